@@ -1,0 +1,98 @@
+import type { Delta } from '../../snapshot/delta.ts';
+
+export const CONTROLLER_NAME = 'plimsoll.dev/gateway-controller';
+export const GATEWAY_CLASS_NAME = 'plimsoll';
+
+/** The kinds that translation reads. */
+export const KINDS = [
+  'GatewayClass',
+  'Gateway',
+  'HTTPRoute',
+  'ReferenceGrant',
+  'BackendLBPolicy',
+  'Namespace',
+  'Service',
+  'EndpointSlice',
+  'Secret',
+] as const;
+
+export type Kind = (typeof KINDS)[number];
+
+/** `namespace/name`, or the name alone for a kind without namespaces. */
+export type ObjectKey = string;
+
+/** An object as the API server's JSON gives it: defaults applied, timestamps as strings. */
+export interface KubeObject {
+  readonly apiVersion?: string;
+  readonly kind?: string;
+  readonly metadata: {
+    readonly name: string;
+    readonly namespace?: string;
+    readonly uid?: string;
+    readonly resourceVersion?: string;
+    readonly generation?: number;
+    readonly creationTimestamp?: string;
+    readonly deletionTimestamp?: string;
+    readonly labels?: Readonly<Record<string, string>>;
+    readonly annotations?: Readonly<Record<string, string>>;
+  };
+  readonly spec?: unknown;
+  readonly status?: unknown;
+}
+
+export function keyOf({ metadata: { namespace, name } }: KubeObject): ObjectKey {
+  return namespace ? `${namespace}/${name}` : name;
+}
+
+/** What became of a Gateway's proxies. It decides `Programmed` and `status.addresses`. */
+export interface DataPlaneState {
+  readonly addresses: readonly { readonly type: 'IPAddress' | 'Hostname'; readonly value: string }[];
+  /** Why the Gateway is not programmed, as the condition's reason and message. Absent: it is. */
+  readonly pending?: { readonly reason: string; readonly message: string };
+}
+
+/** A new value, or without one a removal. Translation ignores `status`, `resourceVersion` and `managedFields`. */
+export type Input =
+  | { readonly kind: Kind; readonly key: ObjectKey; readonly value?: KubeObject }
+  | { readonly kind: 'DataPlane'; readonly key: ObjectKey; readonly value?: DataPlaneState };
+
+/** Has no `lastTransitionTime`, since translation has no clock. */
+export interface Condition {
+  readonly type: string;
+  readonly status: 'True' | 'False' | 'Unknown';
+  readonly reason: string;
+  readonly message: string;
+  readonly observedGeneration?: number;
+}
+
+export interface StatusChange {
+  readonly kind: Kind;
+  readonly key: ObjectKey;
+  /**
+   * The object's `status` in its API shape, where `parents` and `ancestors` hold our entries only.
+   * Absent: the object is gone or is not ours, so any entries of ours that it still has are to be removed.
+   */
+  readonly status?: Readonly<Record<string, unknown>>;
+}
+
+/** What the provisioner needs to know of an accepted Gateway. */
+export interface GatewayPlan {
+  readonly namespace: string;
+  readonly name: string;
+  readonly uid?: string;
+  /** Those of its accepted listeners, sorted, each once. */
+  readonly ports: readonly { readonly port: number; readonly protocol: 'TCP' | 'UDP' }[];
+  /** From `spec.infrastructure`. */
+  readonly labels: Readonly<Record<string, string>>;
+  readonly annotations: Readonly<Record<string, string>>;
+}
+
+/** What one batch of inputs changed, and nothing else. In each map, `undefined` is a removal. */
+export interface Translation {
+  readonly plans: ReadonlyMap<ObjectKey, GatewayPlan | undefined>;
+  /** By Gateway. One whose plan is removed has all its entries removed too. */
+  readonly deltas: ReadonlyMap<ObjectKey, Delta>;
+  readonly statuses: readonly StatusChange[];
+  /** Objects that translation began (`true`) or ceased (`false`) to look up. Only these need be among its inputs. */
+  readonly wanted: readonly { readonly kind: 'Secret'; readonly key: ObjectKey; readonly wanted: boolean }[];
+}

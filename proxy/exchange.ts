@@ -1,0 +1,109 @@
+// The contract between the request pipeline and the codecs. An exchange is one request and its response.
+//
+//   client ─▶ server codec ─RequestHandler─▶ pipeline ─Upstream────────▶ client codec ─▶ pod
+//   client ◀─ server codec ◀─Downstream───── pipeline ◀─ResponseHandler─ client codec ◀─ pod
+//
+// - Codecs own framing and hop-by-hop headers. The pipeline sees neither, and codecs trust the headers that it adds.
+// - A chunk is borrowed: whoever needs it after the call returns copies it.
+// - `false` from a data call asks the sender to pause until the matching drain or resume. It may still deliver what it
+//   has already read.
+// - A call into a codec never calls back into the pipeline before it returns, and is ignored once the exchange is over.
+// - After a 101 response, data and end carry the raw bytes and the half-close of each direction.
+
+/** Name, value, name, value. Names are in lower case; values are latin1, one character a byte. */
+export type Headers = string[];
+
+/** A `bodyLength` that is not known until the body ends. */
+export const STREAMED = -1;
+
+export interface RequestHead {
+  method: string;
+  /** Path and query as sent, starting with `/`; or `*` for OPTIONS. */
+  target: string;
+  /** Host or `:authority` as sent, with its port. It is not among `headers`. Empty if HTTP/1.0 gave none. */
+  authority: string;
+  /** Without `content-length`. `expect` stays: the backend's 100 is relayed. */
+  headers: Headers;
+  /** Bytes, or `STREAMED`. `undefined`: no body and no length header. */
+  bodyLength: number | undefined;
+  /** The protocol asked for by `Upgrade`. Only `websocket` is passed on. */
+  upgrade: string | undefined;
+  /** The client sent `TE: trailers`. */
+  acceptsTrailers: boolean;
+}
+
+export interface ResponseHead {
+  status: number;
+  /** Without `content-length`. */
+  headers: Headers;
+  /** The declared length, also where no body follows (HEAD, 304), or `STREAMED`. */
+  bodyLength: number;
+  /** The protocol that a 101 switches to. */
+  upgrade: string | undefined;
+}
+
+/** What is known of a client's connection. One object serves all of its requests. */
+export interface Peer {
+  /** An IPv4 peer is never given in its IPv6-mapped form. */
+  readonly address: string;
+  readonly localPort: number;
+  readonly secure: boolean;
+  /** The TLS server name, in lower case. */
+  readonly serverName: string | undefined;
+}
+
+/** The client's side of an exchange, made by a server codec. */
+export interface Downstream {
+  readonly peer: Peer;
+  /** Any number of 1xx heads, then the final one. */
+  head(head: ResponseHead): void;
+  data(chunk: Buffer): boolean;
+  /** Completes the exchange, even if the request has not ended. The handler hears nothing more. */
+  end(trailers?: Headers): void;
+  /** Cuts the response so that it cannot be taken for whole. The handler hears nothing more. */
+  abort(): void;
+  /** The request body may flow again. */
+  resume(): void;
+}
+
+export interface RequestHandler {
+  /** Called once, first. The handler may answer from inside it. */
+  onRequestHead(head: RequestHead): void;
+  onRequestData(chunk: Buffer): boolean;
+  /** Also follows a head without a body, except for an upgrade, where it is the client's half-close. */
+  onRequestEnd(trailers: Headers | undefined): void;
+  /** The client left, stalled, or sent a broken body. Nothing follows. */
+  onClientAbort(): void;
+  onClientDrain(): void;
+}
+
+export type ExchangeFactory = (downstream: Downstream) => RequestHandler;
+
+/** The backend's side of an exchange, made by a client codec when it is given the request's head. */
+export interface Upstream {
+  data(chunk: Buffer): boolean;
+  end(trailers?: Headers): void;
+  /** Gives the exchange up. The handler hears nothing more. */
+  abort(): void;
+  /** The response body may flow again. */
+  resume(): void;
+}
+
+export type UpstreamFailure =
+  /** The connection was lost before any of the request was handed to the kernel: anything may be sent again. */
+  | 'unsent'
+  /** It was lost after that, but before the first byte of a response. */
+  | 'unanswered'
+  /** It was lost in the middle of the response. */
+  | 'cut'
+  | 'malformed';
+
+export interface ResponseHandler {
+  onResponseHead(head: ResponseHead): void;
+  onResponseData(chunk: Buffer): boolean;
+  /** Completes the exchange, even if the request has not ended. Nothing follows. */
+  onResponseEnd(trailers: Headers | undefined): void;
+  /** Nothing follows. */
+  onUpstreamAbort(failure: UpstreamFailure): void;
+  onUpstreamDrain(): void;
+}

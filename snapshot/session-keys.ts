@@ -1,0 +1,25 @@
+import { Secret } from './secret.ts';
+
+/** The entry of the `secrets` collection that holds a Gateway's session keys, one a line. */
+export const SESSION_KEYS = 'session-keys';
+
+const MIN_KEY_LENGTH = 32;
+const MAX_KEYS = 3;
+
+/** Reads the keys of a file or Secret, one a line. Errors name `source` and never quote a key. */
+export function parseSessionKeys(text: string, source: string): Secret[] {
+  const keys = text
+    .split('\n')
+    .map((line) => line.trim())
+    .filter((line) => line !== '');
+  const fix = 'make one with `openssl rand -hex 32`';
+  if (keys.length === 0) throw new Error(`${source} holds no session key; ${fix}`);
+  if (keys.length > MAX_KEYS) {
+    throw new Error(`${source} holds ${keys.length} session keys, one a line; at most ${MAX_KEYS} are allowed`);
+  }
+  const short = keys.find((key) => key.length < MIN_KEY_LENGTH);
+  if (short !== undefined) {
+    throw new Error(`${source} holds a session key of ${short.length} characters, below ${MIN_KEY_LENGTH}; ${fix}`);
+  }
+  return [...new Set(keys)].map((key) => new Secret(key));
+}
