@@ -63,8 +63,15 @@ export interface BackendCluster extends PolicyFeatures {
   readonly endpoints: readonly Endpoint[];
   /** `namespace/name` of the winning policy. */
   readonly policy?: string;
-  /** Present with `session_persistence`. Of Services that share a cookie name, the lowest in string order keeps it. */
-  readonly sessionRank?: string;
+  /** Present with `session_persistence`. */
+  readonly sessionTerms?: SessionTerms;
+}
+
+export interface SessionTerms {
+  /** Of Services that share a cookie name, the lowest in string order keeps it: policy precedence, then target order. */
+  readonly rank: string;
+  readonly absoluteMs?: number;
+  readonly idleMs?: number;
 }
 
 export interface Endpoint {
