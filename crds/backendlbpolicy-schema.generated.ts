@@ -1,0 +1,351 @@
+// Generated from crds/backendlbpolicy.yaml by `npm run generate`. Do not edit.
+
+export const policySchema = {
+  "type": "object",
+  "required": [
+    "spec"
+  ],
+  "properties": {
+    "apiVersion": {
+      "type": "string"
+    },
+    "kind": {
+      "type": "string"
+    },
+    "metadata": {
+      "type": "object"
+    },
+    "spec": {
+      "type": "object",
+      "required": [
+        "targetRefs"
+      ],
+      "properties": {
+        "targetRefs": {
+          "type": "array",
+          "minItems": 1,
+          "maxItems": 16,
+          "x-kubernetes-list-type": "atomic",
+          "items": {
+            "type": "object",
+            "required": [
+              "kind",
+              "name"
+            ],
+            "properties": {
+              "group": {
+                "type": "string",
+                "default": "",
+                "maxLength": 253
+              },
+              "kind": {
+                "type": "string",
+                "minLength": 1,
+                "maxLength": 63
+              },
+              "name": {
+                "type": "string",
+                "minLength": 1,
+                "maxLength": 253
+              }
+            }
+          }
+        },
+        "session_persistence": {
+          "type": "object",
+          "properties": {
+            "sessionName": {
+              "type": "string",
+              "minLength": 1,
+              "maxLength": 128
+            },
+            "type": {
+              "type": "string",
+              "enum": [
+                "Cookie"
+              ]
+            },
+            "absoluteTimeout": {
+              "type": "string",
+              "pattern": "^([0-9]{1,5}(h|m|s|ms)){1,4}$"
+            },
+            "idleTimeout": {
+              "type": "string",
+              "pattern": "^([0-9]{1,5}(h|m|s|ms)){1,4}$"
+            },
+            "cookie": {
+              "type": "object",
+              "properties": {
+                "lifetimeType": {
+                  "type": "string",
+                  "enum": [
+                    "Session",
+                    "Permanent"
+                  ]
+                }
+              }
+            },
+            "cookieConfig": {
+              "type": "object",
+              "properties": {
+                "lifetimeType": {
+                  "type": "string",
+                  "enum": [
+                    "Session",
+                    "Permanent"
+                  ]
+                }
+              }
+            }
+          }
+        },
+        "sessionPersistence": {
+          "type": "object",
+          "properties": {
+            "sessionName": {
+              "type": "string",
+              "minLength": 1,
+              "maxLength": 128
+            },
+            "type": {
+              "type": "string",
+              "enum": [
+                "Cookie"
+              ]
+            },
+            "absoluteTimeout": {
+              "type": "string",
+              "pattern": "^([0-9]{1,5}(h|m|s|ms)){1,4}$"
+            },
+            "idleTimeout": {
+              "type": "string",
+              "pattern": "^([0-9]{1,5}(h|m|s|ms)){1,4}$"
+            },
+            "cookie": {
+              "type": "object",
+              "properties": {
+                "lifetimeType": {
+                  "type": "string",
+                  "enum": [
+                    "Session",
+                    "Permanent"
+                  ]
+                }
+              }
+            },
+            "cookieConfig": {
+              "type": "object",
+              "properties": {
+                "lifetimeType": {
+                  "type": "string",
+                  "enum": [
+                    "Session",
+                    "Permanent"
+                  ]
+                }
+              }
+            }
+          }
+        },
+        "loadBalancing": {
+          "type": "object",
+          "properties": {
+            "type": {
+              "type": "string",
+              "enum": [
+                "RoundRobin",
+                "ConsistentHash",
+                "LeastRequest",
+                "Random"
+              ]
+            },
+            "consistentHash": {
+              "type": "object",
+              "properties": {
+                "keyType": {
+                  "type": "string",
+                  "enum": [
+                    "SourceIP",
+                    "Header",
+                    "Hostname"
+                  ]
+                },
+                "headerName": {
+                  "type": "string",
+                  "maxLength": 256
+                }
+              }
+            }
+          }
+        },
+        "circuitBreaker": {
+          "type": "object",
+          "properties": {
+            "maxInflightRequests": {
+              "type": "integer",
+              "format": "int32",
+              "minimum": 0,
+              "maximum": 2147483647
+            }
+          }
+        }
+      }
+    },
+    "status": {
+      "type": "object",
+      "properties": {
+        "targets": {
+          "type": "string"
+        },
+        "strategy": {
+          "type": "string"
+        },
+        "conditions": {
+          "type": "array",
+          "maxItems": 8,
+          "x-kubernetes-list-type": "map",
+          "x-kubernetes-list-map-keys": [
+            "type"
+          ],
+          "items": {
+            "type": "object",
+            "required": [
+              "type",
+              "status",
+              "reason",
+              "message",
+              "lastTransitionTime"
+            ],
+            "properties": {
+              "type": {
+                "type": "string",
+                "maxLength": 316
+              },
+              "status": {
+                "type": "string",
+                "enum": [
+                  "True",
+                  "False",
+                  "Unknown"
+                ]
+              },
+              "reason": {
+                "type": "string",
+                "minLength": 1,
+                "maxLength": 1024
+              },
+              "message": {
+                "type": "string",
+                "maxLength": 32768
+              },
+              "observedGeneration": {
+                "type": "integer",
+                "format": "int64",
+                "minimum": 0
+              },
+              "lastTransitionTime": {
+                "type": "string",
+                "format": "date-time"
+              }
+            }
+          }
+        },
+        "ancestors": {
+          "type": "array",
+          "maxItems": 16,
+          "x-kubernetes-list-type": "atomic",
+          "items": {
+            "type": "object",
+            "required": [
+              "ancestorRef",
+              "controllerName",
+              "conditions"
+            ],
+            "properties": {
+              "ancestorRef": {
+                "type": "object",
+                "required": [
+                  "name"
+                ],
+                "properties": {
+                  "group": {
+                    "type": "string"
+                  },
+                  "kind": {
+                    "type": "string"
+                  },
+                  "namespace": {
+                    "type": "string"
+                  },
+                  "name": {
+                    "type": "string"
+                  },
+                  "sectionName": {
+                    "type": "string"
+                  },
+                  "port": {
+                    "type": "integer",
+                    "format": "int32"
+                  }
+                }
+              },
+              "controllerName": {
+                "type": "string"
+              },
+              "conditions": {
+                "type": "array",
+                "maxItems": 8,
+                "x-kubernetes-list-type": "map",
+                "x-kubernetes-list-map-keys": [
+                  "type"
+                ],
+                "items": {
+                  "type": "object",
+                  "required": [
+                    "type",
+                    "status",
+                    "reason",
+                    "message",
+                    "lastTransitionTime"
+                  ],
+                  "properties": {
+                    "type": {
+                      "type": "string",
+                      "maxLength": 316
+                    },
+                    "status": {
+                      "type": "string",
+                      "enum": [
+                        "True",
+                        "False",
+                        "Unknown"
+                      ]
+                    },
+                    "reason": {
+                      "type": "string",
+                      "minLength": 1,
+                      "maxLength": 1024
+                    },
+                    "message": {
+                      "type": "string",
+                      "maxLength": 32768
+                    },
+                    "observedGeneration": {
+                      "type": "integer",
+                      "format": "int64",
+                      "minimum": 0
+                    },
+                    "lastTransitionTime": {
+                      "type": "string",
+                      "format": "date-time"
+                    }
+                  }
+                }
+              }
+            }
+          }
+        }
+      }
+    }
+  }
+};

@@ -1,0 +1,249 @@
+# The source of truth for BackendLBPolicy. After an edit, run `npm run generate`.
+# The schema checks structure only. Rules between fields belong to validate.ts, which explains them better than CEL can.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: backendlbpolicies.gateway.networking.k8s.io
+  labels:
+    gateway.networking.k8s.io/policy: Direct
+  annotations:
+    # The API server demands this annotation of every CRD in a *.k8s.io group.
+    api-approved.kubernetes.io: 'unapproved, defined by Plimsoll'
+    # Gateway API's safe-upgrades admission policy demands these two of every CRD in its group.
+    gateway.networking.k8s.io/bundle-version: v1.6.1
+    gateway.networking.k8s.io/channel: standard
+spec:
+  group: gateway.networking.k8s.io
+  scope: Namespaced
+  names:
+    kind: BackendLBPolicy
+    listKind: BackendLBPolicyList
+    plural: backendlbpolicies
+    singular: backendlbpolicy
+    shortNames: [blbpolicy]
+    categories: [gateway-api]
+  versions:
+    - name: v1alpha2
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - { name: Targets, type: string, jsonPath: .status.targets }
+        - { name: Strategy, type: string, jsonPath: .status.strategy }
+        - { name: Accepted, type: string, jsonPath: '.status.conditions[?(@.type=="Accepted")].status' }
+        - { name: Reason, type: string, jsonPath: '.status.conditions[?(@.type=="Accepted")].reason' }
+        - { name: Age, type: date, jsonPath: .metadata.creationTimestamp }
+      schema:
+        openAPIV3Schema:
+          description: >-
+            BackendLBPolicy says how a Service's traffic is spread over its pods, kept sticky and capped.
+            Each Service gets one policy, whole: the oldest valid one that sets a feature.
+          type: object
+          required: [spec]
+          properties:
+            apiVersion:
+              description: Always `gateway.networking.k8s.io/v1alpha2`.
+              type: string
+            kind:
+              description: Always `BackendLBPolicy`.
+              type: string
+            metadata:
+              type: object
+            spec:
+              description: >-
+                The Services to act on, and three optional features. An omitted feature keeps the gateway's default.
+              type: object
+              required: [targetRefs]
+              properties:
+                targetRefs:
+                  description: >-
+                    Services in the policy's namespace. Each gets the policy on its own, with its own cookie and its
+                    own limit. They need not exist yet.
+                  type: array
+                  minItems: 1
+                  maxItems: 16
+                  x-kubernetes-list-type: atomic
+                  items:
+                    type: object
+                    required: [kind, name]
+                    properties:
+                      group:
+                        description: The target's API group. A Service's is empty.
+                        type: string
+                        default: ''
+                        maxLength: 253
+                      kind:
+                        description: Always `Service`.
+                        type: string
+                        minLength: 1
+                        maxLength: 63
+                      name:
+                        description: The Service's name.
+                        type: string
+                        minLength: 1
+                        maxLength: 253
+                session_persistence:
+                  description: >-
+                    Keeps each client on one pod, by a signed cookie. A session outranks route weights and the
+                    load-balancing strategy. `{}` turns it on with the defaults.
+                  type: object
+                  properties: &sessionFields
+                    sessionName:
+                      description: >-
+                        The cookie's name. By default it is `plimsoll-` and a stable digest of the Service's name.
+                        Where Services under one hostname share a name, all but the first add a suffix to it.
+                      type: string
+                      minLength: 1
+                      maxLength: 128
+                    type:
+                      description: How the session travels. The default is `Cookie`.
+                      type: string
+                      enum: [Cookie]
+                    absoluteTimeout:
+                      description: >-
+                        The longest life of a session, however busy, such as `30m` or `1h30m`. By default there is no
+                        limit.
+                      type: string
+                      pattern: &duration ^([0-9]{1,5}(h|m|s|ms)){1,4}$
+                    idleTimeout:
+                      description: >-
+                        A session ends after this long without a request, such as `10m`: never earlier, and at most a
+                        tenth later. By default there is no limit.
+                      type: string
+                      pattern: *duration
+                    cookie:
+                      description: The cookie's attributes.
+                      type: object
+                      properties: &cookieFields
+                        lifetimeType:
+                          description: >-
+                            `Session`, the default, lets the browser drop the cookie when it closes. `Permanent` sets
+                            `Max-Age` to what is left of `absoluteTimeout`, which it requires.
+                          type: string
+                          enum: [Session, Permanent]
+                    cookieConfig:
+                      description: Another spelling of `cookie`, as in Gateway API 1.1 and 1.2. Use only one of the two.
+                      type: object
+                      properties: *cookieFields
+                sessionPersistence:
+                  description: >-
+                    Another spelling of `session_persistence`, as in Gateway API 1.1 and 1.2. Use only one of the two.
+                  type: object
+                  properties: *sessionFields
+                loadBalancing:
+                  description: How a pod is chosen for a request that has no session.
+                  type: object
+                  properties:
+                    type:
+                      description: >-
+                        `RoundRobin`, the default, takes pods in turn. `ConsistentHash` sends equal keys to the same
+                        pod, and ignores route weights other than 0. `LeastRequest` takes the pod with the fewest
+                        requests in flight. `Random` takes any.
+                      type: string
+                      enum: [RoundRobin, ConsistentHash, LeastRequest, Random]
+                    consistentHash:
+                      description: What to hash. Required by `ConsistentHash`, and ignored by the other strategies.
+                      type: object
+                      properties:
+                        keyType:
+                          description: >-
+                            `SourceIP` is the client's address. `Header` is the value of `headerName`, or the empty
+                            string without one. `Hostname` is the request's host, in lower case and without its port.
+                          type: string
+                          enum: [SourceIP, Header, Hostname]
+                        headerName:
+                          description: The header to hash, in any letter case. Required when `keyType` is `Header`.
+                          type: string
+                          maxLength: 256
+                circuitBreaker:
+                  description: Caps the load on each Service. A request over the cap gets 503 at once, and is not queued.
+                  type: object
+                  properties:
+                    maxInflightRequests:
+                      description: >-
+                        The most requests that one proxy replica has in flight to the Service, over all its ports and
+                        routes. If omitted or 0, the gateway-wide default applies, which is no limit unless configured.
+                      type: integer
+                      format: int32
+                      minimum: 0
+                      maximum: 2147483647
+            status:
+              description: What became of the policy. Plimsoll writes it.
+              type: object
+              properties:
+                targets:
+                  description: The targets' names, for `kubectl get`.
+                  type: string
+                strategy:
+                  description: The load-balancing strategy, for `kubectl get`.
+                  type: string
+                conditions:
+                  description: >-
+                    Always four. `Accepted`: the policy is valid and in force on at least one Service. `Conflicted`:
+                    another policy won one of its Services. `Invalid`: it breaks a rule, and has no effect.
+                    `TargetNotFound`: one of its Services does not exist.
+                  type: array
+                  maxItems: 8
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys: [type]
+                  items: &condition
+                    type: object
+                    required: [type, status, reason, message, lastTransitionTime]
+                    properties:
+                      type:
+                        description: What the condition is about.
+                        type: string
+                        maxLength: 316
+                      status:
+                        description: Whether it holds.
+                        type: string
+                        enum: ['True', 'False', Unknown]
+                      reason:
+                        description: Why, in one word.
+                        type: string
+                        minLength: 1
+                        maxLength: 1024
+                      message:
+                        description: Why, for people.
+                        type: string
+                        maxLength: 32768
+                      observedGeneration:
+                        description: The `metadata.generation` that was judged.
+                        type: integer
+                        format: int64
+                        minimum: 0
+                      lastTransitionTime:
+                        description: When `status` last changed.
+                        type: string
+                        format: date-time
+                ancestors:
+                  description: The outcome for each target, in Gateway API's policy format.
+                  type: array
+                  maxItems: 16
+                  x-kubernetes-list-type: atomic
+                  items:
+                    type: object
+                    required: [ancestorRef, controllerName, conditions]
+                    properties:
+                      ancestorRef:
+                        description: The target.
+                        type: object
+                        required: [name]
+                        properties:
+                          group: { description: Its API group., type: string }
+                          kind: { description: Its kind., type: string }
+                          namespace: { description: Its namespace., type: string }
+                          name: { description: Its name., type: string }
+                          sectionName: { description: A part of it. Plimsoll sets none., type: string }
+                          port: { description: A port of it. Plimsoll sets none., type: integer, format: int32 }
+                      controllerName:
+                        description: The controller that wrote this entry.
+                        type: string
+                      conditions:
+                        description: Whether the policy is in force on this target.
+                        type: array
+                        maxItems: 8
+                        x-kubernetes-list-type: map
+                        x-kubernetes-list-map-keys: [type]
+                        items: *condition

@@ -1,0 +1,56 @@
+import { Ajv } from 'ajv';
+import express, { type ErrorRequestHandler, type Express } from 'express';
+import { policySchema } from '../crds/backendlbpolicy-schema.generated.ts';
+import type { Logger } from '../platform/log.ts';
+import { review, type AdmissionRequest } from './review.ts';
+
+export const WEBHOOK_PATH = '/validate';
+
+const ENVELOPE = { apiVersion: 'admission.k8s.io/v1', kind: 'AdmissionReview' } as const;
+
+/** A review holds two objects, each up to the API server's limit of 3 MB. */
+const MAX_REVIEW = '7mb';
+
+const REVIEW_SCHEMA = {
+  type: 'object',
+  required: ['apiVersion', 'kind', 'request'],
+  properties: {
+    apiVersion: { const: ENVELOPE.apiVersion },
+    kind: { const: ENVELOPE.kind },
+    request: {
+      type: 'object',
+      required: ['uid', 'operation'],
+      properties: {
+        uid: { type: 'string', minLength: 1 },
+        operation: { enum: ['CREATE', 'UPDATE', 'DELETE', 'CONNECT'] },
+        // The API server applies the CRD's schema before it asks, so an object that fails it came from elsewhere.
+        object: {
+          type: 'object',
+          nullable: true,
+          required: ['spec'],
+          properties: { spec: policySchema.properties.spec },
+        },
+      },
+      if: { properties: { operation: { enum: ['CREATE', 'UPDATE'] } } },
+      // oxlint-disable-next-line unicorn/no-thenable -- a JSON Schema keyword
+      then: { required: ['object'], properties: { object: { type: 'object' } } },
+    },
+  },
+};
+
+export function createWebhookApp(log: Logger): Express {
+  const ajv = new Ajv({ strict: false, validateFormats: false });
+  const isReview = ajv.compile<{ request: AdmissionRequest }>(REVIEW_SCHEMA);
+  const refuse: ErrorRequestHandler = (error: Error & { status?: number }, _request, response, _next) => {
+    log.warn({ cause: error.message }, 'could not review a request');
+    response.status(error.status ?? 500).json({ error: error.message });
+  };
+
+  const app = express().disable('x-powered-by').disable('etag');
+  app.post(WEBHOOK_PATH, express.json({ limit: MAX_REVIEW }), (request, response) => {
+    const body: unknown = request.body;
+    if (isReview(body)) response.json({ ...ENVELOPE, response: review(body.request) });
+    else response.status(400).json({ error: ajv.errorsText(isReview.errors, { dataVar: 'AdmissionReview' }) });
+  });
+  return app.use(refuse);
+}
