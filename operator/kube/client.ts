@@ -1,0 +1,97 @@
+import type { KubeObject } from '../translate/translation.ts';
+import { isApiError, type ApiRequest, type Connection } from './connection.ts';
+import { pathOf, type Place, type Resource } from './resources.ts';
+
+export const FIELD_MANAGER = 'plimsoll';
+
+const TIMEOUT_MS = 15_000;
+
+export type Named = Place & { readonly name: string };
+
+/** Called before each write. It throws to forbid the write, or says how long the write may last. */
+export type WriteGuard = () => { readonly timeoutMs: number; readonly signal?: AbortSignal };
+
+/** Reads and writes single objects as plain JSON. A refusal is an `ApiError`. */
+export class KubeClient {
+  readonly connection: Connection;
+  readonly #guard: WriteGuard;
+
+  constructor(connection: Connection, guard: WriteGuard = () => ({ timeoutMs: TIMEOUT_MS })) {
+    this.connection = connection;
+    this.#guard = guard;
+  }
+
+  /** A consistent read. Resolves with `undefined` if the object, or its kind, does not exist. */
+  async get<T = KubeObject>(resource: Resource, place: Named, timeoutMs = TIMEOUT_MS): Promise<T | undefined> {
+    try {
+      return await this.connection.json<T>({ method: 'GET', path: pathOf(resource, place), timeoutMs });
+    } catch (error) {
+      if (isApiError(error, 404)) return undefined;
+      throw error;
+    }
+  }
+
+  create<T = KubeObject>(resource: Resource, object: Manifest): Promise<T> {
+    const place = { namespace: object.metadata?.namespace };
+    return this.#write(resource, place, { method: 'POST', body: typed(resource, object) });
+  }
+
+  /** Fails with 409 unless `metadata.resourceVersion` is current. */
+  replace<T = KubeObject>(resource: Resource, object: Manifest): Promise<T> {
+    return this.#write(resource, named(object), { method: 'PUT', body: typed(resource, object) });
+  }
+
+  /** With `metadata.resourceVersion` in the patch, fails with 409 unless that is current. */
+  patch<T = KubeObject>(resource: Resource, place: Named, patch: object, type: PatchType = 'merge'): Promise<T> {
+    const contentType = `application/${type}-patch+json`;
+    return this.#write(resource, place, { method: 'PATCH', contentType, body: patch });
+  }
+
+  /** Server-side apply. It takes fields over from other managers, unless `force` is false. */
+  apply<T = KubeObject>(resource: Resource, object: Manifest, options: ApplyOptions = {}): Promise<T> {
+    const { force = true, fieldManager = FIELD_MANAGER } = options;
+    return this.#write(resource, named(object), {
+      method: 'PATCH',
+      contentType: 'application/apply-patch+yaml',
+      query: { force: String(force), fieldManager },
+      body: typed(resource, object),
+    });
+  }
+
+  /** Succeeds if it is already gone. With `uid`, fails with 409 rather than delete a namesake. */
+  async delete(resource: Resource, place: Named, uid?: string): Promise<void> {
+    try {
+      const body = { propagationPolicy: 'Background', preconditions: { uid } };
+      await this.#write(resource, place, { method: 'DELETE', body });
+    } catch (error) {
+      if (!isApiError(error, 404)) throw error;
+    }
+  }
+
+  async #write<T>(resource: Resource, place: Place, request: Omit<ApiRequest, 'path' | 'timeoutMs'>): Promise<T> {
+    const { timeoutMs, signal } = this.#guard();
+    // The API server is told the limit too, so that it does not finish a write that we have given up.
+    const query = { fieldManager: FIELD_MANAGER, timeout: `${Math.ceil(timeoutMs)}ms`, ...request.query };
+    return this.connection.json<T>({ ...request, path: pathOf(resource, place), query, timeoutMs, signal });
+  }
+}
+
+export type PatchType = 'merge' | 'strategic-merge' | 'json';
+
+export interface ApplyOptions {
+  readonly force?: boolean;
+  readonly fieldManager?: string;
+}
+
+/** An object to write. `apiVersion` and `kind` are filled in. */
+export type Manifest =
+  | { readonly metadata?: Place }
+  | { readonly metadata?: Place & Readonly<Record<string, unknown>>; readonly [field: string]: unknown };
+
+function typed({ apiVersion, kind }: Resource, object: Manifest): object {
+  return { ...object, apiVersion, kind };
+}
+
+function named({ metadata }: Manifest): Place {
+  return { namespace: metadata?.namespace, name: metadata?.name };
+}

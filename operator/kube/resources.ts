@@ -1,0 +1,43 @@
+/** Where the API server keeps one kind. */
+export interface Resource {
+  readonly kind: string;
+  readonly apiVersion: string;
+  readonly plural: string;
+}
+
+/** Names one object, or without `name` a collection. `namespace` is absent for all of them, or a kind that has none. */
+export interface Place {
+  readonly namespace?: string;
+  readonly name?: string;
+  readonly subresource?: string;
+}
+
+const GATEWAY_API = 'gateway.networking.k8s.io';
+
+/** Each of translation's `KINDS` needs a row here, and is then watched. */
+export const RESOURCES = {
+  GatewayClass: { kind: 'GatewayClass', apiVersion: `${GATEWAY_API}/v1`, plural: 'gatewayclasses' },
+  Gateway: { kind: 'Gateway', apiVersion: `${GATEWAY_API}/v1`, plural: 'gateways' },
+  HTTPRoute: { kind: 'HTTPRoute', apiVersion: `${GATEWAY_API}/v1`, plural: 'httproutes' },
+  ReferenceGrant: { kind: 'ReferenceGrant', apiVersion: `${GATEWAY_API}/v1`, plural: 'referencegrants' },
+  BackendLBPolicy: { kind: 'BackendLBPolicy', apiVersion: `${GATEWAY_API}/v1alpha2`, plural: 'backendlbpolicies' },
+  Namespace: { kind: 'Namespace', apiVersion: 'v1', plural: 'namespaces' },
+  Service: { kind: 'Service', apiVersion: 'v1', plural: 'services' },
+  EndpointSlice: { kind: 'EndpointSlice', apiVersion: 'discovery.k8s.io/v1', plural: 'endpointslices' },
+  Secret: { kind: 'Secret', apiVersion: 'v1', plural: 'secrets' },
+  Event: { kind: 'Event', apiVersion: 'v1', plural: 'events' },
+  Lease: { kind: 'Lease', apiVersion: 'coordination.k8s.io/v1', plural: 'leases' },
+  TokenReview: { kind: 'TokenReview', apiVersion: 'authentication.k8s.io/v1', plural: 'tokenreviews' },
+} as const satisfies Record<string, Resource>;
+
+export function pathOf({ apiVersion, plural }: Resource, { namespace, name, subresource }: Place): string {
+  const segments = [...(namespace ? ['namespaces', namespace] : []), plural, name, subresource];
+  const rest = segments.filter((segment) => segment !== undefined).map(encodeURIComponent);
+  return `/${apiVersion.includes('/') ? 'apis' : 'api'}/${apiVersion}/${rest.join('/')}`;
+}
+
+/** The inverse of `keyOf`. */
+export function placeOf(key: string): { namespace?: string; name: string } {
+  const slash = key.indexOf('/');
+  return slash < 0 ? { name: key } : { namespace: key.slice(0, slash), name: key.slice(slash + 1) };
+}

@@ -1,0 +1,234 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Backoff } from '../../platform/backoff.ts';
+import type { Logger } from '../../platform/log.ts';
+import { LineSplitter } from '../../snapshot/lines.ts';
+import { keyOf, type KubeObject, type ObjectKey } from '../translate/translation.ts';
+import { ApiError, isApiError, parseQuietly, type Connection } from './connection.ts';
+import { pathOf, type Resource } from './resources.ts';
+
+export interface WatchOptions<T> {
+  readonly resource: Resource;
+  readonly log: Logger;
+  /** Absent: all namespaces. */
+  readonly namespace?: string;
+  readonly labelSelector?: string;
+  readonly fieldSelector?: string;
+  /** Only `metadata` is fetched, and its annotations are dropped, since tools copy whole objects into them. */
+  readonly metadataOnly?: boolean;
+  /** Called after `objects` has changed. A list's changes come in one synchronous run, and only the real ones. */
+  readonly onChange?: (key: ObjectKey, value: T | undefined, previous: T | undefined) => void;
+  /** Called after each list, with `synced` true, and when `served` has changed. */
+  readonly onListed?: () => void;
+  readonly timing?: Partial<typeof TIMING>;
+}
+
+const TIMING = {
+  /** The API server is asked to end each watch after one to two times this. One that outlasts that has stalled. */
+  watchMs: 30_000,
+  stallMs: 10_000,
+  absentPollMs: 1000,
+  firstRetryMs: 200,
+  maxRetryMs: 5000,
+};
+
+const PAGE_SIZE = 500;
+const LIST_TIMEOUT_MS = 60_000;
+const MAX_EVENT_BYTES = 32 * 1024 * 1024;
+const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
+
+interface Page<T> {
+  readonly items: T[] | null;
+  readonly metadata: { readonly resourceVersion: string; readonly continue?: string };
+}
+
+type WatchEvent<T> =
+  | { readonly type: 'ADDED' | 'MODIFIED' | 'DELETED' | 'BOOKMARK'; readonly object: T }
+  | { readonly type: 'ERROR'; readonly object: { readonly code: number; readonly message: string } };
+
+/**
+ * A live copy of one collection, which outlasts every error. While the API server is away it keeps what it had.
+ * Objects have `apiVersion` and `kind`, and lack `managedFields` and kubectl's copy of the last applied manifest.
+ */
+export class Watch<T extends KubeObject = KubeObject> {
+  readonly #objects = new Map<ObjectKey, T>();
+  readonly objects: ReadonlyMap<ObjectKey, T> = this.#objects;
+  /** The first list has arrived. Never false again. */
+  synced = false;
+  readonly whenSynced: Promise<void>;
+  /** False while the API server does not know the kind, which then counts as empty. */
+  served = false;
+  /** `objects` holds every change up to this resource version. */
+  position = '0';
+  /** When the latest complete list began, by `performance.now()`. `objects` holds every change made before it. */
+  listedAt = -Infinity;
+
+  readonly #connection: Connection;
+  readonly #options: WatchOptions<T>;
+  readonly #timing: typeof TIMING;
+  readonly #log: Logger;
+  #markSynced = (): void => {};
+  #round = new AbortController();
+  #listing = false;
+  #stopped = false;
+
+  /** Starts at once. No callback runs before the constructor returns. */
+  constructor(connection: Connection, options: WatchOptions<T>) {
+    this.#connection = connection;
+    this.#options = options;
+    this.#timing = { ...TIMING, ...options.timing };
+    this.#log = options.log.child({ kind: options.resource.kind });
+    this.whenSynced = new Promise((resolve) => (this.#markSynced = resolve));
+    void this.#run();
+  }
+
+  /** Lists afresh, unless a list is under way. */
+  relist(): void {
+    if (!this.#listing) this.#round.abort();
+  }
+
+  stop(): void {
+    this.#stopped = true;
+    this.#round.abort();
+  }
+
+  /** Any failure leads to a new list: after an outage, the position may belong to a history that was rolled back. */
+  async #run(): Promise<void> {
+    const { firstRetryMs, maxRetryMs, absentPollMs } = this.#timing;
+    const backoff = new Backoff(firstRetryMs, maxRetryMs);
+    while (!this.#stopped) {
+      const { signal } = (this.#round = new AbortController());
+      let pauseMs = absentPollMs;
+      try {
+        await this.#list(signal);
+        while (this.served) {
+          const began = performance.now();
+          await this.#follow(signal);
+          if (performance.now() - began > maxRetryMs) backoff.reset();
+          else await sleep(backoff.nextMs(), undefined, { signal });
+        }
+      } catch (error) {
+        if (signal.aborted) continue;
+        pauseMs = backoff.nextMs();
+        const level = isApiError(error, 404, 410) ? 'debug' : 'warn';
+        this.#log[level]({ error: String(error) }, 'watch failed; keeping what it had and listing again');
+      }
+      await sleep(pauseMs, undefined, { signal }).catch(() => {});
+    }
+  }
+
+  async #list(signal: AbortSignal): Promise<void> {
+    const began = performance.now();
+    this.#listing = true;
+    let listed;
+    try {
+      listed = await this.#fetchAll(signal);
+      if (!listed && this.#objects.size > 0) {
+        // A kind's objects are deleted before it goes, so this is more likely an API server that is starting.
+        await sleep(this.#timing.absentPollMs, undefined, { signal });
+        listed = await this.#fetchAll(signal);
+      }
+    } finally {
+      this.#listing = false;
+    }
+    const served = listed !== undefined;
+    const news = served || this.served || !this.synced;
+    if (this.synced ? served !== this.served : !served) {
+      this.#log.info(served ? 'the kind is now installed' : 'the kind is not installed, and counts as empty');
+    }
+    this.served = served;
+    this.position = listed?.position ?? this.position;
+    for (const key of this.#objects.keys()) if (!listed?.objects.has(key)) this.#store(key, undefined);
+    for (const [key, object] of listed?.objects ?? []) if (object !== this.#objects.get(key)) this.#store(key, object);
+    this.listedAt = began;
+    this.synced = true;
+    this.#markSynced();
+    if (news) this.#notify(() => this.#options.onListed?.());
+  }
+
+  /** Names no resource version, so that even a lagging API server answers with the present. */
+  async #fetchAll(signal: AbortSignal): Promise<{ objects: Map<ObjectKey, T>; position: string } | undefined> {
+    const objects = new Map<ObjectKey, T>();
+    let page: Page<T> | undefined;
+    do {
+      const query = { limit: String(PAGE_SIZE), continue: page?.metadata.continue };
+      try {
+        page = await this.#connection.json<Page<T>>(this.#request('List', query, LIST_TIMEOUT_MS, signal));
+      } catch (error) {
+        if (isApiError(error, 404)) return undefined;
+        throw error;
+      }
+      for (const item of page.items ?? []) {
+        const held = this.#objects.get(keyOf(item));
+        objects.set(keyOf(item), held && sameRevision(held, item) ? held : this.#trim(item));
+      }
+    } while (page.metadata.continue);
+    return { objects, position: page.metadata.resourceVersion };
+  }
+
+  async #follow(signal: AbortSignal): Promise<void> {
+    const seconds = Math.ceil((this.#timing.watchMs * (1 + Math.random())) / 1000);
+    const query = {
+      watch: 'true',
+      allowWatchBookmarks: 'true',
+      resourceVersion: this.position,
+      timeoutSeconds: String(seconds),
+    };
+    const response = await this.#connection.open(
+      this.#request('', query, seconds * 1000 + this.#timing.stallMs, signal),
+    );
+    const lines = new LineSplitter(MAX_EVENT_BYTES);
+    for await (const chunk of response) {
+      for (const line of lines.push(chunk as Buffer)) this.#handle(parseQuietly(line) as WatchEvent<T>);
+    }
+  }
+
+  #handle({ type, object }: WatchEvent<T>): void {
+    if (type === 'ERROR') throw new ApiError(object.code, object.message);
+    this.position = object.metadata.resourceVersion ?? this.position;
+    if (type !== 'BOOKMARK') this.#store(keyOf(object), type === 'DELETED' ? undefined : this.#trim(object));
+  }
+
+  #request(shape: 'List' | '', query: Record<string, string | undefined>, timeoutMs: number, signal: AbortSignal) {
+    const { resource, namespace, labelSelector, fieldSelector, metadataOnly } = this.#options;
+    return {
+      method: 'GET',
+      path: pathOf(resource, { namespace }),
+      query: { ...query, labelSelector, fieldSelector },
+      accept: metadataOnly ? `application/json;as=PartialObjectMetadata${shape};g=meta.k8s.io;v=v1` : undefined,
+      timeoutMs,
+      signal,
+    };
+  }
+
+  #trim(object: T): T {
+    const { resource, metadataOnly } = this.#options;
+    return trim(resource, metadataOnly ? ({ metadata: object.metadata } as T) : object, !metadataOnly);
+  }
+
+  #store(key: ObjectKey, value: T | undefined): void {
+    const previous = this.#objects.get(key);
+    if (value) this.#objects.set(key, value);
+    else if (!this.#objects.delete(key)) return;
+    this.#notify(() => this.#options.onChange?.(key, value, previous), key);
+  }
+
+  #notify(callback: () => void, key?: ObjectKey): void {
+    try {
+      callback();
+    } catch (err) {
+      this.#log.error({ err, key }, 'could not handle a change');
+    }
+  }
+}
+
+export function sameRevision({ metadata: a }: KubeObject, { metadata: b }: KubeObject): boolean {
+  return a.resourceVersion === b.resourceVersion && a.uid === b.uid;
+}
+
+/** Drops the bookkeeping that often outweighs an object, and adds the type that lists leave out. */
+export function trim<T extends KubeObject>({ apiVersion, kind }: Resource, object: T, annotated = true): T {
+  const { managedFields: _, annotations: all, ...rest } = object.metadata as T['metadata'] & { managedFields?: 0 };
+  const { [LAST_APPLIED]: __, ...annotations } = all ?? {};
+  const metadata = annotated && Object.keys(annotations).length > 0 ? { ...rest, annotations } : rest;
+  return { ...object, apiVersion, kind, metadata };
+}
