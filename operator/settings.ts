@@ -1,0 +1,115 @@
+import { readFileSync } from 'node:fs';
+import type {
+  V1Affinity,
+  V1EnvVar,
+  V1LocalObjectReference,
+  V1PodSecurityContext,
+  V1SecurityContext,
+  V1Toleration,
+  V1TopologySpreadConstraint,
+  V1Volume,
+  V1VolumeMount,
+} from '@kubernetes/client-node';
+import { parse } from 'yaml';
+
+export const WEBHOOK_PORT = 9443;
+export const SNAPSHOT_PORT = 9444;
+/** `/healthz`, `/readyz` and `/metrics`, on operator and proxy alike. */
+export const METRICS_PORT = 19090;
+export const TOKEN_AUDIENCE = 'plimsoll.dev/snapshots';
+
+type Strings = Readonly<Record<string, string>>;
+type Quantities = Readonly<Record<string, string | number>>;
+
+/** The chart's `dataplane` values, with the image resolved and no key. `values.yaml` describes each. */
+export interface DataplaneSettings {
+  readonly image: string;
+  readonly imagePullPolicy: string;
+  readonly imagePullSecrets?: V1LocalObjectReference[];
+  /** Absent: the count is the user's to set. */
+  readonly replicas?: number;
+  readonly autoscaling?: {
+    readonly enabled: boolean;
+    readonly minReplicas: number;
+    readonly maxReplicas: number;
+    readonly targetCPUUtilizationPercentage: number;
+  };
+  readonly podDisruptionBudget?: { readonly enabled: boolean; readonly maxUnavailable: number | string };
+  readonly service: {
+    readonly type: 'LoadBalancer' | 'NodePort' | 'ClusterIP';
+    readonly externalTrafficPolicy?: 'Local' | 'Cluster';
+    readonly labels?: Strings;
+    readonly annotations?: Strings;
+    readonly loadBalancerClass?: string;
+    readonly loadBalancerSourceRanges?: string[];
+    readonly ipFamilyPolicy?: string;
+  };
+  /** Goes to the proxy whole; only what shapes its pod is typed here. */
+  readonly config: {
+    readonly workers?: number;
+    readonly shutdown: { readonly delay_seconds: number; readonly drain_seconds: number };
+  };
+  readonly resources?: { readonly requests?: Quantities; readonly limits?: Quantities };
+  readonly podLabels?: Strings;
+  readonly podAnnotations?: Strings;
+  readonly podSecurityContext?: V1PodSecurityContext;
+  readonly securityContext?: V1SecurityContext;
+  readonly priorityClassName?: string;
+  readonly nodeSelector?: Strings;
+  readonly tolerations?: V1Toleration[];
+  readonly affinity?: V1Affinity;
+  readonly topologySpreadConstraints?: V1TopologySpreadConstraint[];
+  readonly extraEnv?: V1EnvVar[];
+  readonly extraVolumes?: V1Volume[];
+  readonly extraVolumeMounts?: V1VolumeMount[];
+}
+
+/** What the chart tells the operator. Names are those of objects in `namespace`. */
+export interface OperatorSettings {
+  readonly namespace: string;
+  readonly logLevel: string;
+  readonly serviceName: string;
+  readonly leaseName: string;
+  readonly webhookConfigurationName: string;
+  readonly certificate: {
+    /** Where the operator keeps what it serves. */
+    readonly secretName: string;
+    /** cert-manager's Secret. Absent: the operator issues its own certificates. */
+    readonly issuedSecretName?: string;
+    /** How long a new CA is published before a certificate of its is served. */
+    readonly trustDelaySeconds: number;
+  };
+  /** The master key's Secret. Absent: the proxies read a key file. */
+  readonly sessionKey?: { readonly secretName: string; readonly generate: boolean };
+  readonly dataplane: DataplaneSettings;
+}
+
+const REQUIRED = [
+  'namespace',
+  'logLevel',
+  'serviceName',
+  'leaseName',
+  'webhookConfigurationName',
+  'certificate',
+  'dataplane',
+] as const;
+
+/** The chart's schema has checked the values, so this only catches a file that the chart did not write. */
+export function loadOperatorSettings(path: string): OperatorSettings {
+  let settings: OperatorSettings | null;
+  try {
+    settings = parse(readFileSync(path, 'utf8')) as OperatorSettings | null;
+  } catch (cause) {
+    throw new Error(`cannot read the operator's settings in ${path}: ${(cause as Error).message}`, { cause });
+  }
+  const missing = REQUIRED.filter((field) => !settings?.[field]);
+  if (!settings || missing.length > 0) {
+    throw new Error(`${path} lacks ${missing.join(', ')}; the Helm chart writes this file`);
+  }
+  return settings;
+}
+
+/** The name in the operator's certificate, which the API server and the proxies both check. */
+export function operatorHostname({ serviceName, namespace }: OperatorSettings): string {
+  return `${serviceName}.${namespace}.svc`;
+}
