@@ -1,4 +1,5 @@
 import type { Delta } from '../../snapshot/delta.ts';
+import type { Fault } from './graph.ts';
 
 export const CONTROLLER_NAME = 'plimsoll.dev/gateway-controller';
 export const GATEWAY_CLASS_NAME = 'plimsoll';
@@ -75,7 +76,7 @@ export interface StatusChange {
   readonly status?: Readonly<Record<string, unknown>>;
 }
 
-/** What the provisioner needs to know of an accepted Gateway. */
+/** What the provisioner needs of a Gateway of ours. A refused one has no ports, so that a typo costs it no address. */
 export interface GatewayPlan {
   readonly namespace: string;
   readonly name: string;
@@ -95,4 +96,6 @@ export interface Translation {
   readonly statuses: readonly StatusChange[];
   /** Objects that translation began (`true`) or ceased (`false`) to look up. Only these need be among its inputs. */
   readonly wanted: readonly { readonly kind: 'Secret'; readonly key: ObjectKey; readonly wanted: boolean }[];
+  /** Objects too malformed to translate, for the log. They have no effect and no status. */
+  readonly faults: readonly Fault[];
 }

@@ -1,0 +1,83 @@
+import type { IParentReference } from '@kubernetes-models/gateway-api/gateway.networking.k8s.io/v1/ParentReference';
+import type { IRouteNamespaces } from '@kubernetes-models/gateway-api/gateway.networking.k8s.io/v1/RouteNamespaces';
+import { Refusal } from './conditions.ts';
+import type { Referrer } from './grants.ts';
+import { intersectHostnames } from './hostnames.ts';
+import { joinKey, type Model } from './model.ts';
+import { admitsNamespace } from './namespaces.ts';
+import { GATEWAY_GROUP } from './resources.ts';
+import type { ObjectKey } from './translation.ts';
+
+/** What routes need to know of an object with listeners, and no more, since a change here reaches all of them. */
+export interface Parent {
+  /** Such as `Gateway shop/public`. */
+  readonly title: string;
+  readonly namespace: string;
+  /** The Gateway whose proxies serve it. */
+  readonly gateway: ObjectKey;
+  readonly sections: readonly Section[];
+}
+
+/** A listener, as routes see it. */
+export interface Section {
+  readonly name: string;
+  /** Its name in the snapshot. */
+  readonly listener: string;
+  readonly port: number;
+  readonly hostname?: string;
+  readonly kinds: readonly string[];
+  readonly namespaces: IRouteNamespaces;
+  /** Routes attach to a broken listener too, but reach no proxy through it. */
+  readonly served: boolean;
+}
+
+export interface Binding {
+  readonly section: Section;
+  readonly hostnames: readonly string[];
+}
+
+/** Absent: it does not exist or is another controller's, so its status is not ours to write. */
+export function findParent(model: Model, route: Referrer, ref: IParentReference): Parent | undefined {
+  const { group = GATEWAY_GROUP, kind = 'Gateway', namespace = route.namespace, name } = ref;
+  return group === GATEWAY_GROUP ? model.parents.get(joinKey(kind, `${namespace}/${name}`)) : undefined;
+}
+
+function noSuchSection(parent: Parent, { sectionName, port }: IParentReference): Refusal {
+  const sought = [sectionName && `named ${sectionName}`, port && `on port ${port}`].filter(Boolean).join(' ');
+  const known = parent.sections.map((section) => `${section.name} (port ${section.port})`).join(', ');
+  return new Refusal('NoMatchingParent', `${parent.title} has no listener ${sought}; choose from ${known}.`);
+}
+
+/** Narrows a parent's listeners to those that take the route. The step that leaves none gives the reason. */
+export function attach(
+  model: Model,
+  route: Referrer & { readonly hostnames?: readonly string[] },
+  parent: Parent,
+  ref: IParentReference,
+): Binding[] | Refusal {
+  const named = parent.sections.filter(
+    ({ name, port }) => name === (ref.sectionName ?? name) && port === (ref.port ?? port),
+  );
+  if (named.length === 0) return noSuchSection(parent, ref);
+
+  const none = `No selected listener of ${parent.title}`;
+  const ofKind = named.filter(({ kinds }) => kinds.includes(route.kind));
+  if (ofKind.length === 0) {
+    const message = `${none} takes the kind ${route.kind}; check its protocol and allowedRoutes.kinds.`;
+    return new Refusal('NotAllowedByListeners', message);
+  }
+
+  const allowed = ofKind.filter((it) => admitsNamespace(model, it.namespaces, parent.namespace, route.namespace));
+  if (allowed.length === 0) {
+    const message = `${none} takes routes from namespace ${route.namespace}; widen its allowedRoutes.namespaces.`;
+    return new Refusal('NotAllowedByListeners', message);
+  }
+
+  const bindings = allowed
+    .map((section) => ({ section, hostnames: intersectHostnames(section.hostname, route.hostnames) }))
+    .filter(({ hostnames }) => hostnames.length > 0);
+  if (bindings.length > 0) return bindings;
+  const served = [...new Set(allowed.map(({ hostname }) => hostname))].join(', ');
+  const message = `${none} serves any of the route's hostnames; use one within ${served}.`;
+  return new Refusal('NoMatchingListenerHostname', message);
+}

@@ -1,0 +1,32 @@
+import { durationMs } from '../../crds/duration.ts';
+import { precedenceKey } from '../../crds/precedence.ts';
+import type { BackendCluster } from '../../snapshot/types.ts';
+import { collectEndpoints } from './endpoints.ts';
+import type { Candidate, Model } from './model.ts';
+import { parseClusterName } from './service.ts';
+
+function policyFields({ policy, features, targetIndex }: Candidate): Partial<BackendCluster> {
+  const fields = { policy: `${policy.namespace}/${policy.name}`, ...features };
+  if (!features.session_persistence) return fields;
+  const { absoluteTimeout, idleTimeout } = features.session_persistence;
+  const sessionTerms = {
+    rank: `${precedenceKey(policy)} ${String(targetIndex).padStart(2, '0')}`,
+    ...(absoluteTimeout && { absoluteMs: durationMs(absoluteTimeout) }),
+    ...(idleTimeout && { idleMs: durationMs(idleTimeout) }),
+  };
+  return { ...fields, sessionTerms };
+}
+
+/** Builds a cluster that some Gateway needs, once for all of them. */
+export function buildCluster(model: Model, name: string): void {
+  const { service: key, port } = parseClusterName(name);
+  const service = model.services.get(key);
+  const servicePort = service?.ports.find((it) => it.port === port && it.protocol === 'TCP');
+  if (!service || !servicePort) return;
+  const winner = model.winners.get(key);
+  model.clusters.put(name, {
+    name,
+    endpoints: collectEndpoints(model.slices.members(key), service, servicePort.name),
+    ...(winner && policyFields(winner)),
+  });
+}

@@ -1,0 +1,15 @@
+import { Refusal, verdict } from './conditions.ts';
+import { joinKey, type Model } from './model.ts';
+import type { Resources } from './resources.ts';
+import { CONTROLLER_NAME } from './translation.ts';
+
+export function translateGatewayClass(model: Model, key: string, { metadata, spec }: Resources['GatewayClass']): void {
+  if (spec.controllerName !== CONTROLLER_NAME) return;
+  const refusal =
+    spec.parametersRef &&
+    new Refusal('InvalidParameters', 'Plimsoll takes its settings from Helm values; remove spec.parametersRef.');
+  model.classes.put(key, { accepted: !refusal });
+  model.statuses.put(joinKey('GatewayClass', key), {
+    conditions: [verdict(metadata, 'Accepted', refusal, 'Plimsoll serves the Gateways of this class.')],
+  });
+}

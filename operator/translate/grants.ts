@@ -1,0 +1,38 @@
+import { Refusal } from './conditions.ts';
+import { joinKey, type Model } from './model.ts';
+import { GATEWAY_GROUP, type Resources } from './resources.ts';
+
+/** A Gateway API object that refers to others. */
+export interface Referrer {
+  readonly kind: string;
+  readonly namespace: string;
+}
+
+/** A core object that is referred to. */
+export interface Referent {
+  readonly kind: 'Service' | 'Secret';
+  readonly namespace: string;
+  readonly name: string;
+}
+
+const ANY_NAME = '';
+
+/** Files a grant under each reference that it permits, so that a change wakes only those who make one of them. */
+export function indexGrant(model: Model, key: string, { metadata, spec }: Resources['ReferenceGrant']): void {
+  for (const from of spec.from.filter(({ group }) => group === GATEWAY_GROUP)) {
+    for (const to of spec.to.filter(({ group }) => !group)) {
+      model.grants.put(joinKey(from.kind, from.namespace, to.kind, metadata.namespace, to.name ?? ANY_NAME), key, true);
+    }
+  }
+}
+
+export function checkGrant(model: Model, from: Referrer, to: Referent): Refusal | undefined {
+  const granted = (name: string): true | undefined =>
+    model.grants.present.get(joinKey(from.kind, from.namespace, to.kind, to.namespace, name));
+  if (from.namespace === to.namespace || granted(ANY_NAME) || granted(to.name)) return undefined;
+  return new Refusal(
+    'RefNotPermitted',
+    `${to.kind} ${to.namespace}/${to.name} is in another namespace; add a ReferenceGrant in ${to.namespace} ` +
+      `from kind ${from.kind} in namespace ${from.namespace} to kind ${to.kind}.`,
+  );
+}

@@ -1,0 +1,203 @@
+import { isDeepStrictEqual } from 'node:util';
+
+/** Where a derivation can put a value, and later take it back. */
+interface Store<V> {
+  set(key: string, value: V | undefined): void;
+}
+
+/** One stage's work for one key, with what it last read and wrote. */
+interface Job {
+  readonly key: string;
+  readonly stale: Set<string>;
+  reads: [readers: Readers, key: string][];
+  writes: Map<Store<never>, Set<string>>;
+}
+
+/** The job that is running. Translation is synchronous, so there is at most one. */
+let running: Job | undefined;
+
+/** The jobs that read each key. Misses count too, so that a late object wakes those who looked for it. */
+class Readers {
+  readonly #byKey = new Map<string, Set<Job>>();
+
+  get size(): number {
+    return this.#byKey.size;
+  }
+
+  track(key: string): void {
+    if (!running) return;
+    const jobs = this.#byKey.get(key) ?? new Set();
+    if (jobs.has(running)) return;
+    this.#byKey.set(key, jobs.add(running));
+    running.reads.push([this, key]);
+  }
+
+  forget(key: string, job: Job): void {
+    const jobs = this.#byKey.get(key);
+    if (jobs?.delete(job) && jobs.size === 0) this.#byKey.delete(key);
+  }
+
+  wake(key: string): void {
+    for (const job of this.#byKey.get(key) ?? []) job.stale.add(job.key);
+  }
+}
+
+function claim(store: Store<never>, key: string): void {
+  if (running) running.writes.set(store, (running.writes.get(store) ?? new Set()).add(key));
+}
+
+/** Values by key. Each key has one writer. Writing an equal value wakes nobody. */
+export class Table<V> implements Store<V> {
+  readonly #values = new Map<string, V>();
+  readonly #readers = new Readers();
+  readonly #followers: Set<string>[] = [];
+  readonly #equal: (a: V, b: V) => boolean;
+
+  constructor(equal: (a: V, b: V) => boolean = isDeepStrictEqual) {
+    this.#equal = equal;
+  }
+
+  /** How many keys are held or waited for. */
+  get footprint(): number {
+    return this.#values.size + this.#readers.size;
+  }
+
+  get(key: string): V | undefined {
+    this.#readers.track(key);
+    return this.#values.get(key);
+  }
+
+  /** Reads without depending on the result. */
+  peek(key: string): V | undefined {
+    return this.#values.get(key);
+  }
+
+  /** Writes a derivation's result, which is taken back when its next run does not write it again. */
+  put(key: string, value: V): void {
+    claim(this, key);
+    this.set(key, value);
+  }
+
+  set(key: string, value: V | undefined): void {
+    const held = this.#values.get(key);
+    if (held === undefined || value === undefined ? held === value : this.#equal(held, value)) return;
+    if (value === undefined) this.#values.delete(key);
+    else this.#values.set(key, value);
+    this.#readers.wake(key);
+    for (const changed of this.#followers) changed.add(key);
+  }
+
+  /** A set that collects the keys that change from now on. Its holder empties it. */
+  follow(): Set<string> {
+    const changed = new Set<string>();
+    this.#followers.push(changed);
+    return changed;
+  }
+}
+
+const MEMBER_SEPARATOR = '\n';
+
+/** Groups that many derivations add to, each as one member. */
+export class Groups<V> implements Store<V> {
+  /** The groups that have members. Reading this ignores members coming and going in between. */
+  readonly present = new Table<true>();
+  readonly #groups = new Map<string, Map<string, V>>();
+  readonly #readers = new Readers();
+
+  get footprint(): number {
+    return this.#groups.size + this.#readers.size + this.present.footprint;
+  }
+
+  /** In no particular order. */
+  members(group: string): V[] {
+    this.#readers.track(group);
+    return [...(this.#groups.get(group)?.values() ?? [])];
+  }
+
+  count(group: string): number {
+    this.#readers.track(group);
+    return this.#groups.get(group)?.size ?? 0;
+  }
+
+  /** Like `Table.put`. `member` is unique to the writer. */
+  put(group: string, member: string, value: V): void {
+    const key = group + MEMBER_SEPARATOR + member;
+    claim(this, key);
+    this.set(key, value);
+  }
+
+  set(key: string, value: V | undefined): void {
+    const split = key.lastIndexOf(MEMBER_SEPARATOR);
+    const [group, member] = [key.slice(0, split), key.slice(split + 1)];
+    const members = this.#groups.get(group) ?? new Map<string, V>();
+    if (isDeepStrictEqual(members.get(member), value)) return;
+    if (value === undefined) members.delete(member);
+    else members.set(member, value);
+    if (members.size === 0) this.#groups.delete(group);
+    else this.#groups.set(group, members);
+    this.present.set(group, members.size > 0 || undefined);
+    this.#readers.wake(group);
+  }
+}
+
+export interface Fault {
+  /** The stage and its key, such as `HTTPRoute shop/orders`. */
+  readonly subject: string;
+  readonly message: string;
+}
+
+/** Runs a function for each key of a table, and again only when the value or something else that it read changes. */
+export class Stage<V> {
+  readonly #name: string;
+  readonly #source: Table<V>;
+  readonly #derive: (key: string, value: V) => void;
+  readonly #stale: Set<string>;
+  readonly #jobs = new Map<string, Job>();
+
+  constructor(name: string, source: Table<V>, derive: (key: string, value: V) => void) {
+    this.#name = name;
+    this.#source = source;
+    this.#derive = derive;
+    this.#stale = source.follow();
+  }
+
+  get footprint(): number {
+    return this.#jobs.size;
+  }
+
+  /** Returns how many keys it worked on. A derivation that throws has no results, and adds to `faults`. */
+  settle(faults: Fault[]): number {
+    const keys = [...this.#stale];
+    this.#stale.clear();
+    for (const key of keys) this.#run(key, faults);
+    return keys.length;
+  }
+
+  #run(key: string, faults: Fault[]): void {
+    const job: Job = this.#jobs.get(key) ?? { key, stale: this.#stale, reads: [], writes: new Map() };
+    for (const [readers, read] of job.reads) readers.forget(read, job);
+    const written = [job.writes];
+    job.reads = [];
+    job.writes = new Map();
+
+    const value = this.#source.peek(key);
+    if (value === undefined) this.#jobs.delete(key);
+    else {
+      this.#jobs.set(key, job);
+      running = job;
+      try {
+        this.#derive(key, value);
+      } catch (error) {
+        faults.push({ subject: `${this.#name} ${key}`, message: String(error) });
+        written.push(job.writes);
+        job.writes = new Map();
+      } finally {
+        running = undefined;
+      }
+    }
+
+    for (const [store, keys] of written.flatMap((writes) => [...writes])) {
+      for (const old of keys) if (!job.writes.get(store)?.has(old)) store.set(old, undefined);
+    }
+  }
+}

@@ -1,0 +1,101 @@
+import type { PolicyFeatures } from '../../crds/policy.ts';
+import type { Secret } from '../../snapshot/secret.ts';
+import type { BackendCluster, Listener, Route } from '../../snapshot/types.ts';
+import type { Parent } from './attachment.ts';
+import { Refusal } from './conditions.ts';
+import type { Slice } from './endpoints.ts';
+import type { GatewayReport } from './gateway.ts';
+import { Groups, Table } from './graph.ts';
+import type { PolicyReport } from './policy.ts';
+import type { Metadata, Resources } from './resources.ts';
+import type { ServicePorts } from './service.ts';
+import type { DataPlaneState, GatewayPlan, Kind } from './translation.ts';
+
+/** A policy's bid for one Service. */
+export interface Candidate {
+  readonly policy: Pick<Metadata, 'name' | 'namespace' | 'creationTimestamp'>;
+  readonly features: PolicyFeatures;
+  readonly targetIndex: number;
+}
+
+/** Joins the parts of a key. No name in Kubernetes holds a space. */
+export function joinKey(...parts: readonly string[]): string {
+  return parts.join(' ');
+}
+
+export function splitKey(key: string): [first: string, rest: string] {
+  const split = key.indexOf(' ');
+  return [key.slice(0, split), key.slice(split + 1)];
+}
+
+function sameKeyPair(a: Secret | Refusal, b: Secret | Refusal): boolean {
+  if (a instanceof Refusal) return b instanceof Refusal && a.message === b.message;
+  return !(b instanceof Refusal) && a.equals(b);
+}
+
+/** Every table of a translation. Keys are `ObjectKey`s unless a comment lists the parts that `joinKey` joins. */
+export class Model {
+  readonly inCluster: boolean;
+
+  readonly objects: { readonly [K in Kind]: Table<Resources[K]> } = {
+    GatewayClass: new Table(),
+    Gateway: new Table(),
+    HTTPRoute: new Table(),
+    ReferenceGrant: new Table(),
+    BackendLBPolicy: new Table(),
+    Namespace: new Table(),
+    Service: new Table(),
+    EndpointSlice: new Table(),
+    Secret: new Table(),
+  };
+  readonly dataPlanes = new Table<DataPlaneState>();
+
+  /** Our classes only. */
+  readonly classes = new Table<{ readonly accepted: boolean }>();
+  /** By the reference that is permitted: see `grants.ts`. */
+  readonly grants = new Groups<true>();
+  readonly keyPairs = new Table<Secret | Refusal>(sameKeyPair);
+  /** The Gateways that look a Secret up. */
+  readonly secretUsers = new Groups<true>();
+  /** Kind, key. Ours only. */
+  readonly parents = new Table<Parent>();
+  readonly gatewayReports = new Table<GatewayReport>();
+  /** The accepted routes, by the listener's name in the snapshot. */
+  readonly attachedRoutes = new Groups<true>();
+  readonly services = new Table<ServicePorts>();
+  /** By Service. */
+  readonly slices = new Groups<Slice>();
+  /** By Service. */
+  readonly candidates = new Groups<Candidate>();
+  readonly policyReports = new Table<PolicyReport>();
+  /** By Service, whether or not it exists. */
+  readonly winners = new Table<Candidate>();
+  /** Gateway, cluster. The routes that send requests there. */
+  readonly clusterRoutes = new Groups<true>();
+  /** By cluster. The Gateways that need it. */
+  readonly clusterGateways = new Groups<true>();
+  readonly clusters = new Table<BackendCluster>();
+
+  readonly plans = new Table<GatewayPlan>();
+  /** Kind, key. */
+  readonly statuses = new Table<Readonly<Record<string, unknown>>>();
+  readonly wantedSecrets = new Table<true>();
+  /** Gateway, the entry's name. */
+  readonly entries = {
+    listeners: new Table<Listener>(),
+    routes: new Table<Route>(),
+    backendClusters: new Table<BackendCluster>(Object.is),
+    secrets: new Table<Secret>((a, b) => a.equals(b)),
+  };
+
+  constructor(inCluster: boolean) {
+    this.inCluster = inCluster;
+  }
+
+  get footprint(): number {
+    const stores: unknown[] = [this, this.objects, this.entries].flatMap((part) => Object.values(part));
+    return stores
+      .filter((store) => store instanceof Table || store instanceof Groups)
+      .reduce((sum, store) => sum + store.footprint, 0);
+  }
+}

@@ -1,0 +1,51 @@
+import type { IGatewayClassSpec } from '@kubernetes-models/gateway-api/gateway.networking.k8s.io/v1/GatewayClassSpec';
+import type { IGatewaySpec } from '@kubernetes-models/gateway-api/gateway.networking.k8s.io/v1/GatewaySpec';
+import type { IHTTPRouteSpec } from '@kubernetes-models/gateway-api/gateway.networking.k8s.io/v1/HTTPRouteSpec';
+import type { IReferenceGrantSpec } from '@kubernetes-models/gateway-api/gateway.networking.k8s.io/v1/ReferenceGrantSpec';
+import type { IEndpointSlice } from 'kubernetes-models/discovery.k8s.io/v1/EndpointSlice';
+import type { IServiceSpec } from 'kubernetes-models/v1/ServiceSpec';
+import type { BackendLBPolicySpec } from '../../crds/backendlbpolicy.generated.ts';
+import type { KubeObject } from './translation.ts';
+
+export const GATEWAY_GROUP = 'gateway.networking.k8s.io';
+
+export interface Metadata {
+  readonly name: string;
+  /** Empty for a kind without namespaces. */
+  readonly namespace: string;
+  readonly uid?: string;
+  readonly generation?: number;
+  readonly creationTimestamp?: string;
+  readonly labels?: Readonly<Record<string, string>>;
+}
+
+export interface Resource<Spec> {
+  readonly metadata: Metadata;
+  readonly spec: Spec;
+}
+
+/** The parts of each kind that translation reads. */
+export interface Resources {
+  GatewayClass: Resource<IGatewayClassSpec>;
+  Gateway: Resource<IGatewaySpec>;
+  HTTPRoute: Resource<IHTTPRouteSpec>;
+  ReferenceGrant: Resource<IReferenceGrantSpec>;
+  BackendLBPolicy: Resource<BackendLBPolicySpec>;
+  Namespace: { readonly metadata: Metadata };
+  Service: Resource<IServiceSpec | undefined>;
+  EndpointSlice: { readonly metadata: Metadata } & Pick<IEndpointSlice, 'addressType' | 'endpoints' | 'ports'>;
+  Secret: { readonly metadata: Metadata; readonly data?: Readonly<Record<string, string>> };
+}
+
+/** Drops what changes without meaning anything to translation, our own status writes above all. */
+export function essentials({ apiVersion: _version, kind: _kind, status: _status, ...object }: KubeObject): object {
+  const {
+    name,
+    namespace = '',
+    uid,
+    generation,
+    creationTimestamp,
+    labels,
+  }: Partial<Metadata> = { ...object.metadata };
+  return { ...object, metadata: { name, namespace, uid, generation, creationTimestamp, labels } };
+}

@@ -1,0 +1,83 @@
+import { COLLECTIONS, type Collections, type Delta } from '../../snapshot/delta.ts';
+import type { Fault, Table } from './graph.ts';
+import { Model, splitKey } from './model.ts';
+import { essentials } from './resources.ts';
+import { createStages, type AnyStage } from './stages.ts';
+import type { Input, Kind, ObjectKey, Translation } from './translation.ts';
+
+/** Returns what changed in a table since the last call, in key order. */
+type ChangeFeed<V> = () => [key: string, value: V | undefined][];
+
+function changesOf<V>(table: Table<V>): ChangeFeed<V> {
+  const changed = table.follow();
+  return () => {
+    const keys = [...changed].toSorted();
+    changed.clear();
+    return keys.map((key) => [key, table.peek(key)]);
+  };
+}
+
+function deltasOf({ entries }: Model): () => Map<ObjectKey, Delta> {
+  const feeds = COLLECTIONS.map((name) => [name, changesOf(entries[name] as Table<unknown>)] as const);
+  return () => {
+    const deltas = new Map<ObjectKey, Partial<Record<keyof Collections, Record<string, unknown>>>>();
+    for (const [collection, feed] of feeds) {
+      for (const [key, entry] of feed()) {
+        const [gateway, name] = splitKey(key);
+        const delta = deltas.get(gateway) ?? {};
+        (delta[collection] ??= {})[name] = entry ?? null;
+        deltas.set(gateway, delta);
+      }
+    }
+    return deltas as Map<ObjectKey, Delta>;
+  };
+}
+
+function outputOf(model: Model): () => Omit<Translation, 'faults'> {
+  const plans = changesOf(model.plans);
+  const deltas = deltasOf(model);
+  const statuses = changesOf(model.statuses);
+  const wanted = changesOf(model.wantedSecrets);
+  return () => ({
+    plans: new Map(plans()),
+    deltas: deltas(),
+    statuses: statuses().map(([id, status]) => {
+      const [kind, key] = splitKey(id);
+      return { kind: kind as Kind, key, ...(status && { status }) };
+    }),
+    wanted: wanted().map(([key, value]) => ({ kind: 'Secret', key, wanted: value === true })),
+  });
+}
+
+/**
+ * Turns Kubernetes objects into proxy config and statuses, with no I/O and no clock.
+ * It keeps the objects that it is given and the results that it returns, so neither may be modified.
+ */
+export class Translator {
+  readonly #model: Model;
+  readonly #stages: readonly AnyStage[];
+  readonly #takeOutput: () => Omit<Translation, 'faults'>;
+  #derivations = 0;
+
+  constructor({ inCluster }: { readonly inCluster: boolean }) {
+    this.#model = new Model(inCluster);
+    this.#stages = createStages(this.#model);
+    this.#takeOutput = outputOf(this.#model);
+  }
+
+  /** The work done so far and the entries held now, counted rather than timed or weighed. */
+  get cost(): { readonly derivations: number; readonly entries: number } {
+    const entries = this.#stages.reduce((sum, stage) => sum + stage.footprint, this.#model.footprint);
+    return { derivations: this.#derivations, entries };
+  }
+
+  apply(inputs: readonly Input[]): Translation {
+    for (const input of inputs) {
+      if (input.kind === 'DataPlane') this.#model.dataPlanes.set(input.key, input.value);
+      else (this.#model.objects[input.kind] as Table<unknown>).set(input.key, input.value && essentials(input.value));
+    }
+    const faults: Fault[] = [];
+    for (const stage of this.#stages) this.#derivations += stage.settle(faults);
+    return { ...this.#takeOutput(), faults };
+  }
+}
