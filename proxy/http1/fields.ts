@@ -1,0 +1,134 @@
+import type { Headers } from '../exchange.ts';
+import { MAX_HEADER_COUNT } from './limits.ts';
+import { ProtocolError } from './protocol-error.ts';
+
+/** Field lines and the empty one. Folding, space before a colon, control bytes and bare CR or LF all fail here. */
+const FIELD_LINES = /(?:[\w!#$%&'*+.^`|~-]+:[\t -~\x80-\xff]*\r\n)*\r\n$/y;
+/** Fifteen digits stay exact in a double. */
+const LENGTH = /^\d{1,15}$/;
+const OUTER_SPACE = /^[ \t]*((?:.*[^ \t])?)/;
+
+/** The field lines of one section: end-to-end ones in `headers`, and what the others say about this hop. */
+export class Fields {
+  headers: Headers = [];
+  host: string | undefined = undefined;
+  contentLength: number | undefined = undefined;
+  transferEncoding: string | undefined = undefined;
+  upgrade: string | undefined = undefined;
+  keepAlive: string | undefined = undefined;
+  acceptsTrailers = false;
+  expectsContinue = false;
+  asksClose = false;
+  asksKeepAlive = false;
+  asksUpgrade = false;
+  /** Other names that `Connection` lists. */
+  private hopByHop: Set<string> | undefined = undefined;
+
+  /** Parses from `start` to the end of a section. */
+  constructor(section: string, start: number) {
+    FIELD_LINES.lastIndex = start;
+    if (!FIELD_LINES.test(section)) throw new ProtocolError('malformed header line');
+    for (let at = start, count = 1; at < section.length - 2; count++) {
+      if (count > MAX_HEADER_COUNT) throw new ProtocolError('too many headers', 431);
+      const colon = section.indexOf(':', at);
+      const lineEnd = section.indexOf('\r', colon);
+      // Not trim(), which would also take 0xA0, a byte of many UTF-8 characters.
+      let from = colon + 1;
+      let to = lineEnd;
+      while (from < to && section.charCodeAt(from) <= 0x20) from++;
+      while (to > from && section.charCodeAt(to - 1) <= 0x20) to--;
+      this.add(section.slice(at, colon).toLowerCase(), section.slice(from, to));
+      at = lineEnd + 2;
+    }
+    if (this.hopByHop !== undefined) this.remove(this.hopByHop);
+  }
+
+  /** Whether the body is chunked. Throws unless every reader would agree on where it ends. */
+  isChunked(http10: boolean): boolean {
+    if (this.transferEncoding === undefined) return false;
+    if (this.contentLength !== undefined) throw new ProtocolError('both Content-Length and Transfer-Encoding');
+    if (http10) throw new ProtocolError('Transfer-Encoding in HTTP/1.0');
+    if (this.transferEncoding.toLowerCase() === 'chunked') return true;
+    const codings = listItems(this.transferEncoding);
+    const framed = codings.indexOf('chunked') === codings.length - 1 && !codings.includes('');
+    throw new ProtocolError('unsupported Transfer-Encoding', framed ? 501 : 400);
+  }
+
+  persists(http10: boolean): boolean {
+    return !this.asksClose && (this.asksKeepAlive || !http10);
+  }
+
+  remove(names: ReadonlySet<string>): void {
+    this.headers = this.headers.filter((_, index, all) => !names.has(all[index - (index % 2)]!));
+  }
+
+  private add(name: string, value: string): void {
+    switch (name) {
+      case 'host':
+        if (this.host !== undefined) throw new ProtocolError('more than one Host');
+        this.host = value;
+        return;
+      case 'content-length':
+        return this.addLength(value);
+      case 'connection':
+        return this.addConnection(value);
+      case 'keep-alive':
+        this.keepAlive = value;
+        return;
+      case 'transfer-encoding':
+        this.transferEncoding = joined(this.transferEncoding, value);
+        return;
+      case 'upgrade':
+        this.upgrade = joined(this.upgrade, value);
+        return;
+      case 'te':
+        this.acceptsTrailers ||= listItems(value).includes('trailers');
+        return;
+      case 'proxy-connection':
+      case 'http2-settings':
+        return;
+      case 'expect':
+        this.expectsContinue ||= listItems(value).includes('100-continue');
+    }
+    this.headers.push(name, value);
+  }
+
+  private addLength(value: string): void {
+    if (!LENGTH.test(value)) throw new ProtocolError('malformed Content-Length');
+    const length = Number(value);
+    if ((this.contentLength ?? length) !== length) throw new ProtocolError('differing Content-Length headers');
+    this.contentLength = length;
+  }
+
+  private addConnection(value: string): void {
+    // Most messages say just this, and are spared the split.
+    if (value === 'keep-alive') {
+      this.asksKeepAlive = true;
+      return;
+    }
+    for (const option of listItems(value)) {
+      if (option === 'close') this.asksClose = true;
+      else if (option === 'keep-alive') this.asksKeepAlive = true;
+      else if (option === 'upgrade') this.asksUpgrade = true;
+      else (this.hopByHop ??= new Set()).add(option);
+    }
+  }
+}
+
+function joined(list: string | undefined, value: string): string {
+  return list === undefined ? value : `${list},${value}`;
+}
+
+/** The members of a comma-separated value, in lower case. */
+export function listItems(value: string): string[] {
+  return value
+    .toLowerCase()
+    .split(',')
+    .map((item) => OUTER_SPACE.exec(item)![1]!);
+}
+
+export function formatFields(headers: Headers): string {
+  let text = '';
+  for (let index = 0; index < headers.length; index += 2) text += headers[index]! + ': ' + headers[index + 1]! + '\r\n';
+  return text;
+}

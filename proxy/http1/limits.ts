@@ -1,0 +1,29 @@
+// Sizes hold in both directions. Timeouts hold for clients; a quiet response or WebSocket has none.
+
+/** A start line with its headers, or a trailer section. Kerberos tickets and large cookie jars reach 48 kB. */
+export const MAX_HEAD_BYTES = 64 * 1024;
+export const MAX_HEADER_COUNT = 1000;
+export const MAX_CHUNK_EXTENSION_BYTES = 4096;
+/** Reading stops when this much waits behind the request in progress. */
+export const MAX_PIPELINED_BYTES = 64 * 1024;
+/** After an early response, this much of a body is read and dropped to keep the connection. More closes it. */
+export const MAX_DISCARDED_BYTES = 256 * 1024;
+
+/** From the first byte of a request's head to its last. */
+export const HEAD_TIMEOUT_MS = 60_000;
+/** Between two reads of a request's body, until the response starts. */
+export const BODY_TIMEOUT_MS = 120_000;
+/** While bytes wait for a peer that takes none. */
+export const STALLED_READER_TIMEOUT_MS = 300_000;
+/** Between requests. Above the 600 s of cloud load balancers, so that they close first and race with nothing. */
+export const IDLE_TIMEOUT_MS = 620_000;
+/** The same during shutdown: time for a request that is already on its way. */
+export const DRAIN_GRACE_MS = 1000;
+/** Silence on a WebSocket of which one direction has ended. */
+export const HALF_CLOSED_TIMEOUT_MS = 60_000;
+/** A closing connection reads on, since a reset would cost the client its reply: until this much silence… */
+export const LINGER_QUIET_MS = 2000;
+/** …and no longer than this. */
+export const LINGER_TIMEOUT_MS = 30_000;
+/** Silence before TCP probes a backend, which finds a node that vanished under a quiet stream. */
+export const TCP_KEEPALIVE_MS = 30_000;

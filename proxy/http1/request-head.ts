@@ -1,0 +1,70 @@
+import { STREAMED, type RequestHead } from '../exchange.ts';
+import { Fields, formatFields, listItems } from './fields.ts';
+import { ProtocolError } from './protocol-error.ts';
+
+/** The target has no fragment. Bytes above ASCII pass, since curl and others send UTF-8 unescaped. */
+const REQUEST_LINE = /^[\w!#$%&'*+.^`|~-]+ [!"$-~\x80-\xff]+ HTTP\/\d\.\d\r\n/;
+const AUTHORITY = /^(?:[\w.~-]+|\[[\da-fA-F:.]+\])(?::\d{0,5})?$/;
+const ABSOLUTE_TARGET = /^https?:\/\/([^/?]*)\/?(.*)$/i;
+const VERSION_LENGTH = 'HTTP/1.1'.length;
+const EXPECT = new Set(['expect']);
+
+export interface ParsedRequest {
+  readonly head: RequestHead;
+  readonly http10: boolean;
+  /** The client is willing to send another request. */
+  readonly persists: boolean;
+  readonly expectsContinue: boolean;
+}
+
+export function parseRequestHead(section: string): ParsedRequest {
+  if (!REQUEST_LINE.test(section)) throw new ProtocolError('malformed request line');
+  const lineEnd = section.indexOf('\r');
+  if (section[lineEnd - 3] !== '1') throw new ProtocolError('unsupported HTTP version', 505);
+  const http10 = section[lineEnd - 1] === '0';
+  const space = section.indexOf(' ');
+  const method = section.slice(0, space);
+  if (method === 'CONNECT') throw new ProtocolError('CONNECT is not supported', 501);
+
+  const fields = new Fields(section, lineEnd + 2);
+  // An HTTP/1.0 client cannot be sent a 100 (RFC 9110, 10.1.1).
+  if (http10 && fields.expectsContinue) fields.remove(EXPECT);
+  const bodyLength = fields.isChunked(http10) ? STREAMED : fields.contentLength;
+  const mayUpgrade = fields.asksUpgrade && method === 'GET' && !http10 && !bodyLength;
+
+  const head: RequestHead = {
+    method,
+    target: section.slice(space + 1, lineEnd - VERSION_LENGTH - 1),
+    authority: authorityOf(fields.host, http10),
+    headers: fields.headers,
+    bodyLength,
+    upgrade: mayUpgrade && listItems(fields.upgrade ?? '').includes('websocket') ? 'websocket' : undefined,
+    acceptsTrailers: fields.acceptsTrailers,
+  };
+  if (head.target[0] !== '/' && !(head.target === '*' && method === 'OPTIONS')) resolveAbsoluteTarget(head);
+  return { head, http10, persists: fields.persists(http10), expectsContinue: fields.expectsContinue && !http10 };
+}
+
+function authorityOf(host: string | undefined, http10: boolean): string {
+  if (host === undefined && !http10) throw new ProtocolError('no Host');
+  if (host !== undefined && !AUTHORITY.test(host)) throw new ProtocolError('malformed Host');
+  return host ?? '';
+}
+
+/** The target's authority overrules Host (RFC 9112, 3.2.2). */
+function resolveAbsoluteTarget(head: RequestHead): void {
+  const [, authority = '', rest = ''] = ABSOLUTE_TARGET.exec(head.target) ?? [];
+  if (!AUTHORITY.test(authority)) throw new ProtocolError('malformed request target');
+  head.authority = authority;
+  head.target = `/${rest}`;
+}
+
+export function formatRequestHead(head: RequestHead): string {
+  let text = head.method + ' ' + head.target + ' HTTP/1.1\r\nhost: ' + head.authority + '\r\n';
+  text += formatFields(head.headers);
+  if (head.upgrade !== undefined) text += `connection: upgrade\r\nupgrade: ${head.upgrade}\r\n`;
+  else if (head.acceptsTrailers) text += 'connection: te\r\nte: trailers\r\n';
+  if (head.bodyLength === undefined) return text + '\r\n';
+  if (head.bodyLength === STREAMED) return text + 'transfer-encoding: chunked\r\n\r\n';
+  return text + 'content-length: ' + head.bodyLength + '\r\n\r\n';
+}

@@ -1,0 +1,52 @@
+import { STATUS_CODES } from 'node:http';
+import { STREAMED, type ResponseHead } from '../exchange.ts';
+import { Fields, formatFields } from './fields.ts';
+import { CHUNKED, UNTIL_CLOSE, type Framing } from './framing.ts';
+import { ProtocolError } from './protocol-error.ts';
+
+const STATUS_LINE = /^HTTP\/1\.\d [1-5]\d\d(?: [\t -~\x80-\xff]*)?\r\n/;
+const STATUS_LINES = Array.from({ length: 600 }, (_, status) => `HTTP/1.1 ${status} ${STATUS_CODES[status] ?? ''}\r\n`);
+
+export interface ParsedResponse {
+  readonly head: ResponseHead;
+  readonly framing: Framing;
+  /** The connection may carry another request. */
+  readonly persists: boolean;
+  /** The value of `Keep-Alive`. */
+  readonly keepAlive: string | undefined;
+}
+
+export function hasBody(status: number, toHeadRequest: boolean): boolean {
+  return !toHeadRequest && status >= 200 && status !== 204 && status !== 304;
+}
+
+export function parseResponseHead(section: string, toHeadRequest: boolean): ParsedResponse {
+  if (!STATUS_LINE.test(section)) throw new ProtocolError('malformed status line');
+  const http10 = section[7] === '0';
+  const status = Number(section.slice(9, 12));
+  const fields = new Fields(section, section.indexOf('\r') + 2);
+  // It means nothing in a response, but is not ours to drop.
+  if (fields.host !== undefined) fields.headers.push('host', fields.host);
+  const declared = fields.isChunked(http10) ? CHUNKED : (fields.contentLength ?? UNTIL_CLOSE);
+  const framing = hasBody(status, toHeadRequest) ? declared : 0;
+  // A backend that announces a body in a 204 may yet send it, and it would be read as the next response.
+  const inDoubt = status === 204 && (declared === CHUNKED || declared > 0);
+  return {
+    head: {
+      status,
+      headers: fields.headers,
+      bodyLength: inDoubt ? 0 : (fields.contentLength ?? STREAMED),
+      upgrade: status === 101 ? fields.upgrade?.toLowerCase() : undefined,
+    },
+    framing,
+    persists: fields.persists(http10) && framing !== UNTIL_CLOSE && !inDoubt,
+    keepAlive: fields.keepAlive,
+  };
+}
+
+/** `hopByHop` is whole lines. */
+export function formatResponseHead({ status, headers, bodyLength }: ResponseHead, hopByHop: string): string {
+  const text = STATUS_LINES[status]! + formatFields(headers) + hopByHop;
+  if (bodyLength === STREAMED || status < 200 || status === 204) return text + '\r\n';
+  return text + 'content-length: ' + bodyLength + '\r\n\r\n';
+}

@@ -1,0 +1,246 @@
+import type { Socket } from 'node:net';
+import { TLSSocket } from 'node:tls';
+import type { ExchangeFactory, Peer, RequestHandler } from '../exchange.ts';
+import { BodyReader } from './body-reader.ts';
+import { BodyWriter } from './body-writer.ts';
+import { ClientTimeouts, type Awaited } from './client-timeouts.ts';
+import { UNTIL_CLOSE } from './framing.ts';
+import { MAX_DISCARDED_BYTES, MAX_PIPELINED_BYTES } from './limits.ts';
+import { Outbox } from './outbox.ts';
+import { formatRefusal, ProtocolError } from './protocol-error.ts';
+import { parseRequestHead } from './request-head.ts';
+import { SectionReader } from './section-reader.ts';
+import { ServerExchange, type ExchangeHost } from './server-exchange.ts';
+
+/** What becomes of the client's next bytes. In `held` they wait for the response; in `closing` they are dropped. */
+type Phase = 'head' | 'body' | 'held' | 'tunnel' | 'closing';
+
+/** Serves the HTTP/1.x requests of one client connection, one at a time. */
+export class ServerConnection implements ExchangeHost {
+  readonly peer: Peer;
+  readonly outbox: Outbox;
+  readonly writer: BodyWriter;
+  private readonly socket: Socket;
+  private readonly transport: Socket;
+  private readonly createExchange: ExchangeFactory;
+  private readonly heads = new SectionReader();
+  private readonly body = new BodyReader();
+  private readonly timeouts = new ClientTimeouts();
+  private phase: Phase = 'head';
+  private exchange: ServerExchange | undefined = undefined;
+  private handler: RequestHandler | undefined = undefined;
+  /** Read, but not yet parsed. */
+  private backlog: Buffer | undefined = undefined;
+  private bodyPaused = false;
+  private socketPaused = false;
+  private draining = false;
+
+  /** `transport` is the TCP socket under a TLS one. Only it can send the reset that marks a cut response. */
+  constructor(socket: Socket, peer: Peer, createExchange: ExchangeFactory, transport: Socket = socket) {
+    this.peer = peer;
+    this.outbox = new Outbox(socket);
+    this.writer = new BodyWriter(this.outbox);
+    this.socket = socket;
+    this.transport = transport;
+    this.createExchange = createExchange;
+    socket.on('data', (chunk: Buffer) => this.onData(chunk));
+    socket.on('end', () => this.onEnd());
+    socket.on('drain', () => this.onDrain());
+    const onLost = (): void => this.destroy();
+    socket.on('error', onLost).on('close', onLost).resume();
+  }
+
+  /** Closes after the next response head, or after a short grace if no request comes. WebSockets stay open. */
+  drain(): void {
+    this.draining = true;
+  }
+
+  /** Closes now. An exchange in progress is cut, and its handler hears `onClientAbort`. */
+  destroy(): void {
+    const handler = this.release();
+    this.reset();
+    handler?.onClientAbort();
+  }
+
+  /** Enforces the timeouts. To be called about once a second. */
+  sweep(nowMs: number): void {
+    if (this.timeouts.hasStoppedReading(this.socket, nowMs)) return this.destroy();
+    const awaited = this.awaited();
+    if (!this.timeouts.isOverdue(awaited, nowMs)) return;
+    if (awaited === 'head') this.refuse(new ProtocolError('the request head took too long', 408));
+    else if (awaited === 'body') this.refuse(new ProtocolError('the request body stalled', 408));
+    else if (awaited === 'close' || awaited === 'otherHalf') this.destroy();
+    else this.close();
+  }
+
+  canPersist(bodyWithheld: boolean): boolean {
+    return !this.draining && this.body.endsWithin(bodyWithheld ? 0 : MAX_DISCARDED_BYTES);
+  }
+
+  startTunnel(): void {
+    this.phase = 'tunnel';
+    this.body.start(UNTIL_CLOSE);
+    this.continueSoon();
+  }
+
+  resumeRequest(): void {
+    this.bodyPaused = false;
+    this.regulate();
+  }
+
+  endResponse(persists: boolean): void {
+    this.timeouts.noteProgress();
+    if (this.phase === 'tunnel' && !this.socket.readableEnded) return;
+    this.release();
+    if (!persists) return this.close();
+    if (this.phase === 'held') this.phase = 'head';
+    this.continueSoon();
+  }
+
+  cutResponse(tell: boolean): void {
+    const handler = this.release();
+    // FIN would complete a body that has no framing. Any other shows by itself that it is short.
+    if (this.writer.endsAtClose) this.reset();
+    else this.close();
+    if (tell && handler !== undefined) process.nextTick(() => handler.onClientAbort());
+  }
+
+  private onData(chunk: Buffer): void {
+    if (this.phase !== 'head' || !this.heads.started) this.timeouts.noteProgress();
+    this.parse(this.backlog === undefined ? chunk : Buffer.concat([this.backlog, chunk]));
+  }
+
+  private parse(chunk: Buffer | undefined): void {
+    if (chunk === undefined) return;
+    this.backlog = undefined;
+    let offset = 0;
+    try {
+      while (offset < chunk.length) {
+        if (this.phase === 'body' || this.phase === 'tunnel') offset = this.readBody(chunk, offset);
+        // A client that pipelines without reading gets no further answers to pile up.
+        else if (this.phase === 'head' && !this.outbox.congested) offset = this.readHead(chunk, offset);
+        else break;
+      }
+    } catch (error) {
+      if (!(error instanceof ProtocolError)) throw error;
+      this.refuse(error);
+    }
+    if (offset < chunk.length && this.phase !== 'closing') this.backlog = chunk.subarray(offset);
+    this.regulate();
+  }
+
+  private readHead(chunk: Buffer, offset: number): number {
+    const section = this.heads.read(chunk, offset);
+    // Some clients send an empty line after a body (RFC 9112, 2.2).
+    if (section === undefined || section === '\r\n') return this.heads.offset;
+    const request = parseRequestHead(section);
+    const { bodyLength = 0, upgrade } = request.head;
+    this.timeouts.noteProgress();
+    this.body.start(bodyLength);
+    this.phase = bodyLength === 0 ? 'held' : 'body';
+    this.exchange = new ServerExchange(this, request);
+    this.handler = this.createExchange(this.exchange);
+    this.handler.onRequestHead(request.head);
+    if (bodyLength === 0 && upgrade === undefined) this.handler?.onRequestEnd(undefined);
+    return this.heads.offset;
+  }
+
+  /** Without a handler, the response has ended early and the body is dropped. */
+  private readBody(chunk: Buffer, offset: number): number {
+    const data = this.body.read(chunk, offset);
+    if (this.exchange !== undefined) this.exchange.bodyWithheld = false;
+    if (data !== undefined && this.handler?.onRequestData(data) === false) this.bodyPaused = this.handler !== undefined;
+    if (this.body.done && this.phase === 'body') {
+      this.phase = this.handler === undefined ? 'head' : 'held';
+      // Reading goes on, so that a client that leaves is noticed.
+      this.bodyPaused = false;
+      this.handler?.onRequestEnd(this.body.trailers);
+    }
+    return this.body.offset;
+  }
+
+  private onEnd(): void {
+    this.parse(this.backlog);
+    const { handler } = this;
+    if (this.phase !== 'tunnel') {
+      // A half-close cannot be told from a client that has gone, and the pipeline must not wait for one that has.
+      this.cutResponse(false);
+      handler?.onClientAbort();
+      return;
+    }
+    if (this.writer.done) this.endResponse(false);
+    handler?.onRequestEnd(undefined);
+  }
+
+  private onDrain(): void {
+    if (this.exchange?.owesDrain) {
+      this.exchange.owesDrain = false;
+      this.handler?.onClientDrain();
+    }
+    this.parse(this.backlog);
+  }
+
+  /** The backlog is parsed on a stack of its own, since the pipeline is calling us. */
+  private continueSoon(): void {
+    if (this.backlog === undefined) this.regulate();
+    else process.nextTick(ServerConnection.parseBacklog, this);
+  }
+
+  private static readonly parseBacklog = (connection: ServerConnection): void => connection.parse(connection.backlog);
+
+  private regulate(): void {
+    const pause = this.bodyPaused || (this.backlog !== undefined && this.backlog.length >= MAX_PIPELINED_BYTES);
+    if (pause === this.socketPaused) return;
+    this.socketPaused = pause;
+    if (pause) this.socket.pause();
+    else this.socket.resume();
+  }
+
+  private awaited(): Awaited {
+    if (this.socket.writableLength > 0 || this.bodyPaused || this.phase === 'held') return 'nothing';
+    if (this.phase === 'closing') return 'close';
+    if (this.phase === 'body') return this.exchange?.responding ? 'nothing' : 'body';
+    if (this.phase === 'tunnel') {
+      if (this.outbox.handedOver) this.timeouts.noteProgress();
+      this.outbox.handedOver = false;
+      return this.writer.done || this.socket.readableEnded ? 'otherHalf' : 'nothing';
+    }
+    if (this.heads.started) return 'head';
+    return this.draining ? 'lastRequest' : 'request';
+  }
+
+  private refuse(error: ProtocolError): void {
+    const { exchange, handler } = this;
+    const unanswered = exchange === undefined ? this.phase === 'head' : !exchange.responding;
+    if (unanswered) this.outbox.write(formatRefusal(error, exchange?.isHeadRequest !== true));
+    this.cutResponse(false);
+    handler?.onClientAbort();
+  }
+
+  /** Ends the exchange, and returns the handler that it had. */
+  private release(): RequestHandler | undefined {
+    const { handler } = this;
+    this.exchange?.detach();
+    this.exchange = undefined;
+    this.handler = undefined;
+    this.bodyPaused = false;
+    return handler;
+  }
+
+  /** Sends what is written and FIN, and reads on until the client closes too. */
+  private close(): void {
+    this.phase = 'closing';
+    this.backlog = undefined;
+    this.outbox.end();
+    this.regulate();
+  }
+
+  private reset(): void {
+    this.phase = 'closing';
+    this.backlog = undefined;
+    const { socket, transport } = this;
+    const sentWhole = socket.writableEnded && socket.writableLength === 0;
+    if (!sentWhole && !transport.destroyed && !(transport instanceof TLSSocket)) transport.resetAndDestroy();
+    socket.destroy();
+  }
+}

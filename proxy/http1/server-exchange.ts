@@ -1,0 +1,110 @@
+import { STREAMED, type Downstream, type Headers, type Peer, type ResponseHead } from '../exchange.ts';
+import type { BodyWriter } from './body-writer.ts';
+import { CHUNKED, UNTIL_CLOSE } from './framing.ts';
+import type { Outbox } from './outbox.ts';
+import type { ParsedRequest } from './request-head.ts';
+import { formatResponseHead, hasBody } from './response-head.ts';
+
+/** What an exchange needs of its connection. */
+export interface ExchangeHost {
+  readonly peer: Peer;
+  readonly outbox: Outbox;
+  readonly writer: BodyWriter;
+  /** Whether another request could follow if the response ended now. */
+  canPersist(bodyWithheld: boolean): boolean;
+  startTunnel(): void;
+  resumeRequest(): void;
+  endResponse(persists: boolean): void;
+  /** `tell`: the pipeline did not ask for this, and must hear of it. */
+  cutResponse(tell: boolean): void;
+}
+
+/** Writes the response to one request. Once detached, it cannot reach the connection. */
+export class ServerExchange implements Downstream {
+  readonly peer: Peer;
+  readonly isHeadRequest: boolean;
+  /** The final head has been written. */
+  responding = false;
+  /** The pipeline was told to pause. */
+  owesDrain = false;
+  /** The client holds its body back until it gets a 100. */
+  bodyWithheld: boolean;
+  private host: ExchangeHost | undefined;
+  private readonly http10: boolean;
+  private readonly upgrade: string | undefined;
+  private persists: boolean;
+  private sendsBody = false;
+
+  constructor(host: ExchangeHost, request: ParsedRequest) {
+    this.peer = host.peer;
+    this.isHeadRequest = request.head.method === 'HEAD';
+    this.bodyWithheld = request.expectsContinue;
+    this.host = host;
+    this.http10 = request.http10;
+    this.upgrade = request.head.upgrade;
+    // What follows a declined upgrade may be frames sent in hope, and must not be read as a request.
+    this.persists = request.persists && this.upgrade === undefined;
+  }
+
+  detach(): void {
+    this.host = undefined;
+  }
+
+  head(head: ResponseHead): void {
+    const { host } = this;
+    if (host === undefined || this.responding) return;
+    if (head.status >= 200) this.writeFinalHead(host, head);
+    else if (head.status === 101) this.switchProtocols(host, head);
+    // Interim heads know no back-pressure, so a client that is not reading goes without hints.
+    else if (!this.http10 && (!host.outbox.congested || (head.status === 100 && this.bodyWithheld))) {
+      if (head.status === 100) this.bodyWithheld = false;
+      host.outbox.write(formatResponseHead(head, ''));
+    }
+  }
+
+  data(chunk: Buffer): boolean {
+    const { host } = this;
+    if (host === undefined || !this.sendsBody) return true;
+    if (!host.writer.write(chunk)) host.cutResponse(true);
+    else if (host.outbox.congested) this.owesDrain = true;
+    return !this.owesDrain;
+  }
+
+  end(trailers?: Headers): void {
+    const { host } = this;
+    if (host === undefined) return;
+    this.sendsBody = false;
+    if (this.responding && host.writer.end(trailers)) host.endResponse(this.persists);
+    else host.cutResponse(false);
+  }
+
+  abort(): void {
+    this.host?.cutResponse(false);
+  }
+
+  resume(): void {
+    this.host?.resumeRequest();
+  }
+
+  private writeFinalHead(host: ExchangeHost, head: ResponseHead): void {
+    this.responding = true;
+    this.sendsBody = hasBody(head.status, this.isHeadRequest);
+    let framing = this.sendsBody ? head.bodyLength : 0;
+    if (framing === STREAMED && this.http10) framing = UNTIL_CLOSE;
+    this.persists &&= framing !== UNTIL_CLOSE && host.canPersist(this.bodyWithheld);
+    let hopByHop = framing === CHUNKED ? 'transfer-encoding: chunked\r\n' : '';
+    if (!this.persists) hopByHop += 'connection: close\r\n';
+    else if (this.http10) hopByHop += 'connection: keep-alive\r\n';
+    host.outbox.write(formatResponseHead(head, hopByHop));
+    host.writer.start(framing);
+  }
+
+  private switchProtocols(host: ExchangeHost, head: ResponseHead): void {
+    if (this.upgrade === undefined) return host.cutResponse(true);
+    this.responding = true;
+    this.sendsBody = true;
+    host.outbox.write(formatResponseHead(head, `connection: upgrade\r\nupgrade: ${this.upgrade}\r\n`));
+    host.writer.start(UNTIL_CLOSE);
+    host.startTunnel();
+  }
+}
