@@ -3,6 +3,10 @@ export interface Resource {
   readonly kind: string;
   readonly apiVersion: string;
   readonly plural: string;
+  /** Objects of this kind may hold status of ours. */
+  readonly hasOurStatus?: true;
+  /** Only the objects that translation looks up are loaded; of the others, only the names are known. */
+  readonly onDemand?: true;
 }
 
 /** Names one object, or without `name` a collection. `namespace` is absent for all of them, or a kind that has none. */
@@ -16,15 +20,20 @@ const GATEWAY_API = 'gateway.networking.k8s.io';
 
 /** Each of translation's `KINDS` needs a row here, and is then watched. */
 export const RESOURCES = {
-  GatewayClass: { kind: 'GatewayClass', apiVersion: `${GATEWAY_API}/v1`, plural: 'gatewayclasses' },
-  Gateway: { kind: 'Gateway', apiVersion: `${GATEWAY_API}/v1`, plural: 'gateways' },
-  HTTPRoute: { kind: 'HTTPRoute', apiVersion: `${GATEWAY_API}/v1`, plural: 'httproutes' },
+  GatewayClass: { kind: 'GatewayClass', apiVersion: `${GATEWAY_API}/v1`, plural: 'gatewayclasses', hasOurStatus: true },
+  Gateway: { kind: 'Gateway', apiVersion: `${GATEWAY_API}/v1`, plural: 'gateways', hasOurStatus: true },
+  HTTPRoute: { kind: 'HTTPRoute', apiVersion: `${GATEWAY_API}/v1`, plural: 'httproutes', hasOurStatus: true },
   ReferenceGrant: { kind: 'ReferenceGrant', apiVersion: `${GATEWAY_API}/v1`, plural: 'referencegrants' },
-  BackendLBPolicy: { kind: 'BackendLBPolicy', apiVersion: `${GATEWAY_API}/v1alpha2`, plural: 'backendlbpolicies' },
+  BackendLBPolicy: {
+    kind: 'BackendLBPolicy',
+    apiVersion: `${GATEWAY_API}/v1alpha2`,
+    plural: 'backendlbpolicies',
+    hasOurStatus: true,
+  },
   Namespace: { kind: 'Namespace', apiVersion: 'v1', plural: 'namespaces' },
   Service: { kind: 'Service', apiVersion: 'v1', plural: 'services' },
   EndpointSlice: { kind: 'EndpointSlice', apiVersion: 'discovery.k8s.io/v1', plural: 'endpointslices' },
-  Secret: { kind: 'Secret', apiVersion: 'v1', plural: 'secrets' },
+  Secret: { kind: 'Secret', apiVersion: 'v1', plural: 'secrets', onDemand: true },
   Event: { kind: 'Event', apiVersion: 'v1', plural: 'events' },
   Lease: { kind: 'Lease', apiVersion: 'coordination.k8s.io/v1', plural: 'leases' },
   TokenReview: { kind: 'TokenReview', apiVersion: 'authentication.k8s.io/v1', plural: 'tokenreviews' },

@@ -3,7 +3,7 @@ import { Backoff } from '../../platform/backoff.ts';
 import type { Logger } from '../../platform/log.ts';
 import { LineSplitter } from '../../snapshot/lines.ts';
 import { keyOf, type KubeObject, type ObjectKey } from '../translate/translation.ts';
-import { ApiError, isApiError, parseQuietly, type Connection } from './connection.ts';
+import { ApiError, isApiError, parseQuietly, type ApiRequest, type Connection } from './connection.ts';
 import { pathOf, type Resource } from './resources.ts';
 
 export interface WatchOptions<T> {
@@ -15,10 +15,12 @@ export interface WatchOptions<T> {
   readonly fieldSelector?: string;
   /** Only `metadata` is fetched, and its annotations are dropped, since tools copy whole objects into them. */
   readonly metadataOnly?: boolean;
+  readonly keepManagedFields?: boolean;
   /** Called after `objects` has changed. A list's changes come in one synchronous run, and only the real ones. */
   readonly onChange?: (key: ObjectKey, value: T | undefined, previous: T | undefined) => void;
   /** Called after each list, with `synced` true, and when `served` has changed. */
   readonly onListed?: () => void;
+  readonly onError?: () => void;
   readonly timing?: Partial<typeof TIMING>;
 }
 
@@ -59,6 +61,10 @@ export class Watch<T extends KubeObject = KubeObject> {
   served = false;
   /** `objects` holds every change up to this resource version. */
   position = '0';
+  /** `objects` holds no change past this one. Unlike `position`, it stands still while the kind is quiet. */
+  changedAt = '0';
+  /** Since when the API server has not answered, by `performance.now()`. */
+  failingSince: number | undefined;
   /** When the latest complete list began, by `performance.now()`. `objects` holds every change made before it. */
   listedAt = -Infinity;
 
@@ -81,9 +87,11 @@ export class Watch<T extends KubeObject = KubeObject> {
     void this.#run();
   }
 
-  /** Lists afresh, unless a list is under way. */
-  relist(): void {
-    if (!this.#listing) this.#round.abort();
+  /** Lists afresh, unless a list is under way, and says whether it does. */
+  relist(): boolean {
+    if (this.#listing) return false;
+    this.#round.abort();
+    return true;
   }
 
   stop(): void {
@@ -109,6 +117,8 @@ export class Watch<T extends KubeObject = KubeObject> {
       } catch (error) {
         if (signal.aborted) continue;
         pauseMs = backoff.nextMs();
+        this.failingSince ??= performance.now();
+        this.#options.onError?.();
         const level = isApiError(error, 404, 410) ? 'debug' : 'warn';
         this.#log[level]({ error: String(error) }, 'watch failed; keeping what it had and listing again');
       }
@@ -136,7 +146,8 @@ export class Watch<T extends KubeObject = KubeObject> {
       this.#log.info(served ? 'the kind is now installed' : 'the kind is not installed, and counts as empty');
     }
     this.served = served;
-    this.position = listed?.position ?? this.position;
+    this.failingSince = undefined;
+    this.changedAt = this.position = listed?.position ?? this.position;
     for (const key of this.#objects.keys()) if (!listed?.objects.has(key)) this.#store(key, undefined);
     for (const [key, object] of listed?.objects ?? []) if (object !== this.#objects.get(key)) this.#store(key, object);
     this.listedAt = began;
@@ -185,10 +196,17 @@ export class Watch<T extends KubeObject = KubeObject> {
   #handle({ type, object }: WatchEvent<T>): void {
     if (type === 'ERROR') throw new ApiError(object.code, object.message);
     this.position = object.metadata.resourceVersion ?? this.position;
-    if (type !== 'BOOKMARK') this.#store(keyOf(object), type === 'DELETED' ? undefined : this.#trim(object));
+    if (type === 'BOOKMARK') return;
+    this.changedAt = this.position;
+    this.#store(keyOf(object), type === 'DELETED' ? undefined : this.#trim(object));
   }
 
-  #request(shape: 'List' | '', query: Record<string, string | undefined>, timeoutMs: number, signal: AbortSignal) {
+  #request(
+    shape: 'List' | '',
+    query: Record<string, string | undefined>,
+    timeoutMs: number,
+    signal: AbortSignal,
+  ): ApiRequest {
     const { resource, namespace, labelSelector, fieldSelector, metadataOnly } = this.#options;
     return {
       method: 'GET',
@@ -201,8 +219,7 @@ export class Watch<T extends KubeObject = KubeObject> {
   }
 
   #trim(object: T): T {
-    const { resource, metadataOnly } = this.#options;
-    return trim(resource, metadataOnly ? ({ metadata: object.metadata } as T) : object, !metadataOnly);
+    return trim(this.#options.resource, object, this.#options);
   }
 
   #store(key: ObjectKey, value: T | undefined): void {
@@ -226,9 +243,17 @@ export function sameRevision({ metadata: a }: KubeObject, { metadata: b }: KubeO
 }
 
 /** Drops the bookkeeping that often outweighs an object, and adds the type that lists leave out. */
-export function trim<T extends KubeObject>({ apiVersion, kind }: Resource, object: T, annotated = true): T {
-  const { managedFields: _, annotations: all, ...rest } = object.metadata as T['metadata'] & { managedFields?: 0 };
-  const { [LAST_APPLIED]: __, ...annotations } = all ?? {};
-  const metadata = annotated && Object.keys(annotations).length > 0 ? { ...rest, annotations } : rest;
-  return { ...object, apiVersion, kind, metadata };
+export function trim<T extends KubeObject>(
+  { apiVersion, kind }: Resource,
+  object: T,
+  { metadataOnly, keepManagedFields }: Pick<WatchOptions<T>, 'metadataOnly' | 'keepManagedFields'> = {},
+): T {
+  const { managedFields, annotations: all, ...rest } = object.metadata as T['metadata'] & { managedFields?: object };
+  const { [LAST_APPLIED]: _, ...annotations } = (!metadataOnly && all) || {};
+  const metadata = {
+    ...rest,
+    ...(Object.keys(annotations).length > 0 && { annotations }),
+    ...(keepManagedFields && managedFields && { managedFields }),
+  };
+  return { ...(!metadataOnly && object), apiVersion, kind, metadata } as T;
 }

@@ -1,0 +1,42 @@
+import { access, constants } from 'node:fs/promises';
+import { createLogger } from '../../platform/log.ts';
+import { shutdownRequested } from '../../platform/shutdown.ts';
+import { loadDataplaneConfig } from '../../proxy/runtime/config.ts';
+import { OperatorFeed, parseOperatorAddress } from '../../proxy/runtime/operator-feed.ts';
+import { startProxy } from '../../proxy/runtime/proxy.ts';
+
+export interface ProxyOptions {
+  readonly config?: string;
+  readonly operator: string;
+  readonly operatorName: string;
+  readonly caFile: string;
+  readonly tokenFile: string;
+}
+
+const ADMIN_PORT = 19080;
+const METRICS_PORT = 19090;
+
+export async function runProxy(options: ProxyOptions): Promise<void> {
+  const { operatorName: servername, caFile, tokenFile } = options;
+  const operator = parseOperatorAddress(options.operator);
+  const config = loadDataplaneConfig(options.config);
+  await Promise.all([caFile, tokenFile].map((file) => access(file, constants.R_OK)));
+  const log = createLogger(config.logLevel);
+  const stopping = shutdownRequested();
+
+  const proxy = await startProxy({ config, log, address: undefined, adminPort: ADMIN_PORT, metricsPort: METRICS_PORT });
+  const feed = new OperatorFeed({
+    ...operator,
+    servername,
+    caFile,
+    tokenFile,
+    log,
+    apply: async (update) => {
+      for (const { port, message } of await proxy.apply(update)) log.error({ port, cause: message }, 'cannot listen');
+    },
+  });
+  log.info({ signal: await stopping }, 'shutting down');
+  // Backends may be rolling too, so endpoints must stay current until the last request is done.
+  await proxy.drain();
+  feed.stop();
+}

@@ -1,0 +1,88 @@
+import type { Logger } from '../platform/log.ts';
+import type { Positions } from '../snapshot/wire.ts';
+import type { Connection } from './kube/connection.ts';
+import { OnDemand } from './kube/on-demand.ts';
+import { RESOURCES, type Resource } from './kube/resources.ts';
+import { Watch, type WatchOptions } from './kube/watch.ts';
+import { KINDS, type Input, type Kind, type KubeObject, type Translation } from './translate/translation.ts';
+
+export interface ClusterViewOptions {
+  readonly log: Logger;
+  readonly onInput: (input: Input) => void;
+  readonly onWatchError: (kind: Kind) => void;
+  readonly timing?: Partial<typeof TIMING> & WatchOptions<KubeObject>['timing'];
+}
+
+const TIMING = {
+  /** How long a watch that is behind a proxy gets to catch up by itself. */
+  lagMs: 250,
+  /** A proxy's claim to be ahead causes no more than one list of a kind in this time. */
+  relistGapMs: 10_000,
+  cutOffMs: 10_000,
+};
+
+/** This replica's copy of all that translation reads. */
+export class ClusterView {
+  readonly whenSynced: Promise<unknown>;
+  readonly #timing: typeof TIMING;
+  readonly #watches = new Map<Kind, Watch>();
+  readonly #onDemand = new Map<Kind, OnDemand>();
+  readonly #hurriedAt = new Map<Kind, number>();
+
+  constructor(connection: Connection, { log, onInput, onWatchError, timing }: ClusterViewOptions) {
+    this.#timing = { ...TIMING, ...timing };
+    for (const kind of KINDS) {
+      const resource: Resource = RESOURCES[kind];
+      const onChange = (key: string, value: KubeObject | undefined): void => onInput({ kind, key, value });
+      const options = { resource, log, timing, onChange, onError: () => onWatchError(kind) };
+      if (resource.onDemand) this.#onDemand.set(kind, new OnDemand(connection, options));
+      this.#watches.set(kind, this.#onDemand.get(kind)?.watch ?? new Watch(connection, options));
+    }
+    this.whenSynced = Promise.all([...this.#watches.values()].map((watch) => watch.whenSynced));
+  }
+
+  get unsynced(): Kind[] {
+    return [...this.#watches].filter(([, watch]) => !watch.synced).map(([kind]) => kind);
+  }
+
+  /** No kind has been heard of for some time. One failing kind is not enough: it would fail on every replica. */
+  get isCutOff(): boolean {
+    const limit = performance.now() - this.#timing.cutOffMs;
+    return [...this.#watches.values()].every(({ failingSince = Infinity }) => failingSince < limit);
+  }
+
+  /** When the latest unfinished load of a wanted object began. */
+  get loadingSince(): number | undefined {
+    const times = [...this.#onDemand.values()].flatMap(({ loadingSince }) => loadingSince ?? []);
+    return times.length > 0 ? Math.max(...times) : undefined;
+  }
+
+  want(changes: Translation['wanted']): void {
+    for (const { kind, key, wanted } of changes) this.#onDemand.get(kind)?.want(key, wanted);
+  }
+
+  positions(): Positions {
+    return Object.fromEntries([...this.#watches].map(([kind, watch]) => [kind, watch.changedAt]));
+  }
+
+  /**
+   * Whether it holds all that a proxy had seen at the time `since`. A kind that stays behind is listed afresh, which
+   * settles the matter also when it is merely quiet, or when the proxy's position is from before a restore of etcd.
+   */
+  covers(seen: Positions, since: number): boolean {
+    const now = performance.now();
+    const behind = [...this.#watches].filter(
+      ([kind, watch]) => BigInt(watch.position) < BigInt(seen[kind] ?? 0) && watch.listedAt < since,
+    );
+    for (const [kind, watch] of behind) {
+      const hurriedAt = this.#hurriedAt.get(kind) ?? -Infinity;
+      if (now - since < this.#timing.lagMs || now - hurriedAt < this.#timing.relistGapMs) continue;
+      if (watch.relist()) this.#hurriedAt.set(kind, now);
+    }
+    return behind.length === 0;
+  }
+
+  stop(): void {
+    for (const part of [...this.#watches.values(), ...this.#onDemand.values()]) part.stop();
+  }
+}

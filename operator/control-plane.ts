@@ -1,0 +1,141 @@
+import type { Logger } from '../platform/log.ts';
+import type { Secret } from '../snapshot/secret.ts';
+import { ClusterView, type ClusterViewOptions } from './cluster-view.ts';
+import { KubeClient } from './kube/client.ts';
+import type { Leadership } from './kube/leader.ts';
+import type { OperatorMetrics } from './metrics.ts';
+import { Pipeline, type Batch } from './pipeline.ts';
+import { Publisher } from './publish/publisher.ts';
+import { SnapshotService, type SnapshotServiceOptions } from './publish/snapshot-service.ts';
+import { reviewToken, type ServiceAccountIdentity } from './publish/token-review.ts';
+import { StatusWriter } from './status/writer.ts';
+import type { DataPlaneState, Input, ObjectKey, Translation } from './translate/translation.ts';
+import { Translator } from './translate/translator.ts';
+
+export interface ControlPlaneOptions {
+  readonly leadership: Leadership;
+  readonly provisioner: {
+    update(plans: Translation['plans']): void;
+    /** Resolves once each plan so far has been answered by `setDataPlane`. */
+    idle(): Promise<void>;
+    gatewayOf(identity: ServiceAccountIdentity): ObjectKey | undefined;
+  };
+  readonly sessionKeys: {
+    keysFor(namespace: string): Secret | undefined;
+    onChange(listener: () => void): void;
+  };
+  readonly metrics: OperatorMetrics;
+  readonly log: Logger;
+  readonly timing?: ClusterViewOptions['timing'] &
+    SnapshotServiceOptions['timing'] & { readonly gateMs?: number; readonly loadMs?: number };
+}
+
+/** From the cluster's objects, through translation, to statuses, plans and snapshots. */
+export class ControlPlane {
+  readonly snapshots: SnapshotService;
+  readonly #options: ControlPlaneOptions;
+  readonly #translator = new Translator({ inCluster: true });
+  readonly #view: ClusterView;
+  readonly #pipeline: Pipeline;
+  readonly #statuses: StatusWriter;
+  readonly #publisher: Publisher;
+  #started = false;
+
+  /** Begins to watch at once. */
+  constructor(options: ControlPlaneOptions) {
+    const { leadership, provisioner, sessionKeys, metrics, log, timing } = (this.#options = options);
+    const { connection } = leadership.client;
+    const view = (this.#view = new ClusterView(connection, {
+      log,
+      timing,
+      onInput: (input) => this.#pipeline.push(input),
+      onWatchError: (kind) => metrics.watchErrors.inc({ kind }),
+    }));
+    this.#pipeline = new Pipeline({
+      translate: (inputs) => this.#translate(inputs),
+      loadingSince: () => view.loadingSince,
+      deliver: (batch) => this.#deliver(batch),
+      patienceMs: timing?.loadMs,
+    });
+    this.#statuses = new StatusWriter({
+      leadership,
+      log,
+      onWrite: (kind, result) => metrics.statusWrites.inc({ kind, result }),
+    });
+    this.#publisher = new Publisher({
+      storageOf: (policy) => this.#statuses.storageOf('BackendLBPolicy', policy),
+      positions: () => view.positions(),
+      sessionKeysFor: (namespace) => sessionKeys.keysFor(namespace),
+      patienceMs: timing?.gateMs,
+    });
+    sessionKeys.onChange(() => this.#publisher.sessionKeysChanged());
+    // A review stores nothing, so every replica may ask for one.
+    const reviewer = new KubeClient(connection);
+    this.snapshots = new SnapshotService({
+      publisher: this.#publisher,
+      view: {
+        positions: () => view.positions(),
+        covers: (seen, since) => view.covers(seen, since) && this.#pipeline.flush(),
+      },
+      unavailable: () => this.unready ?? (view.isCutOff ? 'this replica cannot reach the API server' : undefined),
+      authenticate: (token) => reviewToken(reviewer, token),
+      gatewayOf: (identity) => provisioner.gatewayOf(identity),
+      log,
+      timing,
+    });
+    metrics.gauge('leader', '1 on the replica that writes.', () => Number(leadership.isLeader));
+    metrics.gauge('status_backlog', 'Objects whose status waits for a write.', () => this.#statuses.backlog);
+    metrics.gauge('connected_proxies', 'Proxies that follow this replica.', () =>
+      [...this.#publisher.channels.values()].reduce((sum, { subscribers }) => sum + subscribers.size, 0),
+    );
+  }
+
+  /** Why it is not ready, until `start` has resolved. */
+  get unready(): string | undefined {
+    if (this.#started) return undefined;
+    const { unsynced } = this.#view;
+    return unsynced.length > 0 ? `still listing ${unsynced.join(', ')}` : 'still loading Secrets and data planes';
+  }
+
+  /**
+   * Needs the provisioner and session keys to have started. Resolves once the whole cluster is translated: only then
+   * may this replica lead, or it would write statuses that it takes back a moment later.
+   */
+  async start(): Promise<void> {
+    await this.#view.whenSynced;
+    await this.#pipeline.start();
+    await this.#options.provisioner.idle();
+    await this.#pipeline.whenDelivered();
+    this.#started = true;
+  }
+
+  setDataPlane(key: ObjectKey, value: DataPlaneState | undefined): void {
+    this.#pipeline.push({ kind: 'DataPlane', key, value });
+  }
+
+  stop(): void {
+    this.snapshots.dismissAll('this replica is shutting down');
+    this.#view.stop();
+    this.#pipeline.stop();
+    this.#publisher.stop();
+  }
+
+  #translate(inputs: readonly Input[]): Translation {
+    const { metrics, log } = this.#options;
+    const done = metrics.translations.startTimer();
+    const translation = this.#translator.apply(inputs);
+    done();
+    for (const { subject, message } of translation.faults)
+      log.error({ subject, cause: message }, 'could not translate');
+    this.#view.want(translation.wanted);
+    return translation;
+  }
+
+  #deliver(batch: Batch): void {
+    this.#statuses.update(batch.inputs, batch.statuses);
+    const policies = [...batch.inputs, ...batch.statuses].filter(({ kind }) => kind === 'BackendLBPolicy');
+    this.#publisher.update(batch, new Set(policies.map(({ key }) => key)));
+    // The first call counts even when empty: it tells the provisioner that no plan is missing.
+    if (batch.plans.size > 0 || !this.#started) this.#options.provisioner.update(batch.plans);
+  }
+}

@@ -1,0 +1,108 @@
+import type { Server } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Logger } from '../platform/log.ts';
+import { createWebhookApp } from '../webhook/app.ts';
+import { ControlPlane } from './control-plane.ts';
+import { KubeClient } from './kube/client.ts';
+import type { Connection } from './kube/connection.ts';
+import { LeaderElection } from './kube/leader.ts';
+import { OperatorMetrics } from './metrics.ts';
+import { Provisioner } from './provision/provisioner.ts';
+import { close, createHealthServer, createSnapshotServer, createWebhookServer, listen } from './servers.ts';
+import { METRICS_PORT, SNAPSHOT_PORT, WEBHOOK_PORT, type OperatorSettings } from './settings.ts';
+import { ServingCertificate } from './trust/serving-certificate.ts';
+import { SessionMaster } from './trust/session-master.ts';
+
+/** A pod is told to stop before every node has taken it out of its Service. */
+const LINGER_MS = 5000;
+const CLOSE_MS = 5000;
+
+/** One replica of the operator: its parts, and the order in which they start and stop. */
+export class Operator {
+  readonly #connection: Connection;
+  readonly #log: Logger;
+  readonly #metrics = new OperatorMetrics();
+  readonly #election: LeaderElection;
+  readonly #certificate: ServingCertificate;
+  readonly #sessionMaster: SessionMaster;
+  readonly #provisioner: Provisioner;
+  readonly #controlPlane: ControlPlane;
+  readonly #servers: Server[] = [];
+  readonly #stopping = new AbortController();
+  #serving = false;
+  #awaited = 'the API server';
+
+  constructor(connection: Connection, settings: OperatorSettings, log: Logger) {
+    this.#connection = connection;
+    this.#log = log;
+    this.#election = new LeaderElection(connection, { namespace: settings.namespace, name: settings.leaseName, log });
+    const shared = { client: new KubeClient(connection), leadership: this.#election, settings, log };
+    this.#certificate = new ServingCertificate(shared);
+    this.#sessionMaster = new SessionMaster(shared);
+    this.#provisioner = new Provisioner({
+      ...shared,
+      certificate: this.#certificate,
+      onState: (gateway, state) => this.#controlPlane.setDataPlane(gateway, state),
+    });
+    this.#controlPlane = new ControlPlane({
+      leadership: this.#election,
+      provisioner: this.#provisioner,
+      sessionKeys: this.#sessionMaster,
+      metrics: this.#metrics,
+      log,
+    });
+  }
+
+  /** Waits out any outage of the API server. Rejects only for what a person must fix, such as a short session key. */
+  async start(): Promise<void> {
+    this.#metrics.includeProcess();
+    const health = createHealthServer(() => this.#unready(), this.#metrics.registry);
+    await this.#listen(health, METRICS_PORT);
+    await this.#step('its certificate and session key', () =>
+      Promise.all([this.#certificate.start(), this.#sessionMaster.start()]),
+    );
+    await this.#step("the proxies' Deployments and Services", () => this.#provisioner.start());
+    await this.#step('the first translation', () => this.#controlPlane.start());
+
+    const certificate = this.#certificate;
+    const webhook = createWebhookServer(createWebhookApp(this.#log), certificate.tls('webhook'));
+    const { snapshots } = this.#controlPlane;
+    const stream = createSnapshotServer((socket) => snapshots.accept(socket), certificate.tls('snapshots'));
+    certificate.onChange(() => {
+      webhook.setSecureContext(certificate.tls('webhook'));
+      stream.setSecureContext(certificate.tls('snapshots'));
+    });
+    await Promise.all([this.#listen(webhook, WEBHOOK_PORT), this.#listen(stream, SNAPSHOT_PORT)]);
+    this.#serving = true;
+    this.#election.start();
+    this.#log.info('synced with the cluster; serving the webhook and snapshots');
+  }
+
+  /** Hands the Lease over at once, and serves on until nothing is sent here any more. */
+  async stop(): Promise<void> {
+    this.#stopping.abort();
+    await Promise.all([this.#election.stop(), this.#serving && sleep(LINGER_MS)]);
+    const closed = Promise.all(this.#servers.map((server) => close(server, CLOSE_MS)));
+    for (const part of [this.#controlPlane, this.#provisioner, this.#sessionMaster, this.#certificate]) part.stop();
+    await closed;
+    this.#connection.close();
+  }
+
+  #unready(): string | undefined {
+    if (this.#stopping.signal.aborted) return 'shutting down';
+    if (!this.#serving) return `waiting for ${this.#awaited}; ${this.#controlPlane.unready ?? 'starting'}`;
+    return this.#certificate.ready ? undefined : "waiting for the webhook's caBundle to trust this replica";
+  }
+
+  async #step(awaited: string, step: () => Promise<unknown>): Promise<void> {
+    this.#awaited = awaited;
+    await step();
+    this.#stopping.signal.throwIfAborted();
+  }
+
+  async #listen(server: Server, port: number): Promise<void> {
+    this.#servers.push(server);
+    await listen(server, port);
+    server.on('error', (err) => this.#log.error({ err, port }, 'could not accept a connection'));
+  }
+}

@@ -1,0 +1,105 @@
+import { mergeDelta } from '../snapshot/wire.ts';
+import type { Delta } from '../snapshot/delta.ts';
+import type { GatewayPlan, Input, ObjectKey, StatusChange, Translation } from './translate/translation.ts';
+
+/** Some inputs, and all that they changed. In both lists, a later item overrides an earlier one. */
+export interface Batch {
+  readonly inputs: Input[];
+  readonly statuses: StatusChange[];
+  readonly plans: Map<ObjectKey, GatewayPlan | undefined>;
+  readonly deltas: Map<ObjectKey, Delta>;
+}
+
+export interface PipelineOptions {
+  /** May start loading objects that the translation wants. They come back through `push`. */
+  readonly translate: (inputs: readonly Input[]) => Translation;
+  /** When the latest such load that is unfinished began, by `performance.now()`. */
+  readonly loadingSince: () => number | undefined;
+  readonly deliver: (batch: Batch) => void;
+  readonly patienceMs?: number;
+}
+
+/** A load takes milliseconds. One that fails holds up the rest no longer than this, and then counts as not found. */
+const PATIENCE_MS = 2000;
+
+/**
+ * Translates the inputs of each turn of the event loop together. A translation that wants a Secret reports it as
+ * missing, so results are kept back, and summed, until it has been loaded and translated too.
+ */
+export class Pipeline {
+  readonly #options: PipelineOptions;
+  readonly #pending = new Map<string, Input>();
+  #undelivered: Batch | undefined;
+  #state: 'new' | 'starting' | 'running' | 'stopped' = 'new';
+  readonly #awaiting: (() => void)[] = [];
+  #immediate: NodeJS.Immediate | undefined;
+  #patience: NodeJS.Timeout | undefined;
+
+  constructor(options: PipelineOptions) {
+    this.#options = options;
+  }
+
+  push(input: Input): void {
+    this.#pending.set(`${input.kind}/${input.key}`, input);
+    this.#immediate ??= setImmediate(() => this.flush());
+  }
+
+  /** Call it once all watches have synced. Resolves at the first delivery, which waits for every load, however long. */
+  start(): Promise<void> {
+    this.#state = 'starting';
+    return this.whenDelivered();
+  }
+
+  whenDelivered(): Promise<void> {
+    return new Promise((resolve) => {
+      this.#awaiting.push(resolve);
+      this.flush();
+    });
+  }
+
+  /** Returns whether all inputs so far have been delivered. */
+  flush(): boolean {
+    clearImmediate(this.#immediate);
+    clearTimeout(this.#patience);
+    this.#immediate = undefined;
+    if (this.#state === 'new' || this.#state === 'stopped') return false;
+    while (this.#pending.size > 0) this.#translatePending();
+
+    const loadingSince = this.#options.loadingSince();
+    if (loadingSince !== undefined) {
+      if (this.#state === 'starting') return false;
+      const leftMs = loadingSince + (this.#options.patienceMs ?? PATIENCE_MS) - performance.now();
+      if (leftMs > 0) {
+        this.#patience = setTimeout(() => this.flush(), leftMs);
+        return false;
+      }
+    }
+    const batch = this.#undelivered ?? (this.#state === 'starting' ? emptyBatch() : undefined);
+    this.#undelivered = undefined;
+    this.#state = 'running';
+    if (batch) this.#options.deliver(batch);
+    for (const resolve of this.#awaiting.splice(0)) resolve();
+    return true;
+  }
+
+  stop(): void {
+    this.#state = 'stopped';
+    this.flush();
+  }
+
+  #translatePending(): void {
+    const inputs = [...this.#pending.values()];
+    this.#pending.clear();
+    const { plans, deltas, statuses } = this.#options.translate(inputs);
+    const batch = (this.#undelivered ??= emptyBatch());
+    for (const input of inputs) batch.inputs.push(input);
+    for (const status of statuses) batch.statuses.push(status);
+    for (const [gateway, plan] of plans) batch.plans.set(gateway, plan);
+    for (const [gateway, delta] of deltas)
+      batch.deltas.set(gateway, mergeDelta(batch.deltas.get(gateway) ?? {}, delta));
+  }
+}
+
+function emptyBatch(): Batch {
+  return { inputs: [], statuses: [], plans: new Map(), deltas: new Map() };
+}

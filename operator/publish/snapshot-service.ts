@@ -1,0 +1,154 @@
+import type { Socket } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Logger } from '../../platform/log.ts';
+import { HEARTBEAT_MS, PROTOCOL, SILENT_BEATS, type Hello, type Positions } from '../../snapshot/wire.ts';
+import type { ObjectKey } from '../translate/translation.ts';
+import type { Channel, Subscriber } from './channel.ts';
+import { ProxyStream } from './proxy-stream.ts';
+import type { Publisher } from './publisher.ts';
+import type { ServiceAccountIdentity } from './token-review.ts';
+
+/** This replica's view of the cluster. */
+export interface View {
+  positions(): Positions;
+  /** Whether all that a proxy had seen at the time `since` has been published. If not, it hurries to get there. */
+  covers(seen: Positions, since: number): boolean;
+}
+
+export interface SnapshotServiceOptions {
+  readonly publisher: Publisher;
+  readonly view: View;
+  /** Why this replica cannot serve, while it cannot. */
+  readonly unavailable: () => string | undefined;
+  readonly authenticate: (token: string) => Promise<ServiceAccountIdentity | undefined>;
+  readonly gatewayOf: (identity: ServiceAccountIdentity) => ObjectKey | undefined;
+  readonly log: Logger;
+  readonly timing?: Partial<typeof TIMING>;
+}
+
+const TIMING = {
+  heartbeatMs: HEARTBEAT_MS,
+  /** After this, the proxy is better off trying another replica. */
+  catchUpMs: 30_000,
+  /** Streams end after one to two times this, so that a revoked token stops working and load evens out. */
+  lifetimeMs: 15 * 60_000,
+};
+
+/** Anyone in the cluster can connect, and must not be able to flood the API server through us. */
+const MAX_REVIEWS = 64;
+const CATCH_UP_POLL_MS = 10;
+const NOT_A_PROXY = "the token is not that of a Gateway's proxy";
+
+/** Serves each proxy the snapshots of the one Gateway that its token stands for. */
+export class SnapshotService {
+  readonly #options: SnapshotServiceOptions;
+  readonly #timing: typeof TIMING;
+  readonly #streams = new Set<ProxyStream>();
+  #reviews = 0;
+
+  constructor(options: SnapshotServiceOptions) {
+    this.#options = options;
+    this.#timing = { ...TIMING, ...options.timing };
+  }
+
+  accept(socket: Socket): void {
+    const { heartbeatMs, lifetimeMs } = this.#timing;
+    const log = this.#options.log.child({ peer: socket.remoteAddress });
+    const helloDue = setTimeout(() => stream.end('no hello came'), heartbeatMs * SILENT_BEATS);
+    const renewal = setTimeout(
+      () => stream.end('the stream is due for renewal', true),
+      lifetimeMs * (1 + Math.random()),
+    );
+    let greeted = false;
+    let isEntitled = (): boolean => true;
+    const stream = new ProxyStream(socket.setNoDelay(), {
+      heartbeatMs,
+      onMessage: (message) => {
+        if (greeted) return;
+        greeted = true;
+        clearTimeout(helloDue);
+        this.#admit(stream, checkHello(message), log).then(
+          (check) => (isEntitled = check),
+          (error: Error) => {
+            if (!stream.ended.aborted) log.warn({ reason: error.message }, 'refused a snapshot stream');
+            stream.end(error.message);
+          },
+        );
+      },
+      onBeat: () => {
+        const reason = isEntitled() ? this.#options.unavailable() : NOT_A_PROXY;
+        if (reason) stream.end(reason);
+      },
+      onClose: (reason) => {
+        clearTimeout(helloDue);
+        clearTimeout(renewal);
+        this.#streams.delete(stream);
+        log.debug({ reason }, 'a snapshot stream ended');
+      },
+    });
+    this.#streams.add(stream);
+  }
+
+  /** Sends all proxies to another replica. */
+  dismissAll(reason: string): void {
+    for (const stream of this.#streams) stream.end(reason, true);
+  }
+
+  /** Subscribes the stream, and resolves with a check that its identity still holds. */
+  async #admit(stream: ProxyStream, { token, positions }: Hello, log: Logger): Promise<() => boolean> {
+    const { publisher, view, gatewayOf, unavailable } = this.#options;
+    const since = performance.now();
+    const reason = unavailable();
+    if (reason) throw new Error(reason);
+    const identity = await this.#review(token, log);
+    const gateway = identity && gatewayOf(identity);
+    if (!identity || !gateway) throw new Error(NOT_A_PROXY);
+
+    while (!view.covers(positions, since)) {
+      if (performance.now() - since > this.#timing.catchUpMs) throw new Error('this replica is behind the proxy');
+      await sleep(CATCH_UP_POLL_MS, undefined, { signal: stream.ended });
+    }
+    await publisher.whenReleased(gateway);
+    stream.ended.throwIfAborted();
+    const channel = publisher.channels.get(gateway);
+    if (!channel) throw new Error('its Gateway is gone or no longer accepted');
+    const isEntitled = (): boolean => gatewayOf(identity) === gateway;
+    this.#subscribe(stream, channel, isEntitled);
+    log.info({ gateway, version: channel.state.version }, 'a proxy connected');
+    return isEntitled;
+  }
+
+  async #review(token: string, log: Logger): Promise<ServiceAccountIdentity | undefined> {
+    if (this.#reviews >= MAX_REVIEWS) throw new Error('too many proxies are connecting at once');
+    this.#reviews++;
+    try {
+      return await this.#options.authenticate(token);
+    } catch (error) {
+      log.warn({ error: String(error) }, 'could not review a token');
+      throw new Error('the API server could not review the token', { cause: error });
+    } finally {
+      this.#reviews--;
+    }
+  }
+
+  #subscribe(stream: ProxyStream, channel: Channel, isEntitled: () => boolean): void {
+    const subscriber: Subscriber = {
+      send: (publication) => (isEntitled() ? stream.send(publication) : stream.end(NOT_A_PROXY)),
+      end: (reason) => stream.end(reason),
+    };
+    stream.ended.addEventListener('abort', () => channel.subscribers.delete(subscriber));
+    channel.subscribe(subscriber, this.#options.view.positions());
+  }
+}
+
+function checkHello(message: { type: string }): Hello {
+  const { type, protocol, token, positions } = message as Partial<Record<keyof Hello, unknown>>;
+  if (type !== 'hello') throw new Error('a stream must begin with a hello');
+  if (protocol !== PROTOCOL) throw new Error(`this operator speaks protocol ${PROTOCOL} only`);
+  if (typeof token !== 'string' || token === '') throw new Error('the hello has no token');
+  const isPosition = (value: unknown): boolean => typeof value === 'string' && /^\d{1,20}$/.test(value);
+  if (typeof positions !== 'object' || positions === null || !Object.values(positions).every(isPosition)) {
+    throw new Error("the hello's positions are not resource versions");
+  }
+  return message as Hello;
+}

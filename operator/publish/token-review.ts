@@ -1,0 +1,28 @@
+import { TOKEN_AUDIENCE } from '../../snapshot/wire.ts';
+import type { KubeClient } from '../kube/client.ts';
+import { RESOURCES } from '../kube/resources.ts';
+
+export interface ServiceAccountIdentity {
+  readonly namespace: string;
+  readonly name: string;
+  readonly uid: string;
+}
+
+interface TokenReview {
+  readonly status?: {
+    readonly authenticated?: boolean;
+    readonly audiences?: readonly string[];
+    readonly user?: { readonly username?: string; readonly uid?: string };
+  };
+}
+
+/** The ServiceAccount that a token was issued to for our audience, if any. Throws if the API server cannot say. */
+export async function reviewToken(client: KubeClient, token: string): Promise<ServiceAccountIdentity | undefined> {
+  const spec = { token, audiences: [TOKEN_AUDIENCE] };
+  const { status = {} } = await client.create<TokenReview>(RESOURCES.TokenReview, { spec });
+  // An authenticator that knows nothing of audiences says "authenticated" too, and lists none.
+  if (!status.authenticated || !status.audiences?.includes(TOKEN_AUDIENCE)) return undefined;
+  const [, namespace, name] = /^system:serviceaccount:([^:]+):([^:]+)$/.exec(status.user?.username ?? '') ?? [];
+  const uid = status.user?.uid;
+  return namespace && name && uid ? { namespace, name, uid } : undefined;
+}

@@ -1,0 +1,145 @@
+// The stream between an operator replica and a proxy: JSON lines over TLS. The proxy opens with a `hello`. An update
+// is some `entries` lines and a `commit`. Both sides skip a type they do not know, since their releases differ during
+// an upgrade.
+import { COLLECTIONS, packUpdate, unpackUpdate, type Delta, type PackedUpdate, type Update } from './delta.ts';
+
+export const PROTOCOL = 1;
+export const TOKEN_AUDIENCE = 'plimsoll.dev/snapshots';
+
+/** Each side speaks this often, and hangs up on a peer that misses `SILENT_BEATS` in a row. */
+export const HEARTBEAT_MS = 3000;
+export const SILENT_BEATS = 4;
+
+export const MAX_PROXY_LINE_BYTES = 64 * 1024;
+export const MAX_OPERATOR_LINE_BYTES = 32 * 1024 * 1024;
+const MAX_UPDATE_LENGTH = 512 * 1024 * 1024;
+/** A line is cut once it passes this, so that parsing one never takes long. */
+const ENTRIES_LENGTH = 128 * 1024;
+
+/** By kind, a resource version. The state it comes with holds no change past it. */
+export type Positions = Readonly<Record<string, string>>;
+
+export interface Hello {
+  readonly type: 'hello';
+  readonly protocol: number;
+  readonly token: string;
+  /** Those of the last update that the proxy received, from any replica. */
+  readonly positions: Positions;
+}
+
+export interface Commit {
+  readonly type: 'commit';
+  /** Counts a stream's updates from 1. */
+  readonly sequence: number;
+  /** How many `entries` lines came before it. */
+  readonly lines: number;
+  readonly version: string;
+  readonly full: boolean;
+  readonly positions: Positions;
+}
+
+interface Entries {
+  readonly type: 'entries';
+  readonly collection: (typeof COLLECTIONS)[number];
+  readonly entries: Readonly<Record<string, unknown>>;
+}
+
+interface Heartbeat {
+  readonly type: 'heartbeat';
+}
+
+/** The last line of a stream. `routine`: nothing is wrong, and the proxy should simply connect again. */
+export interface Goodbye {
+  readonly type: 'goodbye';
+  readonly reason: string;
+  readonly routine: boolean;
+}
+
+export type ProxyMessage = Hello | Heartbeat;
+export type OperatorMessage = Entries | Commit | Heartbeat | Goodbye;
+
+export function encode(message: ProxyMessage | OperatorMessage): string {
+  return `${JSON.stringify(message)}\n`;
+}
+
+/** Its error never quotes the line, which may hold a key or a token. */
+export function decode<M extends ProxyMessage | OperatorMessage>(line: string): M {
+  try {
+    const message = JSON.parse(line) as M;
+    if (typeof message.type === 'string') return message;
+  } catch {
+    // Reported below.
+  }
+  throw new Error('a line of the stream is not a JSON message');
+}
+
+/** The `entries` lines of a delta, secrets in the clear. All streams of a Gateway can share them. */
+export function encodeEntries(delta: Delta): Buffer[] {
+  const packed = packUpdate({ version: '', full: false, delta }).delta;
+  const lines: Buffer[] = [];
+  for (const collection of COLLECTIONS) {
+    let members = '';
+    const cut = (): void => {
+      lines.push(Buffer.from(`{"type":"entries","collection":"${collection}","entries":{${members.slice(1)}}}\n`));
+      members = '';
+    };
+    for (const [name, entry] of Object.entries(packed[collection] ?? {})) {
+      members += `,${JSON.stringify(name)}:${JSON.stringify(entry)}`;
+      if (members.length > ENTRIES_LENGTH) cut();
+    }
+    if (members !== '') cut();
+  }
+  return lines;
+}
+
+/** Makes `earlier` the sum of both, and returns it. It never shares a collection with `later`. */
+export function mergeDelta(earlier: Delta, later: Delta): Delta {
+  for (const collection of COLLECTIONS) {
+    if (later[collection]) Object.assign((earlier[collection] ??= {}), later[collection]);
+  }
+  return earlier;
+}
+
+/** Puts the updates of one stream together. It throws at a gap, after which only a new stream can go on. */
+export class UpdateAssembler {
+  #sequence = 0;
+  #delta: PackedUpdate['delta'] = {};
+  #lines = 0;
+  #length = 0;
+
+  add({ collection, entries }: Entries, lineLength: number): void {
+    this.#lines++;
+    this.#length += lineLength;
+    if (this.#length > MAX_UPDATE_LENGTH) throw new Error(`an update is longer than ${MAX_UPDATE_LENGTH} characters`);
+    if (COLLECTIONS.includes(collection)) Object.assign((this.#delta[collection] ??= {}), entries);
+  }
+
+  commit({ sequence, lines, version, full }: Commit): Update {
+    if (sequence !== ++this.#sequence || lines !== this.#lines || (sequence === 1 && !full)) {
+      throw new Error(`the stream has a gap at update ${this.#sequence}`);
+    }
+    const update = unpackUpdate({ version, full, delta: this.#delta });
+    this.#delta = {};
+    this.#lines = this.#length = 0;
+    return update;
+  }
+}
+
+/** Calls `beat` on each heartbeat, and `onSilence` when `heard` has not been called for too many of them. */
+export class Pulse {
+  readonly #timer: NodeJS.Timeout;
+  // Counted in beats, not time, so that a stall of this process is not blamed on the peer.
+  #silentBeats = 0;
+
+  constructor(intervalMs: number, beat: () => void, onSilence: () => void) {
+    this.#timer = setInterval(() => (++this.#silentBeats > SILENT_BEATS ? onSilence() : beat()), intervalMs);
+  }
+
+  heard(): void {
+    this.#silentBeats = 0;
+  }
+
+  stop(): void {
+    clearInterval(this.#timer);
+  }
+}
