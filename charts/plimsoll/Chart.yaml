@@ -1,0 +1,9 @@
+apiVersion: v2
+name: plimsoll
+description: A Kubernetes Gateway API implementation with sticky sessions, load balancing and exact limits in one policy
+type: application
+version: 0.1.0
+appVersion: 0.1.0
+# For the webhook's matchConditions and the preStop sleep.
+kubeVersion: '>=1.30.0-0'
+keywords: [gateway-api, load-balancing, session-affinity, circuit-breaker]

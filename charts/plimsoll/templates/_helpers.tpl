@@ -1,0 +1,95 @@
+{{/* Leaves room for the longest suffix within 63 characters. */}}
+{{- define "plimsoll.fullname" -}}
+{{- $name := ternary .Release.Name (printf "%s-plimsoll" .Release.Name) (contains "plimsoll" .Release.Name) -}}
+{{- .Values.fullnameOverride | default $name | replace "." "-" | trunc 48 | trimSuffix "-" -}}
+{{- end }}
+
+{{- define "plimsoll.selector" -}}
+app.kubernetes.io/name: plimsoll
+app.kubernetes.io/instance: {{ .Release.Name | quote }}
+app.kubernetes.io/component: operator
+{{- end }}
+
+{{/* The labels that the operator gives to every proxy pod. */}}
+{{- define "plimsoll.proxySelector" -}}
+app.kubernetes.io/name: plimsoll
+app.kubernetes.io/component: proxy
+{{- end }}
+
+{{- define "plimsoll.labels" -}}
+{{- $own := include "plimsoll.selector" . | fromYaml -}}
+{{- $_ := set $own "app.kubernetes.io/version" .Chart.AppVersion -}}
+{{- $_ := set $own "app.kubernetes.io/managed-by" .Release.Service -}}
+{{- $_ := set $own "helm.sh/chart" (printf "%s-%s" .Chart.Name .Chart.Version | replace "+" "_") -}}
+{{- merge $own (.Values.commonLabels | default dict) | toYaml -}}
+{{- end }}
+
+{{/* Takes the root context and a suffix for the name. */}}
+{{- define "plimsoll.metadata" -}}
+{{- $root := first . -}}
+name: {{ include "plimsoll.fullname" $root }}{{ last . }}
+namespace: {{ $root.Release.Namespace | quote }}
+labels: {{- include "plimsoll.labels" $root | nindent 2 }}
+{{- end }}
+
+{{- define "plimsoll.image" -}}
+{{- $image := .Values.image -}}
+{{- if $image.digest -}}
+{{ $image.repository }}@{{ $image.digest }}
+{{- else -}}
+{{ $image.repository }}:{{ $image.tag | default .Chart.AppVersion }}
+{{- end -}}
+{{- end }}
+
+{{/* Empty unless cert-manager issues the certificate. */}}
+{{- define "plimsoll.certManager" -}}
+{{- $choice := toString .Values.certificates.certManager -}}
+{{- if or (eq $choice "true") (and (eq $choice "auto") (.Capabilities.APIVersions.Has "cert-manager.io/v1")) -}}
+true
+{{- end -}}
+{{- end }}
+
+{{/* The operator's settings file, as operator/settings.ts reads it. It never holds a key. */}}
+{{- define "plimsoll.settings" -}}
+{{- $name := include "plimsoll.fullname" . -}}
+{{- $key := .Values.dataplane.sessionPersistence | default dict -}}
+{{- $dataplane := omit (deepCopy .Values.dataplane) "sessionPersistence" -}}
+{{- $_ := set $dataplane "image" (include "plimsoll.image" .) -}}
+{{- $_ := set $dataplane "imagePullPolicy" .Values.image.pullPolicy -}}
+{{- $_ := set $dataplane "imagePullSecrets" (.Values.imagePullSecrets | default list) -}}
+{{- with $key.sharedSecretFile }}
+{{- $_ := set $dataplane.config "session_persistence" (dict "secret_key_file" .) -}}
+{{- end -}}
+namespace: {{ .Release.Namespace | quote }}
+logLevel: {{ .Values.operator.logLevel }}
+serviceName: {{ $name }}
+leaseName: {{ $name }}
+webhookConfigurationName: {{ $name }}
+certificate:
+  secretName: {{ $name }}-serving
+  {{- if include "plimsoll.certManager" . }}
+  issuedSecretName: {{ $name }}-issued
+  {{- end }}
+  trustDelaySeconds: {{ .Values.certificates.trustDelaySeconds | int }}
+{{- if $key.sharedSecret }}
+sessionKey: { secretName: {{ $name }}-shared-secret, generate: false }
+{{- else if $key.existingSecret }}
+sessionKey: { secretName: {{ $key.existingSecret | quote }}, generate: false }
+{{- else if not (dig "session_persistence" "secret_key_file" "" $dataplane.config) }}
+sessionKey: { secretName: {{ $name }}-session-key, generate: true }
+{{- end }}
+dataplane: {{- toYaml $dataplane | nindent 2 }}
+{{- end }}
+
+{{/* What the operator's pods and the test's pod share. */}}
+{{- define "plimsoll.podPlacement" -}}
+{{- $fields := pick .Values.operator "priorityClassName" "nodeSelector" "tolerations" "affinity" -}}
+{{- $_ := set $fields "imagePullSecrets" .Values.imagePullSecrets -}}
+{{- $_ := set $fields "securityContext" .Values.operator.podSecurityContext -}}
+enableServiceLinks: false
+{{- range $field, $value := $fields }}
+{{- if $value }}
+{{ $field }}: {{- toYaml $value | nindent 2 }}
+{{- end }}
+{{- end }}
+{{- end }}

@@ -1,0 +1,5 @@
+apiVersion: v1
+kind: ConfigMap
+metadata: {{- include "plimsoll.metadata" (list . "") | nindent 2 }}
+data:
+  operator.yaml: | {{- include "plimsoll.settings" . | nindent 4 }}

@@ -1,0 +1,150 @@
+# Replaces the release's name in the names of its objects.
+fullnameOverride: ''
+# Added to each object of the release.
+commonLabels: {}
+# Helm passes these to every subchart. Plimsoll reads none.
+global: {}
+
+# One image holds both the operator and the proxy.
+image:
+  repository: ghcr.io/plimsoll-dev/plimsoll
+  # Default: the chart's appVersion.
+  tag: ''
+  # `sha256:…`. Outranks the tag.
+  digest: ''
+  pullPolicy: IfNotPresent
+# `- name: …`. Each Secret must exist in the release's namespace and in every Gateway's.
+imagePullSecrets: []
+
+crds:
+  # Install and upgrade the BackendLBPolicy CRD. It is never removed.
+  install: true
+
+certificates:
+  # true, false, or auto: use cert-manager if the cluster has it. Without it the operator issues its own.
+  certManager: auto
+  # How long a new CA is published before it is relied on. Kubelets take a minute or two to deliver it to the proxies.
+  trustDelaySeconds: 600
+
+operator:
+  replicas: 2
+  # debug, info, warn, error or silent.
+  logLevel: info
+  # The heap follows the memory limit.
+  resources:
+    requests: { cpu: 50m, memory: 192Mi }
+    limits: { memory: 1Gi }
+  podDisruptionBudget:
+    enabled: true
+    maxUnavailable: 1
+  podLabels: {}
+  podAnnotations: {}
+  podSecurityContext:
+    runAsNonRoot: true
+    seccompProfile: { type: RuntimeDefault }
+  securityContext:
+    allowPrivilegeEscalation: false
+    readOnlyRootFilesystem: true
+    capabilities: { drop: [ALL] }
+  priorityClassName: ''
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+  # Default: spread over nodes and zones where possible. A constraint without labelSelector selects these pods.
+  topologySpreadConstraints:
+    - { maxSkew: 1, topologyKey: kubernetes.io/hostname, whenUnsatisfiable: ScheduleAnyway }
+    - { maxSkew: 1, topologyKey: topology.kubernetes.io/zone, whenUnsatisfiable: ScheduleAnyway }
+  extraEnv: []
+  extraVolumes: []
+  extraVolumeMounts: []
+
+# The proxies. Each Gateway gets its own, in its namespace.
+dataplane:
+  # Not enforced while a HorizontalPodAutoscaler targets the Deployment, or when null.
+  replicas: 2
+  autoscaling:
+    enabled: false
+    minReplicas: 2
+    maxReplicas: 10
+    # Of the CPU request.
+    targetCPUUtilizationPercentage: 80
+  podDisruptionBudget:
+    enabled: true
+    maxUnavailable: 1
+  service:
+    # LoadBalancer, NodePort or ClusterIP.
+    type: LoadBalancer
+    # Local keeps the client's address, which SourceIP hashing and X-Forwarded-For depend on.
+    externalTrafficPolicy: Local
+    labels: {}
+    annotations: {}
+    loadBalancerClass: ''
+    loadBalancerSourceRanges: []
+    # SingleStack, PreferDualStack or RequireDualStack. Default: the cluster's.
+    ipFamilyPolicy: ''
+
+  # The key that signs session cookies: 32 characters or more, as `openssl rand -hex 32` prints. Set one source at most.
+  # With none, the operator generates a key and keeps it in a Secret that outlives the release.
+  sessionPersistence:
+    # The key itself.
+    sharedSecret: ''
+    # A Secret in the release's namespace, with the key in its entry `key`.
+    existingSecret: ''
+    # A path in the proxies' pods, mounted by extraVolumes and extraVolumeMounts.
+    sharedSecretFile: ''
+
+  # The proxy's config file. A change rolls the pods.
+  config:
+    # Default: the CPUs that it may use, at most 4 without a CPU limit.
+    # workers: 2
+    # The same as sharedSecretFile.
+    # session_persistence: { secret_key_file: /etc/session-secret/key }
+    circuit_breaker:
+      # The limit per Service where no policy sets one. 0: none.
+      max_inflight_requests: 0
+    # CIDRs of peers whose X-Forwarded-* headers are believed.
+    trusted_proxies: []
+    # admin: { address: 127.0.0.1 }
+    shutdown:
+      # A stopping pod still accepts connections for this long, until nodes and load balancers have dropped it.
+      delay_seconds: 5
+      # It then waits this long for the requests in flight.
+      drain_seconds: 25
+    log_level: info
+
+  # The heap follows the memory limit.
+  resources:
+    requests: { cpu: 100m, memory: 128Mi }
+    limits: { memory: 1Gi }
+  podLabels: {}
+  podAnnotations: {}
+  podSecurityContext:
+    runAsNonRoot: true
+    seccompProfile: { type: RuntimeDefault }
+  securityContext:
+    allowPrivilegeEscalation: false
+    readOnlyRootFilesystem: true
+    capabilities: { drop: [ALL] }
+  priorityClassName: ''
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+  # A constraint without labelSelector selects the pods of the same Gateway.
+  topologySpreadConstraints:
+    - { maxSkew: 1, topologyKey: kubernetes.io/hostname, whenUnsatisfiable: ScheduleAnyway }
+    - { maxSkew: 1, topologyKey: topology.kubernetes.io/zone, whenUnsatisfiable: ScheduleAnyway }
+  extraEnv: []
+  extraVolumes: []
+  extraVolumeMounts: []
+
+# Limits who reaches the operator: anyone its webhook, only proxies its snapshots.
+networkPolicy:
+  enabled: false
+  # NetworkPolicy peers that may scrape its metrics. Default: anyone.
+  metricsFrom: []
+
+# For the Prometheus Operator: a ServiceMonitor for the operator and a PodMonitor for the proxies.
+serviceMonitor:
+  enabled: false
+  labels: {}
+  interval: 30s
