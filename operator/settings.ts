@@ -16,7 +16,6 @@ export const WEBHOOK_PORT = 9443;
 export const SNAPSHOT_PORT = 9444;
 /** `/healthz`, `/readyz` and `/metrics`, on operator and proxy alike. */
 export const METRICS_PORT = 19090;
-export const TOKEN_AUDIENCE = 'plimsoll.dev/snapshots';
 
 type Strings = Readonly<Record<string, string>>;
 type Quantities = Readonly<Record<string, string | number>>;
@@ -52,7 +51,7 @@ export interface DataplaneSettings {
   readonly resources?: { readonly requests?: Quantities; readonly limits?: Quantities };
   readonly podLabels?: Strings;
   readonly podAnnotations?: Strings;
-  readonly podSecurityContext?: V1PodSecurityContext;
+  readonly podSecurityContext?: Readonly<V1PodSecurityContext>;
   readonly securityContext?: V1SecurityContext;
   readonly priorityClassName?: string;
   readonly nodeSelector?: Strings;

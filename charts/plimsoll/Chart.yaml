@@ -4,6 +4,6 @@ description: A Kubernetes Gateway API implementation with sticky sessions, load 
 type: application
 version: 0.1.0
 appVersion: 0.1.0
-# For the webhook's matchConditions and the preStop sleep.
+# For the webhook's matchConditions.
 kubeVersion: '>=1.30.0-0'
 keywords: [gateway-api, load-balancing, session-affinity, circuit-breaker]

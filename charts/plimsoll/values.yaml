@@ -114,7 +114,7 @@ dataplane:
 
   # The heap follows the memory limit.
   resources:
-    requests: { cpu: 100m, memory: 128Mi }
+    requests: { cpu: 50m, memory: 128Mi }
     limits: { memory: 1Gi }
   podLabels: {}
   podAnnotations: {}

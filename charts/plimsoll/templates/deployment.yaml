@@ -58,10 +58,6 @@ spec:
             initialDelaySeconds: 30
             timeoutSeconds: 5
             failureThreshold: 6
-          lifecycle:
-            # The webhook keeps answering until the nodes have stopped routing to this pod.
-            preStop:
-              sleep: { seconds: 5 }
           terminationMessagePolicy: FallbackToLogsOnError
           {{- with $operator.resources }}
           resources: {{- toYaml . | nindent 12 }}

@@ -1,0 +1,59 @@
+import type { V2HorizontalPodAutoscalerSpec } from '@kubernetes/client-node';
+import type { Logger } from '../../platform/log.ts';
+import type { Connection } from '../kube/connection.ts';
+import { Watch } from '../kube/watch.ts';
+import type { ObjectKey } from '../translate/translation.ts';
+import { PROXY_KINDS, PROXY_RESOURCES, type LiveObject, type ProxyKind } from './kinds.ts';
+import { claimedGateway, MANAGED_SELECTOR } from './ownership.ts';
+
+/** The key of the Deployment that an autoscaler scales. */
+function scaledDeployment(autoscaler: LiveObject | undefined): ObjectKey | undefined {
+  const target = (autoscaler?.spec as V2HorizontalPodAutoscalerSpec | undefined)?.scaleTargetRef;
+  return target?.kind === 'Deployment' ? `${autoscaler?.metadata.namespace}/${target.name}` : undefined;
+}
+
+/** A live copy of the objects that carry our label, and of all autoscalers, since users bring their own. */
+export class Inventory {
+  readonly #watches: Record<ProxyKind, Watch<LiveObject>>;
+
+  constructor(connection: Connection, log: Logger, onChange: (gateway: ObjectKey) => void) {
+    const changed = (object: LiveObject | undefined): void => {
+      const scaled = this.get('Deployment', scaledDeployment(object) ?? '');
+      for (const gateway of [claimedGateway(object), claimedGateway(scaled)]) if (gateway) onChange(gateway);
+    };
+    const watch = (kind: ProxyKind): Watch<LiveObject> =>
+      new Watch<LiveObject>(connection, {
+        resource: PROXY_RESOURCES[kind],
+        log,
+        labelSelector: kind === 'HorizontalPodAutoscaler' ? undefined : MANAGED_SELECTOR,
+        keepManagedFields: true,
+        onChange: (_, value, previous) => [value, previous].forEach(changed),
+      });
+    const watches = PROXY_KINDS.map((kind) => [kind, watch(kind)]);
+    this.#watches = Object.fromEntries(watches) as Record<ProxyKind, Watch<LiveObject>>;
+  }
+
+  async synced(): Promise<void> {
+    await Promise.all(Object.values(this.#watches).map((watch) => watch.whenSynced));
+  }
+
+  get(kind: ProxyKind, key: ObjectKey): LiveObject | undefined {
+    return this.#watches[kind].objects.get(key);
+  }
+
+  autoscalersOf(deployment: ObjectKey): LiveObject[] {
+    const all = this.#watches.HorizontalPodAutoscaler.objects.values();
+    return [...all].filter((autoscaler) => scaledDeployment(autoscaler) === deployment);
+  }
+
+  /** Each Gateway that some object says it serves. */
+  claimedGateways(): ObjectKey[] {
+    return Object.values(this.#watches).flatMap(({ objects }) =>
+      [...objects.values()].flatMap((object) => claimedGateway(object) ?? []),
+    );
+  }
+
+  stop(): void {
+    for (const watch of Object.values(this.#watches)) watch.stop();
+  }
+}

@@ -1,0 +1,204 @@
+import { isIPv6 } from 'node:net';
+import { isDeepStrictEqual } from 'node:util';
+import type { V1ServiceSpec } from '@kubernetes/client-node';
+import type { Logger } from '../../platform/log.ts';
+import { isApiError } from '../kube/connection.ts';
+import type { Leadership } from '../kube/leader.ts';
+import { RESOURCES } from '../kube/resources.ts';
+import { Watch } from '../kube/watch.ts';
+import { WorkQueue } from '../kube/work-queue.ts';
+import { operatorHostname, SNAPSHOT_PORT, type OperatorSettings } from '../settings.ts';
+import type { DataPlaneState, GatewayPlan, ObjectKey } from '../translate/translation.ts';
+import type { ServingCertificate } from '../trust/serving-certificate.ts';
+import { converge, leftovers, Obstacle, proxyKey, remove, type Cluster } from './converge.ts';
+import { dataPlaneState, type Observed } from './dataplane-state.ts';
+import { keepGatewayClass } from './gateway-class.ts';
+import { Inventory } from './inventory.ts';
+import type { LiveObject, ProxyKind } from './kinds.ts';
+import { belongsTo, claimedGateway, controllerOf } from './ownership.ts';
+import { CA_ENTRY } from './proxy-pod.ts';
+
+/** Proxies outlast their plan by this long, so that a GatewayClass that is deleted and made again costs no address. */
+const LEFTOVER_MS = 10_000;
+
+export interface ProvisionerOptions {
+  readonly leadership: Leadership;
+  readonly settings: OperatorSettings;
+  readonly log: Logger;
+  readonly certificate: Pick<ServingCertificate, 'caBundle' | 'onChange' | 'requireDelivery'>;
+  /** Called on every replica, for real changes only, and never from inside `update`. */
+  readonly onState: (gateway: ObjectKey, state: DataPlaneState | undefined) => void;
+}
+
+/** Keeps each Gateway's proxies running. Every replica observes; the leader alone writes. */
+export class Provisioner {
+  readonly #options: ProvisionerOptions;
+  readonly #cluster: Cluster & { readonly inventory: Inventory };
+  readonly #operatorService: Watch;
+  readonly #stopKeepingClass: () => void;
+  readonly #queue: WorkQueue<ObjectKey>;
+  readonly #plans = new Map<ObjectKey, GatewayPlan>();
+  readonly #states = new Map<ObjectKey, DataPlaneState>();
+  readonly #obstacles = new Map<ObjectKey, string>();
+  readonly #leftoverSince = new Map<ObjectKey, number>();
+  readonly #unreported = new Set<ObjectKey>();
+  readonly #idlers: (() => void)[] = [];
+  #operatorAddress: string | undefined;
+  #synced = false;
+  #planned = false;
+  #stopped = false;
+
+  constructor(options: ProvisionerOptions) {
+    const { leadership, settings, log, certificate } = (this.#options = options);
+    const { connection } = leadership.client;
+    this.#queue = new WorkQueue({
+      concurrency: 4,
+      work: (gateway) => this.#reconcile(gateway),
+      onError: (gateway, error) => {
+        // An obstacle is logged once, where it is found. A conflict is a write that raced with another's.
+        if (error instanceof Obstacle || isApiError(error, 409)) return;
+        log.warn({ gateway, error: String(error) }, 'could not provision; trying again');
+      },
+    });
+    this.#cluster = { leadership, log, inventory: new Inventory(connection, log, (gateway) => this.#check(gateway)) };
+    this.#operatorService = new Watch(connection, {
+      resource: RESOURCES.Service,
+      namespace: settings.namespace,
+      fieldSelector: `metadata.name=${settings.serviceName}`,
+      log,
+      onChange: (_, service) => {
+        const ip = (service?.spec as V1ServiceSpec | undefined)?.clusterIP;
+        if (ip) this.#operatorAddress = `${isIPv6(ip) ? `[${ip}]` : ip}:${SNAPSHOT_PORT}`;
+        this.#checkAll();
+      },
+    });
+    this.#stopKeepingClass = keepGatewayClass(leadership, log);
+    leadership.onChange(() => this.#checkAll());
+    certificate.onChange(() => this.#checkAll());
+    certificate.requireDelivery((caBundle) => this.#hasDelivered(caBundle));
+  }
+
+  async start(): Promise<void> {
+    await Promise.all([this.#cluster.inventory.synced(), this.#operatorService.whenSynced]);
+    this.#synced = true;
+    this.#checkAll();
+  }
+
+  /** The first call must hold every plan, since proxies without one are deleted. */
+  update(plans: ReadonlyMap<ObjectKey, GatewayPlan | undefined>): void {
+    for (const [gateway, plan] of plans) {
+      if (plan) this.#plans.set(gateway, plan);
+      else this.#plans.delete(gateway);
+      this.#unreported.add(gateway);
+      this.#check(gateway);
+    }
+    if (this.#planned) return;
+    this.#planned = true;
+    this.#checkAll();
+  }
+
+  /** Resolves once `onState` is up to date with every plan given so far. */
+  async idle(): Promise<void> {
+    if (this.#unreported.size > 0) await new Promise<void>((resolve) => this.#idlers.push(resolve));
+  }
+
+  /** The Gateway whose proxies run as this ServiceAccount. One that only has the right name or labels is nobody's. */
+  gatewayOf({ namespace, name, uid }: { namespace: string; name: string; uid: string }): ObjectKey | undefined {
+    const key = `${namespace}/${name}`;
+    const account = this.#cluster.inventory.get('ServiceAccount', key);
+    const gateway = claimedGateway(account);
+    if (!account || !gateway || account.metadata.uid !== uid || proxyKey(gateway) !== key) return undefined;
+    const plan = this.#plans.get(gateway);
+    return plan?.uid !== undefined && controllerOf(account)?.uid === plan.uid ? gateway : undefined;
+  }
+
+  stop(): void {
+    this.#stopped = true;
+    this.#queue.clear();
+    this.#cluster.inventory.stop();
+    this.#operatorService.stop();
+    this.#stopKeepingClass();
+  }
+
+  #check(gateway: ObjectKey): void {
+    if (this.#synced && this.#planned && !this.#stopped) this.#queue.add(gateway);
+  }
+
+  #checkAll(): void {
+    const gateways = [...this.#plans.keys(), ...this.#unreported, ...this.#cluster.inventory.claimedGateways()];
+    for (const gateway of gateways) this.#check(gateway);
+  }
+
+  async #reconcile(gateway: ObjectKey): Promise<void> {
+    const plan = this.#plans.get(gateway);
+    try {
+      await (plan ? this.#provide(gateway, plan) : this.#withdraw(gateway));
+      this.#obstacles.delete(gateway);
+    } catch (error) {
+      if (error instanceof Obstacle && this.#obstacles.get(gateway) !== error.message) {
+        this.#obstacles.set(gateway, error.message);
+        this.#options.log.warn({ gateway, error: error.message }, 'cannot provision');
+      }
+      throw error;
+    } finally {
+      // A newer plan has queued this Gateway again.
+      if (plan === this.#plans.get(gateway)) this.#report(gateway, plan);
+    }
+  }
+
+  async #provide(gateway: ObjectKey, plan: GatewayPlan): Promise<void> {
+    const { settings, certificate } = this.#options;
+    this.#leftoverSince.delete(gateway);
+    const address = this.#operatorAddress;
+    if (!address) throw new Error(`the operator's Service ${settings.serviceName} does not exist`);
+    await converge(this.#cluster, plan, {
+      dataplane: settings.dataplane,
+      operator: { address, hostname: operatorHostname(settings) },
+      caBundle: certificate.caBundle,
+    });
+  }
+
+  /** A deleted Gateway's objects go by their owner reference. This is for one that has moved to another class. */
+  async #withdraw(gateway: ObjectKey): Promise<void> {
+    const objects = this.#options.leadership.isLeader ? leftovers(this.#cluster, gateway) : [];
+    const since = this.#leftoverSince.get(gateway) ?? performance.now();
+    if (objects.length === 0) {
+      this.#leftoverSince.delete(gateway);
+    } else if (performance.now() < since + LEFTOVER_MS) {
+      this.#leftoverSince.set(gateway, since);
+      setTimeout(() => this.#check(gateway), since + LEFTOVER_MS - performance.now()).unref();
+    } else {
+      for (const [kind, object] of objects.toReversed()) await remove(this.#cluster, kind, object);
+    }
+  }
+
+  #owned(kind: ProxyKind, gateway: ObjectKey, plan: GatewayPlan): LiveObject | undefined {
+    const object = this.#cluster.inventory.get(kind, proxyKey(gateway));
+    return object && belongsTo(plan, object) ? object : undefined;
+  }
+
+  #report(gateway: ObjectKey, plan: GatewayPlan | undefined): void {
+    const state =
+      plan &&
+      dataPlaneState(plan, {
+        deployment: this.#owned('Deployment', gateway, plan) as Observed['deployment'],
+        service: this.#owned('Service', gateway, plan) as Observed['service'],
+        obstacle: this.#obstacles.get(gateway),
+      });
+    this.#unreported.delete(gateway);
+    if (!isDeepStrictEqual(state, this.#states.get(gateway))) {
+      if (state) this.#states.set(gateway, state);
+      else this.#states.delete(gateway);
+      this.#options.onState(gateway, state);
+    }
+    if (this.#unreported.size === 0) for (const resolve of this.#idlers.splice(0)) resolve();
+  }
+
+  #hasDelivered(caBundle: string): boolean {
+    if (!this.#synced || !this.#planned) return false;
+    return [...this.#plans].every(([gateway, plan]) => {
+      const configMap = this.#owned('ConfigMap', gateway, plan);
+      return !configMap || configMap.data?.[CA_ENTRY] === caBundle;
+    });
+  }
+}

@@ -1,0 +1,112 @@
+import type {
+  V1DeploymentSpec,
+  V1PodDisruptionBudgetSpec,
+  V1ServicePort,
+  V1ServiceSpec,
+  V2HorizontalPodAutoscalerSpec,
+} from '@kubernetes/client-node';
+import { stringify } from 'yaml';
+import type { DataplaneSettings } from '../settings.ts';
+import type { GatewayPlan } from '../translate/translation.ts';
+import type { DesiredObject, ProxyKind } from './kinds.ts';
+import { fingerprint, proxyName } from './names.ts';
+import { GATEWAY_ANNOTATION, MANAGED_BY, ownerReference, podSelector } from './ownership.ts';
+import { CA_ENTRY, CONFIG_ENTRY, proxyPod, type OperatorEndpoint } from './proxy-pod.ts';
+
+export interface RenderContext {
+  readonly dataplane: DataplaneSettings;
+  readonly operator: OperatorEndpoint;
+  readonly caBundle: string;
+}
+
+/** A kind that is absent is not wanted. */
+export type ProxyObjects = { readonly [Kind in ProxyKind]?: DesiredObject };
+
+/** The objects of one Gateway (GEP-1762). The Deployment has no replica count: see `replicasFor`. */
+export function renderProxyObjects(plan: GatewayPlan, { dataplane, operator, caBundle }: RenderContext): ProxyObjects {
+  const name = proxyName(plan.name);
+  const selector = podSelector(plan);
+  const labels = { ...plan.labels, ...selector, ...MANAGED_BY };
+  const annotations = { ...plan.annotations, [GATEWAY_ANNOTATION]: plan.name };
+  const metadata = { name, namespace: plan.namespace, labels, annotations, ownerReferences: [ownerReference(plan)] };
+  const config = stringify({ dataplane: { config: dataplane.config } });
+  const { service, podDisruptionBudget: budget, autoscaling } = dataplane;
+
+  const deployment: V1DeploymentSpec = {
+    revisionHistoryLimit: 3,
+    strategy: { type: 'RollingUpdate', rollingUpdate: { maxUnavailable: 0, maxSurge: '50%' } },
+    selector: { matchLabels: selector },
+    template: {
+      metadata: {
+        labels: { ...dataplane.podLabels, ...labels },
+        // The config is read once, so a change must replace the pods. The CA is read at each connection.
+        annotations: {
+          ...dataplane.podAnnotations,
+          ...annotations,
+          'plimsoll.dev/config-hash': fingerprint(config, 16),
+        },
+      },
+      spec: proxyPod(name, selector, dataplane, operator),
+    },
+  };
+  const disruption: V1PodDisruptionBudgetSpec = {
+    maxUnavailable: budget?.maxUnavailable,
+    unhealthyPodEvictionPolicy: 'AlwaysAllow',
+    selector: { matchLabels: selector },
+  };
+  return {
+    ServiceAccount: { metadata, automountServiceAccountToken: false },
+    ConfigMap: { metadata, data: { [CONFIG_ENTRY]: config, [CA_ENTRY]: caBundle } },
+    Deployment: { metadata, spec: deployment },
+    Service: {
+      metadata: {
+        ...metadata,
+        labels: { ...service.labels, ...labels },
+        annotations: { ...service.annotations, ...annotations },
+      },
+      spec: serviceSpec(plan, service),
+    },
+    ...(budget?.enabled && { PodDisruptionBudget: { metadata, spec: disruption } }),
+    ...(autoscaling?.enabled && { HorizontalPodAutoscaler: { metadata, spec: autoscalerSpec(name, autoscaling) } }),
+  };
+}
+
+/**
+ * Under an autoscaler we repeat the count that is there. Leaving it out would reset it to 1 for as long as we are its
+ * only manager, which is until the autoscaler first changes it.
+ */
+export function replicasFor(dataplane: DataplaneSettings, autoscaled: boolean, current: number | undefined): number {
+  if (dataplane.autoscaling?.enabled) return current ?? dataplane.autoscaling.minReplicas;
+  return (autoscaled ? (current ?? dataplane.replicas) : (dataplane.replicas ?? current)) ?? 1;
+}
+
+function servicePort({ port, protocol }: GatewayPlan['ports'][number]): V1ServicePort {
+  return { name: `${protocol.toLowerCase()}-${port}`, port, targetPort: port, protocol };
+}
+
+function serviceSpec(plan: GatewayPlan, service: DataplaneSettings['service']): V1ServiceSpec {
+  return {
+    type: service.type,
+    selector: podSelector(plan),
+    ports: plan.ports.map(servicePort),
+    ipFamilyPolicy: service.ipFamilyPolicy || undefined,
+    ...(service.type !== 'ClusterIP' && { externalTrafficPolicy: service.externalTrafficPolicy ?? 'Local' }),
+    ...(service.type === 'LoadBalancer' && {
+      loadBalancerClass: service.loadBalancerClass || undefined,
+      loadBalancerSourceRanges: service.loadBalancerSourceRanges,
+    }),
+  };
+}
+
+function autoscalerSpec(
+  name: string,
+  { minReplicas, maxReplicas, targetCPUUtilizationPercentage }: NonNullable<DataplaneSettings['autoscaling']>,
+): V2HorizontalPodAutoscalerSpec {
+  const target = { type: 'Utilization', averageUtilization: targetCPUUtilizationPercentage };
+  return {
+    scaleTargetRef: { apiVersion: 'apps/v1', kind: 'Deployment', name },
+    minReplicas,
+    maxReplicas,
+    metrics: [{ type: 'Resource', resource: { name: 'cpu', target } }],
+  };
+}

@@ -1,0 +1,47 @@
+import type { V1ValidatingWebhookConfiguration } from '@kubernetes/client-node';
+import type { Logger } from '../../platform/log.ts';
+import type { Leadership } from '../kube/leader.ts';
+import type { Resource } from '../kube/resources.ts';
+import { Watch } from '../kube/watch.ts';
+import type { KubeObject } from '../translate/translation.ts';
+
+export const WEBHOOK_CONFIGURATION: Resource = {
+  kind: 'ValidatingWebhookConfiguration',
+  apiVersion: 'admissionregistration.k8s.io/v1',
+  plural: 'validatingwebhookconfigurations',
+};
+
+type Configuration = KubeObject & Pick<V1ValidatingWebhookConfiguration, 'webhooks'>;
+
+/** The `caBundle` by which the API server trusts our webhook. */
+export class WebhookTrust {
+  readonly #leadership: Leadership;
+  readonly #name: string;
+  readonly watch: Watch<Configuration>;
+
+  constructor(leadership: Leadership, name: string, log: Logger, onChange: () => void) {
+    this.#leadership = leadership;
+    this.#name = name;
+    this.watch = new Watch(leadership.client.connection, {
+      resource: WEBHOOK_CONFIGURATION,
+      fieldSelector: `metadata.name=${name}`,
+      log,
+      onChange,
+      onListed: onChange,
+    });
+  }
+
+  /** In PEM. Absent: no webhook is registered. */
+  get caBundle(): string | undefined {
+    const webhook = this.watch.objects.get(this.#name)?.webhooks?.[0];
+    return webhook && Buffer.from(webhook.clientConfig.caBundle ?? '', 'base64').toString();
+  }
+
+  async publish(caBundle: string): Promise<void> {
+    const resourceVersion = this.watch.objects.get(this.#name)?.metadata.resourceVersion;
+    const name = this.watch.objects.get(this.#name)?.webhooks?.[0]?.name;
+    const webhooks = [{ name, clientConfig: { caBundle: Buffer.from(caBundle).toString('base64') } }];
+    const patch = { metadata: { resourceVersion }, webhooks };
+    await this.#leadership.client.patch(WEBHOOK_CONFIGURATION, { name: this.#name }, patch, 'strategic-merge');
+  }
+}
