@@ -1,3 +1,4 @@
+import type { Path } from '../../crds/validate.ts';
 import type { Metadata } from './resources.ts';
 import type { Condition } from './translation.ts';
 
@@ -5,10 +6,17 @@ import type { Condition } from './translation.ts';
 export class Refusal {
   readonly reason: string;
   readonly message: string;
+  /** The field to blame. Each caller that knows more of the way to it adds that with `at`. */
+  readonly path: Path;
 
-  constructor(reason: string, message: string) {
+  constructor(reason: string, message: string, path: Path = []) {
     this.reason = reason;
     this.message = message;
+    this.path = path;
+  }
+
+  at(...outer: Path): Refusal {
+    return new Refusal(this.reason, this.message, [...outer, ...this.path]);
   }
 }
 
@@ -36,6 +44,11 @@ export function verdict(of: Metadata, type: string, refusal: Explanation | undef
 export function combine(refusals: readonly Refusal[]): Refusal | undefined {
   const [first] = refusals;
   return first && new Refusal(first.reason, [...new Set(refusals.map(({ message }) => message))].join(' '));
+}
+
+/** The refusals among the outcomes for a list's items, each at its item. */
+export function refusalsAt(list: Path, outcomes: readonly unknown[]): Refusal[] {
+  return outcomes.flatMap((outcome, index) => (outcome instanceof Refusal ? [outcome.at(...list, index)] : []));
 }
 
 export function qualifiedKind(group: string, kind: string): string {

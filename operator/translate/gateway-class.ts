@@ -1,5 +1,5 @@
 import { Refusal, verdict } from './conditions.ts';
-import { joinKey, type Model } from './model.ts';
+import type { Model } from './model.ts';
 import type { Resources } from './resources.ts';
 import { CONTROLLER_NAME } from './translation.ts';
 
@@ -9,7 +9,6 @@ export function translateGatewayClass(model: Model, key: string, { metadata, spe
     spec.parametersRef &&
     new Refusal('InvalidParameters', 'Plimsoll takes its settings from Helm values; remove spec.parametersRef.');
   model.classes.put(key, { accepted: !refusal });
-  model.statuses.put(joinKey('GatewayClass', key), {
-    conditions: [verdict(metadata, 'Accepted', refusal, 'Plimsoll serves the Gateways of this class.')],
-  });
+  const conditions = [verdict(metadata, 'Accepted', refusal, 'Plimsoll serves the Gateways of this class.')];
+  model.report('GatewayClass', key, { conditions }, [refusal?.at('spec', 'parametersRef')]);
 }

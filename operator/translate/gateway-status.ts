@@ -1,6 +1,6 @@
 import { Refusal, verdict } from './conditions.ts';
 import type { GatewayReport } from './gateway.ts';
-import { joinKey, type Model } from './model.ts';
+import type { Model } from './model.ts';
 import { GATEWAY_GROUP } from './resources.ts';
 import type { DataPlaneState } from './translation.ts';
 
@@ -20,7 +20,7 @@ function whyNotProgrammed(report: GatewayReport, { addresses, pending }: DataPla
   const missing = report.requestedAddresses.find((wanted) => !addresses.some(({ value }) => value === wanted));
   if (missing === undefined) return undefined;
   const message = `Address ${missing} cannot be requested through spec.addresses; remove it. Traffic is still served.`;
-  return new Refusal('AddressNotUsable', message);
+  return new Refusal('AddressNotUsable', message, ['spec', 'addresses']);
 }
 
 function whyListenerNotProgrammed(served: boolean, { pending }: DataPlaneState): Refusal | undefined {
@@ -33,12 +33,10 @@ function whyListenerNotProgrammed(served: boolean, { pending }: DataPlaneState):
 export function reportGateway(model: Model, key: string, report: GatewayReport): void {
   const { metadata } = report;
   const state = model.dataPlanes.get(key) ?? (model.inCluster ? NOT_STARTED : LOCAL);
-  model.statuses.put(joinKey('Gateway', key), {
+  const unprogrammed = whyNotProgrammed(report, state);
+  const status = {
     ...(report.accepted && state.addresses.length > 0 && { addresses: state.addresses.slice(0, 16) }),
-    conditions: [
-      ...report.conditions,
-      verdict(metadata, 'Programmed', whyNotProgrammed(report, state), 'The Gateway is serving.'),
-    ],
+    conditions: [...report.conditions, verdict(metadata, 'Programmed', unprogrammed, 'The Gateway is serving.')],
     listeners: report.listeners.map(({ section, conditions }) => ({
       name: section.name,
       supportedKinds: section.kinds.map((kind) => ({ group: GATEWAY_GROUP, kind })),
@@ -48,5 +46,12 @@ export function reportGateway(model: Model, key: string, report: GatewayReport):
         verdict(metadata, 'Programmed', whyListenerNotProgrammed(section.served, state), 'The listener is serving.'),
       ],
     })),
-  });
+  };
+  // `Invalid` only sums up causes that the report already has.
+  model.report(
+    'Gateway',
+    key,
+    status,
+    unprogrammed?.reason === 'Invalid' ? report.causes : [...report.causes, unprogrammed],
+  );
 }

@@ -12,21 +12,23 @@ export interface GatewayReport {
   readonly accepted: boolean;
   readonly requestedAddresses: readonly string[];
   readonly conditions: readonly Condition[];
+  readonly causes: readonly (Refusal | undefined)[];
   readonly listeners: readonly { readonly section: Section; readonly conditions: readonly Condition[] }[];
 }
 
 function checkGateway({ spec }: Resources['Gateway'], classAccepted: boolean): Refusal | undefined {
   if (!classAccepted) {
-    return new Refusal('InvalidParameters', `GatewayClass ${spec.gatewayClassName} is not accepted; see its status.`);
+    const message = `GatewayClass ${spec.gatewayClassName} is not accepted; see its status.`;
+    return new Refusal('InvalidParameters', message, ['gatewayClassName']);
   }
   if (spec.infrastructure?.parametersRef) {
     const message = 'Plimsoll takes its settings from Helm values; remove spec.infrastructure.parametersRef.';
-    return new Refusal('InvalidParameters', message);
+    return new Refusal('InvalidParameters', message, ['infrastructure', 'parametersRef']);
   }
   const foreign = spec.addresses?.find(({ type = 'IPAddress' }) => type !== 'IPAddress');
   if (!foreign) return undefined;
   const message = `An address of type ${foreign.type} cannot be assigned; remove it from spec.addresses.`;
-  return new Refusal('UnsupportedAddress', message);
+  return new Refusal('UnsupportedAddress', message, ['addresses']);
 }
 
 function blame(reason: string, problem: string, listeners: readonly CheckedListener[]): Refusal | undefined {
@@ -100,6 +102,10 @@ export function translateGateway(model: Model, key: string, gateway: Resources['
     metadata,
     accepted,
     requestedAddresses: spec.addresses?.flatMap(({ value }) => value || []) ?? [],
+    causes: [
+      refusal?.at('spec'),
+      ...checked.flatMap(({ causes }, index) => causes.map((cause) => cause.at('spec', 'listeners', index))),
+    ],
     listeners,
     conditions: [
       condition(metadata, 'Accepted', accepted, flaw ?? { reason: 'Accepted', message: 'The Gateway is valid.' }),

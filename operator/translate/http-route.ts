@@ -1,9 +1,10 @@
+import type { IHTTPRouteFilter } from '@kubernetes-models/gateway-api/gateway.networking.k8s.io/v1/HTTPRouteFilter';
 import type { IHTTPRouteMatch } from '@kubernetes-models/gateway-api/gateway.networking.k8s.io/v1/HTTPRouteMatch';
 import type { IHTTPRouteRule } from '@kubernetes-models/gateway-api/gateway.networking.k8s.io/v1/HTTPRouteRule';
 import { RE2JS } from 're2js';
 import { durationMs } from '../../crds/duration.ts';
 import type { Match, Rule, ValueMatch } from '../../snapshot/types.ts';
-import { qualifiedKind, Refusal } from './conditions.ts';
+import { combine, qualifiedKind, Refusal, refusalsAt } from './conditions.ts';
 import type { Referrer } from './grants.ts';
 import type { Model } from './model.ts';
 import type { Resources } from './resources.ts';
@@ -32,15 +33,41 @@ function compileMatch({ path, method, headers, queryParams }: IHTTPRouteMatch): 
   };
 }
 
-function checkPatterns({ path, headers = [], queryParams = [] }: Match): string[] {
-  return [path, ...headers, ...queryParams].flatMap(({ type, value }) => {
+function checkPatterns({ path, headers = [], queryParams = [] }: Match): Refusal | undefined {
+  const refusals = [path, ...headers, ...queryParams].flatMap(({ type, value }) => {
     try {
       if (type === 'RegularExpression') RE2JS.compile(value);
       return [];
     } catch (error) {
-      return [`${JSON.stringify(value)} is no RE2 regular expression (${(error as Error).message}); correct it.`];
+      const message = `${JSON.stringify(value)} is no RE2 regular expression (${(error as Error).message}); correct it.`;
+      return [new Refusal('UnsupportedValue', message)];
     }
   });
+  return combine(refusals);
+}
+
+function checkFilters(rule: IHTTPRouteRule, check: (filter: IHTTPRouteFilter) => Refusal | undefined): Refusal[] {
+  return [
+    ...refusalsAt(['filters'], rule.filters?.map(check) ?? []),
+    ...(rule.backendRefs ?? []).flatMap(({ filters }, index) =>
+      refusalsAt(['backendRefs', index, 'filters'], filters?.map(check) ?? []),
+    ),
+  ];
+}
+
+function checkFeatures(rule: IHTTPRouteRule): Refusal[] {
+  const lacking = (message: string): Refusal => new Refusal('UnsupportedValue', message);
+  return [
+    ...checkFilters(rule, ({ type }) => lacking(`The filter ${type} is not supported; remove it.`)),
+    ...(rule.retry ? [lacking('Retries are not supported; remove retry.').at('retry')] : []),
+    ...(rule.sessionPersistence
+      ? [lacking("A rule's sessionPersistence is not supported; set it in a BackendLBPolicy.").at('sessionPersistence')]
+      : []),
+  ];
+}
+
+function resolveExtension({ extensionRef: ref }: IHTTPRouteFilter): Refusal | undefined {
+  return ref && new Refusal('InvalidKind', `${qualifiedKind(ref.group, ref.kind)} is no known filter; remove it.`);
 }
 
 /** A timeout of zero means none. */
@@ -52,35 +79,21 @@ function compileTimeouts({ timeouts }: IHTTPRouteRule): Pick<Rule, 'timeouts'> {
 }
 
 function compileRule(model: Model, from: Referrer, rule: IHTTPRouteRule): CompiledRule {
+  const written = (rule.matches?.length ? rule.matches : [{}]).map(compileMatch);
+  const badPatterns = written.map(checkPatterns);
+  const unsupported = [...refusalsAt(['matches'], badPatterns), ...checkFeatures(rule)];
+
   const backendRefs = rule.backendRefs ?? [];
-  const filters = [rule, ...backendRefs].flatMap((holder) => holder.filters ?? []);
-  const checked = (rule.matches?.length ? rule.matches : [{}])
-    .map(compileMatch)
-    .map((match) => ({ match, problems: checkPatterns(match) }));
-  const unsupported = [
-    ...checked.flatMap(({ problems }) => problems),
-    ...new Set(filters.map(({ type }) => `The filter ${type} is not supported; remove it.`)),
-    ...(rule.retry ? ['Retries are not supported; remove retry.'] : []),
-    ...(rule.sessionPersistence ? ["A rule's sessionPersistence is not supported; set it in a BackendLBPolicy."] : []),
-  ];
+  const clusters = backendRefs.map((ref) => resolveBackend(model, from, ref, CLEAR_HTTP1));
+  const unresolved = [...refusalsAt(['backendRefs'], clusters), ...checkFilters(rule, resolveExtension)];
 
-  const resolved = backendRefs.map((ref) => ({
-    outcome: resolveBackend(model, from, ref, CLEAR_HTTP1),
-    weight: ref.weight ?? 1,
-  }));
-  const unresolved = [
-    ...resolved.map(({ outcome }) => outcome).filter((outcome) => outcome instanceof Refusal),
-    ...filters
-      .flatMap(({ extensionRef }) => extensionRef ?? [])
-      .map(({ group, kind }) => new Refusal('InvalidKind', `${qualifiedKind(group, kind)} is no known filter.`)),
-  ];
-
-  const matches = checked.filter(({ problems }) => problems.length === 0).map(({ match }) => match);
+  const matches = written.filter((_, index) => !badPatterns[index]);
   if (matches.length === 0) return { unsupported, unresolved };
   if (unsupported.length > 0) return { rule: { matches, backends: [] }, unsupported, unresolved };
-  const backends = resolved.map(({ outcome, weight }) =>
-    outcome instanceof Refusal ? { weight } : { cluster: outcome, weight },
-  );
+  const backends = backendRefs.map(({ weight = 1 }, index) => {
+    const cluster = clusters[index];
+    return typeof cluster === 'string' ? { cluster, weight } : { weight };
+  });
   return { rule: { matches, backends, ...compileTimeouts(rule) }, unsupported, unresolved };
 }
 

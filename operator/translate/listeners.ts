@@ -1,6 +1,6 @@
 import type { IListener } from '@kubernetes-models/gateway-api/gateway.networking.k8s.io/v1/Listener';
 import { resolveCertificate, type Certificate } from './certificates.ts';
-import { combine, condition, qualifiedKind, Refusal, verdict } from './conditions.ts';
+import { combine, condition, qualifiedKind, Refusal, refusalsAt, verdict } from './conditions.ts';
 import { hostnamesOverlap } from './hostnames.ts';
 import type { Model } from './model.ts';
 import { GATEWAY_GROUP, type Resources } from './resources.ts';
@@ -27,20 +27,24 @@ export interface CheckedListener {
   readonly usable: boolean;
   /** All but `Programmed`, which also depends on the proxies. */
   readonly conditions: readonly Condition[];
+  readonly causes: readonly Refusal[];
 }
 
 function checkSupport(model: Model, gateway: Resources['Gateway'], listener: IListener): Refusal | undefined {
   const { protocol, port, tls } = listener;
   if (!ROUTE_KINDS.has(protocol)) {
     const supported = [...ROUTE_KINDS.keys()].join(' or ');
-    return new Refusal('UnsupportedProtocol', `Protocol ${protocol} is not supported; use ${supported}.`);
+    return new Refusal('UnsupportedProtocol', `Protocol ${protocol} is not supported; use ${supported}.`, ['protocol']);
   }
   const reservedFor = model.inCluster && RESERVED_PORTS.get(port);
   if (reservedFor) {
-    return new Refusal('PortUnavailable', `The proxy keeps port ${port} for its ${reservedFor}; use another.`);
+    return new Refusal('PortUnavailable', `The proxy keeps port ${port} for its ${reservedFor}; use another.`, [
+      'port',
+    ]);
   }
   if (protocol !== 'HTTPS') return undefined;
-  if (tls?.mode === 'Passthrough') return new Refusal('UnsupportedValue', 'HTTPS needs tls.mode Terminate.');
+  if (tls?.mode === 'Passthrough')
+    return new Refusal('UnsupportedValue', 'HTTPS needs tls.mode Terminate.', ['tls', 'mode']);
 
   // Serving without the check would let in the very clients that it is meant to keep out.
   const frontend = gateway.spec.tls?.frontend;
@@ -57,7 +61,7 @@ function checkConflict(listener: IListener, neighbours: readonly IListener[]): R
   const foreign = neighbours.find((other) => other.protocol !== protocol);
   if (foreign) {
     const message = `Listener ${foreign.name} uses port ${port} for ${foreign.protocol}; give each protocol its own port.`;
-    return new Refusal('ProtocolConflict', message);
+    return new Refusal('ProtocolConflict', message, ['port']);
   }
   const twin = neighbours.find((other) => other.hostname === hostname);
   if (!twin) return undefined;
@@ -110,7 +114,11 @@ export function checkListeners(model: Model, gateway: Resources['Gateway']): Che
     const refusal = checkSupport(model, gateway, listener) ?? conflict;
     const kinds = resolveKinds(listener);
     const refs = resolveCertificates(model, gateway, listener);
-    const unresolved = combine([...refs, ...kinds].filter((outcome) => outcome instanceof Refusal));
+    const dangling = [
+      ...refusalsAt(['tls', 'certificateRefs'], refs),
+      ...refusalsAt(['allowedRoutes', 'kinds'], kinds),
+    ];
+    const unresolved = combine(dangling);
     const certificates = refs.flatMap((outcome) => (outcome instanceof Refusal ? [] : [outcome]));
     const noConflict = { reason: 'NoConflicts', message: 'No other listener conflicts with it.' };
 
@@ -120,6 +128,7 @@ export function checkListeners(model: Model, gateway: Resources['Gateway']): Che
       certificates,
       accepted: !refusal,
       resolved: !unresolved,
+      causes: refusal ? [refusal, ...dangling] : dangling,
       usable: !refusal && (refs.length === 0 || certificates.length > 0),
       conditions: [
         verdict(metadata, 'Accepted', refusal, 'The listener is valid.'),

@@ -9,7 +9,7 @@ import { Groups, Table } from './graph.ts';
 import type { PolicyReport } from './policy.ts';
 import type { Metadata, Resources } from './resources.ts';
 import type { ServicePorts } from './service.ts';
-import type { DataPlaneState, GatewayPlan, Kind } from './translation.ts';
+import type { DataPlaneState, GatewayPlan, Kind, StatusChange } from './translation.ts';
 
 /** A policy's bid for one Service. */
 export interface Candidate {
@@ -78,7 +78,7 @@ export class Model {
 
   readonly plans = new Table<GatewayPlan>();
   /** Kind, key. */
-  readonly statuses = new Table<Readonly<Record<string, unknown>>>();
+  readonly statuses = new Table<Required<Pick<StatusChange, 'status' | 'causes'>>>();
   readonly wantedSecrets = new Table<true>();
   /** Gateway, the entry's name. */
   readonly entries = {
@@ -90,6 +90,10 @@ export class Model {
 
   constructor(inCluster: boolean) {
     this.inCluster = inCluster;
+  }
+
+  report(kind: Kind, key: string, status: Record<string, unknown>, causes: readonly (Refusal | undefined)[]): void {
+    this.statuses.put(joinKey(kind, key), { status, causes: causes.filter((cause) => cause !== undefined) });
   }
 
   get footprint(): number {

@@ -1,27 +1,32 @@
-import { hasFeature, normalisePolicy, type Strategy } from '../../crds/policy.ts';
+import { hasFeature, isServiceRef, normalisePolicy, type Strategy } from '../../crds/policy.ts';
 import { policyPrecedes } from '../../crds/precedence.ts';
-import { describeProblems, validatePolicy } from '../../crds/validate.ts';
+import { describeProblems, validatePolicy, type Problem } from '../../crds/validate.ts';
 import { combine, condition, Refusal, verdict } from './conditions.ts';
-import { joinKey, type Model } from './model.ts';
+import type { Model } from './model.ts';
 import type { Metadata, Resources } from './resources.ts';
 import { CONTROLLER_NAME, type Condition } from './translation.ts';
 
 /** A policy's status, short of what Services and rivals decide. */
 export interface PolicyReport {
   readonly metadata: Metadata;
-  readonly targets: readonly string[];
+  /** Each Service once, with its place in `spec.targetRefs`. */
+  readonly targets: readonly { readonly name: string; readonly index: number }[];
   readonly strategy: Strategy;
-  readonly invalid?: Refusal;
+  readonly errors: readonly Problem[];
   readonly competes: boolean;
 }
 
 export function translatePolicy(model: Model, key: string, { metadata, spec }: Resources['BackendLBPolicy']): void {
   const { errors } = validatePolicy(spec);
-  const invalid = errors.length > 0 ? new Refusal('Invalid', describeProblems(errors)) : undefined;
+
   const { targets, features } = normalisePolicy(spec);
-  const competes = !invalid && hasFeature(features);
+  const competes = errors.length === 0 && hasFeature(features);
   const strategy = features.loadBalancing?.type ?? 'RoundRobin';
-  model.policyReports.put(key, { metadata, targets, strategy, invalid, competes });
+  const placed = targets.map((name) => ({
+    name,
+    index: spec.targetRefs.findIndex((ref) => isServiceRef(ref) && ref.name === name),
+  }));
+  model.policyReports.put(key, { metadata, targets: placed, strategy, errors, competes });
   if (!competes) return;
 
   const { name, namespace, creationTimestamp } = metadata;
@@ -54,8 +59,12 @@ function whyNotApplied(model: Model, { metadata, competes }: PolicyReport, targe
 }
 
 export function reportPolicy(model: Model, key: string, report: PolicyReport): void {
-  const { metadata, invalid, competes } = report;
-  const outcomes = report.targets.map((name) => ({ name, refusal: whyNotApplied(model, report, name) }));
+  const { metadata, errors, competes } = report;
+  const invalid = errors.length > 0 ? new Refusal('Invalid', describeProblems(errors)) : undefined;
+  const outcomes = report.targets.map(({ name, index }) => ({
+    name,
+    refusal: whyNotApplied(model, report, name)?.at('spec', 'targetRefs', index),
+  }));
   const refusedAs = (reason: string): Refusal | undefined =>
     combine(outcomes.flatMap(({ refusal }) => (refusal?.reason === reason ? [refusal] : [])));
   const [conflicted, notFound] = [refusedAs('Conflicted'), refusedAs('TargetNotFound')];
@@ -69,8 +78,8 @@ export function reportPolicy(model: Model, key: string, report: PolicyReport): v
   const flag = (type: string, cause: Refusal | undefined, reason: string, message: string): Condition =>
     condition(metadata, type, !!cause, cause ?? { reason, message });
 
-  model.statuses.put(joinKey('BackendLBPolicy', key), {
-    targets: report.targets.join(','),
+  const status = {
+    targets: outcomes.map(({ name }) => name).join(','),
     strategy: report.strategy,
     conditions: [
       verdict(metadata, 'Accepted', refusal, applies(won)),
@@ -83,5 +92,9 @@ export function reportPolicy(model: Model, key: string, report: PolicyReport): v
       controllerName: CONTROLLER_NAME,
       conditions: [verdict(metadata, 'Accepted', invalid ?? outcome.refusal, applies([outcome.name]))],
     })),
-  });
+  };
+  model.report('BackendLBPolicy', key, status, [
+    ...errors.map(({ path, message }) => new Refusal('Invalid', message, path)),
+    ...outcomes.map((outcome) => outcome.refusal),
+  ]);
 }

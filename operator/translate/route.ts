@@ -16,8 +16,8 @@ interface RouteSpec {
 export interface CompiledRule {
   /** Absent: nothing of it can be matched. */
   readonly rule?: Rule;
-  /** Why it is not served as written, in whole sentences. */
-  readonly unsupported: readonly string[];
+  /** Why it is not served as written. */
+  readonly unsupported: readonly Refusal[];
   readonly unresolved: readonly Refusal[];
 }
 
@@ -37,9 +37,10 @@ function judgeRules(metadata: Metadata, rules: readonly CompiledRule[]): RulesVe
   const unresolved = combine(rules.flatMap((rule) => rule.unresolved));
   const conditions = [verdict(metadata, 'ResolvedRefs', unresolved, 'All references are resolved.')];
   const dropped = rules.flatMap(({ rule, unsupported }, index) => {
-    if (unsupported.length === 0) return [];
+    const why = combine(unsupported);
+    if (!why) return [];
     // Gateway API prescribes the first two words.
-    return [`Dropped Rule spec.rules[${index}]${rule ? ', whose requests get 500' : ''}: ${unsupported.join(' ')}`];
+    return [`Dropped Rule spec.rules[${index}]${rule ? ', whose requests get 500' : ''}: ${why.message}`];
   });
   if (dropped.length === 0) return { conditions };
   const refusal = new Refusal('UnsupportedValue', dropped.join(' '));
@@ -80,12 +81,11 @@ export function translateRoute<Spec extends RouteSpec>(
 ): void {
   const { kind } = routeKind;
   const route = { kind, namespace: metadata.namespace, hostnames: spec.hostnames };
-  const links = (spec.parentRefs ?? [])
-    .filter((ref, index, refs) => refs.findIndex((other) => isDeepStrictEqual(other, ref)) === index)
-    .flatMap((ref) => {
-      const parent = findParent(model, route, ref);
-      return parent ? [{ ref, gateway: parent.gateway, outcome: attach(model, route, parent, ref) }] : [];
-    });
+  const links = (spec.parentRefs ?? []).flatMap((ref, index, refs) => {
+    const repeated = refs.findIndex((other) => isDeepStrictEqual(other, ref)) < index;
+    const parent = repeated ? undefined : findParent(model, route, ref);
+    return parent ? [{ ref, index, gateway: parent.gateway, outcome: attach(model, route, parent, ref) }] : [];
+  });
   if (links.length === 0) return;
 
   const name = `${kind}/${key}`;
@@ -109,7 +109,14 @@ export function translateRoute<Spec extends RouteSpec>(
       ],
     };
   });
-  model.statuses.put(joinKey(kind, key), { parents });
+  model.report(kind, key, { parents }, [
+    ...links.map(({ outcome, index }) =>
+      outcome instanceof Refusal ? outcome.at('spec', 'parentRefs', index) : undefined,
+    ),
+    ...compiled.flatMap(({ unsupported, unresolved }, index) =>
+      [...unsupported, ...unresolved].map((cause) => cause.at('spec', 'rules', index)),
+    ),
+  ]);
 
   // Refused rules are published too, to answer 500: their requests must not fall through to a broader route.
   const rules = compiled.flatMap(({ rule }) => rule ?? []);

@@ -52,7 +52,7 @@ function checkPort(
   if (!found) {
     const problem = port === undefined ? 'is named without a port' : `has no ${needs.protocol} port ${port}`;
     const fix = offered.length > 0 ? `use ${offered.map((it) => it.port).join(' or ')}` : 'add one to the Service';
-    return new Refusal('BackendNotFound', `Service ${key} ${problem}; ${fix}.`);
+    return new Refusal('BackendNotFound', `Service ${key} ${problem}; ${fix}.`, ['port']);
   }
   if (!found.appProtocol || !needs.refusedAppProtocols.includes(found.appProtocol)) return undefined;
   return new Refusal(

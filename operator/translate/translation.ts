@@ -1,3 +1,4 @@
+import type { Problem } from '../../crds/validate.ts';
 import type { Delta } from '../../snapshot/delta.ts';
 import type { Fault } from './graph.ts';
 
@@ -66,6 +67,11 @@ export interface Condition {
   readonly observedGeneration?: number;
 }
 
+/** One cause of a failing condition, at the field that is to blame. */
+export interface Cause extends Problem {
+  readonly reason: string;
+}
+
 export interface StatusChange {
   readonly kind: Kind;
   readonly key: ObjectKey;
@@ -74,6 +80,8 @@ export interface StatusChange {
    * Absent: the object is gone or is not ours, so any entries of ours that it still has are to be removed.
    */
   readonly status?: Readonly<Record<string, unknown>>;
+  /** Present with `status`. Empty when all is accepted and resolved. */
+  readonly causes?: readonly Cause[];
 }
 
 /** What the provisioner needs of a Gateway of ours. A refused one has no ports, so that a typo costs it no address. */

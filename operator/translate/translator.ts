@@ -41,9 +41,9 @@ function outputOf(model: Model): () => Omit<Translation, 'faults'> {
   return () => ({
     plans: new Map(plans()),
     deltas: deltas(),
-    statuses: statuses().map(([id, status]) => {
+    statuses: statuses().map(([id, outcome]) => {
       const [kind, key] = splitKey(id);
-      return { kind: kind as Kind, key, ...(status && { status }) };
+      return { kind: kind as Kind, key, ...outcome };
     }),
     wanted: wanted().map(([key, value]) => ({ kind: 'Secret', key, wanted: value === true })),
   });

@@ -1,0 +1,59 @@
+import type { Kind } from '../../operator/translate/translation.ts';
+import { describeFinding, isError, printable, UnreadableInput, type Finding } from '../finding.ts';
+import { OfflineCluster } from '../local/offline-cluster.ts';
+import { review } from '../local/review.ts';
+import { listFiles } from '../manifests/files.ts';
+import { ManifestLoader } from '../manifests/loader.ts';
+import { titleOf, type Manifest } from '../manifests/manifest.ts';
+import { describeStatus, withTransitionTimes } from '../status-report.ts';
+
+/** The kinds that get a status. No other is printed, so no Secret is. */
+const REPORTED: readonly Kind[] = ['GatewayClass', 'Gateway', 'HTTPRoute', 'BackendLBPolicy'];
+
+function count(amount: number, noun: string): string {
+  return `${amount} ${noun}${amount === 1 ? '' : 's'}`;
+}
+
+function asText(cluster: OfflineCluster, reported: readonly Manifest[], findings: readonly Finding[]): string {
+  const statuses = reported.flatMap((manifest) => [
+    `${titleOf(manifest)} (${manifest.locate([])})`,
+    ...describeStatus(cluster.statuses.get(titleOf(manifest))?.status).map((line) => `  ${line}`),
+  ]);
+  const errors = findings.filter(isError).length;
+  const summary = `${count(cluster.manifests.size, 'object')}, ${count(errors, 'error')}, ${count(findings.length - errors, 'warning')}`;
+  return [statuses.map(printable), findings.map(describeFinding), [summary]]
+    .filter((lines) => lines.length > 0)
+    .map((lines) => lines.join('\n'))
+    .join('\n\n');
+}
+
+function asJson(cluster: OfflineCluster, reported: readonly Manifest[]): string {
+  const now = new Date().toISOString().replace(/\.\d+/, '');
+  const items = reported.map((manifest) => {
+    const unclaimed = manifest.kind === 'HTTPRoute' ? { parents: [] } : { conditions: [] };
+    return {
+      ...manifest.object,
+      status: withTransitionTimes(cluster.statuses.get(titleOf(manifest))?.status ?? unclaimed, now),
+    };
+  });
+  return JSON.stringify({ apiVersion: 'v1', kind: 'List', items }, undefined, 2);
+}
+
+export async function check(paths: readonly string[], { output }: { readonly output: 'text' | 'json' }): Promise<void> {
+  const { manifests, warnings } = await new ManifestLoader(paths).load();
+  if (manifests.size === 0 && listFiles(paths).files.length === 0) {
+    throw new UnreadableInput(
+      paths.map((place) => ({ severity: 'error', place, message: 'holds no .yaml, .yml or .json file' })),
+    );
+  }
+  const cluster = new OfflineCluster();
+  cluster.replace(manifests);
+  const findings = [...warnings, ...[...manifests.values()].flatMap((manifest) => review(cluster, manifest))];
+  const reported = [...manifests.values()].filter(({ kind }) => REPORTED.includes(kind));
+
+  if (output === 'json') {
+    console.log(asJson(cluster, reported));
+    for (const finding of findings) console.error(describeFinding(finding));
+  } else console.log(asText(cluster, reported, findings));
+  process.exitCode = findings.some(isError) ? 1 : 0;
+}

@@ -1,0 +1,50 @@
+import {
+  CONTROLLER_NAME,
+  GATEWAY_CLASS_NAME,
+  type Input,
+  type ObjectKey,
+  type StatusChange,
+} from '../../operator/translate/translation.ts';
+import { Translator } from '../../operator/translate/translator.ts';
+import { SnapshotState } from '../../snapshot/delta.ts';
+import { titleOf, type Manifest } from '../manifests/manifest.ts';
+
+/** A class of the same name in the files replaces it. */
+const IMPLIED_CLASS: Input = {
+  kind: 'GatewayClass',
+  key: GATEWAY_CLASS_NAME,
+  value: { metadata: { name: GATEWAY_CLASS_NAME }, spec: { controllerName: CONTROLLER_NAME } },
+};
+
+/** What a cluster with our operator would make of a set of manifests. */
+export class OfflineCluster {
+  /** Like `statuses`, by `titleOf`. */
+  manifests: ReadonlyMap<string, Manifest> = new Map();
+  readonly statuses = new Map<string, StatusChange>();
+  readonly gateways = new Map<ObjectKey, SnapshotState>();
+  readonly #translator = new Translator({ inCluster: false });
+
+  replace(manifests: ReadonlyMap<string, Manifest>): void {
+    const inputs: Input[] = [];
+    for (const [title, { kind, key }] of this.manifests) if (!manifests.has(title)) inputs.push({ kind, key });
+    if (!manifests.has(titleOf(IMPLIED_CLASS))) inputs.push(IMPLIED_CLASS);
+    for (const [title, manifest] of manifests) {
+      if (manifest !== this.manifests.get(title))
+        inputs.push({ kind: manifest.kind, key: manifest.key, value: manifest.object });
+    }
+    this.manifests = manifests;
+
+    const { statuses, deltas, plans, faults } = this.#translator.apply(inputs);
+    for (const change of statuses) {
+      if (change.status) this.statuses.set(titleOf(change), change);
+      else this.statuses.delete(titleOf(change));
+    }
+    for (const [key, delta] of deltas) {
+      const state = this.gateways.get(key) ?? new SnapshotState();
+      state.apply({ version: '', full: false, delta });
+      this.gateways.set(key, state);
+    }
+    for (const [key, plan] of plans) if (!plan) this.gateways.delete(key);
+    if (faults[0]) throw new Error(`cannot translate ${faults[0].subject}: ${faults[0].message}`);
+  }
+}

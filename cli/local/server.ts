@@ -1,0 +1,99 @@
+import { validatePolicy } from '../../crds/validate.ts';
+import { parseClusterName } from '../../operator/translate/service.ts';
+import type { Logger } from '../../platform/log.ts';
+import type { Proxy } from '../../proxy/runtime/proxy.ts';
+import { isEmptyDelta, SnapshotState, type Delta } from '../../snapshot/delta.ts';
+import { describeFinding, type Finding } from '../finding.ts';
+import type { ManifestSet } from '../manifests/loader.ts';
+import { findingAt, titleOf, type Manifest } from '../manifests/manifest.ts';
+import { mergeGateways, type Merged } from './merge.ts';
+import { OfflineCluster } from './offline-cluster.ts';
+import { review } from './review.ts';
+
+function policyErrors(manifest: Manifest): Finding[] {
+  if (manifest.kind !== 'BackendLBPolicy') return [];
+  return validatePolicy(manifest.object.spec).errors.map(({ path, message }) =>
+    findingAt(manifest, 'error', { path, message: `${message}. The policy's last valid version stays in force` }),
+  );
+}
+
+function emptyClusters({ manifests }: OfflineCluster, { state }: Merged): Finding[] {
+  return Object.values(state.backendClusters ?? {}).flatMap((cluster) => {
+    if (!cluster || cluster.endpoints.length > 0) return [];
+    const service = manifests.get(titleOf({ kind: 'Service', key: parseClusterName(cluster.name).service }));
+    const message = `${cluster.name} has no ready endpoint, so its requests get 503; list one in an EndpointSlice`;
+    return service ? [findingAt(service, 'warning', { path: [], message })] : [];
+  });
+}
+
+/** Keeps one proxy serving the latest manifests. */
+export class LocalServer {
+  readonly #proxy: Proxy;
+  readonly #log: Logger;
+  readonly #cluster = new OfflineCluster();
+  readonly #served = new SnapshotState();
+  #version = 0;
+  #reported = new Set<string>();
+
+  constructor(proxy: Proxy, log: Logger) {
+    this.#proxy = proxy;
+    this.#log = log;
+  }
+
+  get ports(): number[] {
+    return [...new Set([...this.#served.listeners.values()].map(({ port }) => port))].toSorted((a, b) => a - b);
+  }
+
+  /** Returns the ports that could not be opened. With any, what was served before is served again. */
+  async serve({ manifests, warnings }: ManifestSet): Promise<Finding[]> {
+    const cluster = this.#cluster;
+    const [lastManifests, lastState] = [cluster.manifests, this.#served.toFullUpdate().delta];
+    const { admitted, refusals } = this.#admit(manifests);
+    cluster.replace(admitted);
+    const merged = mergeGateways(cluster);
+
+    const failures = await this.#publish(merged.state);
+    if (failures.length > 0) {
+      cluster.replace(lastManifests);
+      await this.#publish(lastState);
+      return failures.map(({ port, message }) => ({
+        severity: 'error',
+        place: merged.ports.get(port) ?? 'plimsoll',
+        message,
+      }));
+    }
+    const reviews = [...admitted.values()].flatMap((manifest) => review(cluster, manifest));
+    this.#report([...warnings, ...refusals, ...reviews, ...merged.findings, ...emptyClusters(cluster, merged)]);
+    return [];
+  }
+
+  /** As the webhook would, this refuses to replace a valid policy with an invalid one, which would end its sessions. */
+  #admit(manifests: ManifestSet['manifests']): { admitted: Map<string, Manifest>; refusals: Finding[] } {
+    const admitted = new Map(manifests);
+    const refusals: Finding[] = [];
+    for (const [title, manifest] of manifests) {
+      const last = this.#cluster.manifests.get(title);
+      const errors = policyErrors(manifest);
+      if (errors.length === 0 || !last || policyErrors(last).length > 0) continue;
+      admitted.set(title, last);
+      refusals.push(...errors);
+    }
+    return { admitted, refusals };
+  }
+
+  async #publish(state: Delta): ReturnType<Proxy['apply']> {
+    const delta = this.#served.apply({ version: '', full: true, delta: state });
+    const first = this.#version === 0;
+    if (!first && isEmptyDelta(delta)) return [];
+    return this.#proxy.apply({ version: String(++this.#version), full: first, delta });
+  }
+
+  /** Logs each finding once for as long as it lasts. */
+  #report(findings: readonly Finding[]): void {
+    for (const finding of findings) {
+      if (this.#reported.has(describeFinding(finding))) continue;
+      this.#log[finding.severity === 'error' ? 'error' : 'warn'](`${finding.place}: ${finding.message}`);
+    }
+    this.#reported = new Set(findings.map(describeFinding));
+  }
+}

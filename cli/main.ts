@@ -1,0 +1,87 @@
+#!/usr/bin/env node
+import { readFileSync } from 'node:fs';
+import { isIP } from 'node:net';
+import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
+import { describeFinding, printable, UnreadableInput } from './finding.ts';
+
+/** Also for a wrong command line, so that 1 from `check` always means that an object has a problem. */
+const EXIT_BAD_INPUT = 2;
+
+function readVersion(): string {
+  // The compiled file lies one folder deeper, in dist/.
+  const file = new URL(import.meta.url.endsWith('.ts') ? '../package.json' : '../../package.json', import.meta.url);
+  return (JSON.parse(readFileSync(file, 'utf8')) as { version: string }).version;
+}
+
+function wholeNumber(min: number, max: number): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text) && Number(text) >= min && Number(text) <= max) return Number(text);
+    throw new InvalidArgumentError(`Give a whole number from ${min} to ${max}.`);
+  };
+}
+
+function ipAddress(text: string): string {
+  if (isIP(text)) return text;
+  throw new InvalidArgumentError('Give an IP address, such as 127.0.0.1 or 0.0.0.0.');
+}
+
+const program = new Command('plimsoll')
+  .description('A Kubernetes Gateway API implementation with sticky sessions, load balancing and exact limits')
+  .version(readVersion())
+  .configureOutput({ outputError: (text, write) => write(text.replace(/^error/, 'plimsoll')) })
+  .exitOverride();
+
+// Each command is loaded when it is chosen: the Kubernetes client alone would cost every other half a second.
+program
+  .command('run')
+  .description('serve the Gateways in manifest files, with no cluster, and follow edits')
+  .argument('<path...>', 'YAML or JSON files, or folders of them')
+  .option('--config <file>', 'data plane config, shaped like the Helm values')
+  .option('--address <ip>', 'the address to listen on', ipAddress, '127.0.0.1')
+  .option('--admin-port <port>', 'the port of /snapshots; 0 takes a free one', wholeNumber(0, 65_535), 19_080)
+  .option('--metrics-port <port>', 'the port of /healthz, /readyz and /metrics', wholeNumber(0, 65_535), 19_090)
+  .option('--workers <count>', 'worker threads (default: from the config, else by CPUs)', wholeNumber(1, 64))
+  .action(async (paths, options) => (await import('./commands/run.ts')).run(paths, options));
+
+program
+  .command('check')
+  .description('print the status that each object in manifest files would get')
+  .argument('<path...>', 'YAML or JSON files, folders of them, or - for standard input')
+  .addOption(new Option('-o, --output <format>', 'how to print it').choices(['text', 'json']).default('text'))
+  .addHelpText('after', '\nExits with 0 if all is accepted and resolved, 1 if not, 2 if the input cannot be read.')
+  .action(async (paths, options) => (await import('./commands/check.ts')).check(paths, options));
+
+program
+  .command('operator')
+  .description('run the operator and its webhook, in a cluster')
+  .requiredOption('--config <file>', 'the settings that the Helm chart writes')
+  .action(async (options) => (await import('./commands/operator.ts')).runOperator(options));
+
+program
+  .command('proxy')
+  .description("run one of a Gateway's proxies, in a cluster")
+  .option('--config <file>', 'data plane config, shaped like the Helm values')
+  .requiredOption('--operator <host:port>', 'where the operator serves snapshots')
+  .requiredOption('--operator-name <name>', "the name in the operator's TLS certificate")
+  .requiredOption('--ca-file <file>', 'the certificate authorities to trust for the operator')
+  .requiredOption('--token-file <file>', 'the ServiceAccount token that identifies this proxy')
+  .action(async (options) => (await import('./commands/proxy.ts')).runProxy(options));
+
+// A reader such as `head` may leave early.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code !== 'EPIPE') throw error;
+});
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) process.exitCode = error.exitCode && EXIT_BAD_INPUT;
+  else if (error instanceof UnreadableInput) {
+    console.error(error.findings.map(describeFinding).join('\n'));
+    process.exitCode = EXIT_BAD_INPUT;
+  } else {
+    console.error(`plimsoll: ${printable(error instanceof Error ? error.message : String(error))}`);
+    // A command that failed half-way may have left servers open.
+    process.exit(1);
+  }
+}

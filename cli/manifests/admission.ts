@@ -1,0 +1,94 @@
+import { isIP } from 'node:net';
+import { durationMs } from '../../crds/duration.ts';
+import type { Path, Problem } from '../../crds/validate.ts';
+import type { Metadata, Resources } from '../../operator/translate/resources.ts';
+import type { Kind } from '../../operator/translate/translation.ts';
+
+const DNS_LABEL = /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/;
+const DNS_NAME = /^(?=.{1,253}$)[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/;
+const URL_PATH = /^\/([-\w/.~!$&'()*+,;=:@]|%[0-9a-f]{2})*$/i;
+const NOT_NORMALISED = /\/\/|\/\.\.?(\/|$)|%2f/i;
+
+function unless(holds: unknown, path: Path, message: string): Problem[] {
+  return holds ? [] : [{ path, message }];
+}
+
+function checkMetadata({ name, namespace }: Partial<Metadata>): Problem[] {
+  if (!name) return [{ path: ['metadata', 'name'], message: 'is required' }];
+  const rule = 'lower-case letters, digits and inner hyphens';
+  return [
+    ...unless(DNS_NAME.test(name), ['metadata', 'name'], `must be at most 253 ${rule} or dots`),
+    ...unless(!namespace || DNS_LABEL.test(namespace), ['metadata', 'namespace'], `must be at most 63 ${rule}`),
+  ];
+}
+
+function checkPorts(list: Path, ports: readonly { readonly name?: string; readonly port?: number }[] = []): Problem[] {
+  return ports.flatMap(({ name = '', port = 1 }, index) => [
+    ...unless(port >= 1 && port <= 65_535, [...list, index, 'port'], 'must be from 1 to 65535'),
+    ...unless(
+      ports.findIndex((other) => (other.name ?? '') === name) === index,
+      [...list, index, 'name'],
+      'must differ from the names before it in this list',
+    ),
+  ]);
+}
+
+function checkGateway({ spec: { listeners } }: Resources['Gateway']): Problem[] {
+  const misplacedTls = listeners.flatMap(({ protocol, tls }, index) =>
+    unless(
+      protocol !== 'HTTP' || !tls,
+      ['spec', 'listeners', index, 'tls'],
+      'needs protocol HTTPS; change that, or remove tls',
+    ),
+  );
+  return [...checkPorts(['spec', 'listeners'], listeners), ...misplacedTls];
+}
+
+function checkPath(
+  at: Path,
+  { type, value = '/' }: { readonly type?: string; readonly value?: string } = {},
+): Problem[] {
+  if (type === 'RegularExpression') return [];
+  if (!URL_PATH.test(value)) {
+    return [{ path: at, message: 'must start with / and hold only the characters of a URL path; write others as %XX' }];
+  }
+  return unless(!NOT_NORMALISED.test(value), at, 'must not hold //, %2F, or a segment that is . or ..');
+}
+
+function checkHttpRoute({ spec }: Resources['HTTPRoute']): Problem[] {
+  return (spec.rules ?? []).flatMap(({ matches = [], timeouts = {} }, ruleIndex) => {
+    const rule = ['spec', 'rules', ruleIndex];
+    const requestMs = durationMs(timeouts.request ?? '0s');
+    return [
+      ...matches.flatMap(({ path }, index) => checkPath([...rule, 'matches', index, 'path', 'value'], path)),
+      ...unless(
+        requestMs === 0 || durationMs(timeouts.backendRequest ?? '0s') <= requestMs,
+        [...rule, 'timeouts', 'backendRequest'],
+        'must not be longer than timeouts.request',
+      ),
+    ];
+  });
+}
+
+function checkSlice({ addressType, endpoints, ports }: Resources['EndpointSlice']): Problem[] {
+  const addresses = (addressType === 'FQDN' ? [] : (endpoints ?? [])).flatMap((endpoint, index) =>
+    unless(
+      endpoint.addresses.length > 0 && endpoint.addresses.every((address) => `IPv${isIP(address)}` === addressType),
+      ['endpoints', index, 'addresses'],
+      `must hold an ${addressType} address with no port, such as ${addressType === 'IPv4' ? '127.0.0.1' : '"::1"'}`,
+    ),
+  );
+  return [...checkPorts(['ports'], ports), ...addresses];
+}
+
+const RULES: { readonly [K in Kind]?: (object: Resources[K]) => Problem[] } = {
+  Gateway: checkGateway,
+  HTTPRoute: checkHttpRoute,
+  Service: ({ spec }) => checkPorts(['spec', 'ports'], spec?.ports),
+  EndpointSlice: checkSlice,
+};
+
+/** Those of the API server's rules beyond structure that translation relies on and no status would explain. */
+export function checkAdmission<K extends Kind>(kind: K, object: Resources[K]): Problem[] {
+  return [...checkMetadata(object.metadata), ...(RULES[kind]?.(object) ?? [])];
+}

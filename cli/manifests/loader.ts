@@ -1,0 +1,62 @@
+import { isDeepStrictEqual } from 'node:util';
+import { isError, UnreadableInput, type Finding } from '../finding.ts';
+import { cannotRead, listFiles, readText, type ManifestFile } from './files.ts';
+import { readManifests, titleOf, type Manifest, type Reading } from './manifest.ts';
+
+export interface ManifestSet {
+  /** By `titleOf`, in the files' order. */
+  readonly manifests: ReadonlyMap<string, Manifest>;
+  readonly warnings: readonly Finding[];
+}
+
+async function readFile({ path, named }: ManifestFile): Promise<Reading> {
+  let text: string;
+  try {
+    text = await readText(path);
+  } catch (error) {
+    return { manifests: [], findings: [cannotRead(path, error)] };
+  }
+  return readManifests(path, text, named);
+}
+
+/** An exact repeat, as of a Namespace at the top of every file, is harmless. Between versions we do not guess. */
+function checkRepeat(first: Manifest, again: Manifest): Finding[] {
+  if (isDeepStrictEqual(first.object, again.object)) return [];
+  const message = `${titleOf(again)} is already defined differently at ${first.locate([])}; remove or rename one`;
+  return [{ severity: 'error', place: again.locate([]), message }];
+}
+
+/** Reads the manifests under some paths, again and again, parsing only the files that changed. */
+export class ManifestLoader {
+  readonly #paths: readonly string[];
+  #readings = new Map<string, { readonly stamp: string; readonly reading: Reading }>();
+
+  constructor(paths: readonly string[]) {
+    this.#paths = paths;
+  }
+
+  /** Throws `UnreadableInput`, with every error in every file. */
+  async load(): Promise<ManifestSet> {
+    const listing = listFiles(this.#paths);
+    const earlier = this.#readings;
+    this.#readings = new Map();
+    const manifests = new Map<string, Manifest>();
+    const groups = [listing.findings];
+
+    for (const file of listing.files) {
+      const known = earlier.get(file.path);
+      const reading = known?.stamp === file.stamp ? known.reading : await readFile(file);
+      this.#readings.set(file.path, { stamp: file.stamp, reading });
+      groups.push(reading.findings);
+      for (const manifest of reading.manifests) {
+        const first = manifests.get(titleOf(manifest));
+        if (first) groups.push(checkRepeat(first, manifest));
+        else manifests.set(titleOf(manifest), manifest);
+      }
+    }
+
+    const findings = groups.flat();
+    if (findings.some(isError)) throw new UnreadableInput(findings.filter(isError));
+    return { manifests, warnings: findings };
+  }
+}

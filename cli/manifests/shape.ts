@@ -1,0 +1,59 @@
+import type { Path, Problem } from '../../crds/validate.ts';
+import { nearestName } from './spelling.ts';
+
+/** The field names and defaults of a value, or of each item where it is a list. Without `fields`, any go. */
+export interface Shape {
+  readonly fields?: Readonly<Record<string, Shape>>;
+  readonly default?: unknown;
+}
+
+export interface Schema {
+  readonly type?: string;
+  readonly properties?: Readonly<Record<string, Schema>>;
+  readonly items?: Schema;
+  readonly default?: unknown;
+}
+
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+export function shapeOfSchema(schema: Schema): Shape {
+  const { properties } = schema.items ?? schema;
+  const fields = Object.entries(properties ?? {}).map(([name, field]) => [name, shapeOfSchema(field)] as const);
+  return {
+    ...(properties && { fields: Object.fromEntries(fields) }),
+    ...(schema.default !== undefined && { default: schema.default }),
+  };
+}
+
+function unknownField(name: string, fields: NonNullable<Shape['fields']>): string {
+  const known = Object.keys(fields);
+  const near = nearestName(name, known);
+  if (near) return `unknown field; did you mean ${near}?`;
+  const owner = known.find((field) => Object.hasOwn(fields[field]?.fields ?? {}, name));
+  return `unknown field; ${owner ? `it belongs inside ${owner}` : `the fields here are ${known.toSorted().join(', ')}`}`;
+}
+
+function conformItem(value: unknown, { fields }: Shape, path: Path, problems: Problem[]): unknown {
+  if (!isRecord(value)) return value;
+  if (!fields) return Object.fromEntries(Object.entries(value).filter(([, entry]) => entry !== null));
+  for (const name of Object.keys(value)) {
+    if (!Object.hasOwn(fields, name)) problems.push({ path: [...path, name], message: unknownField(name, fields) });
+  }
+  const result: Record<string, unknown> = {};
+  for (const [name, shape] of Object.entries(fields)) {
+    const field = value[name] ?? shape.default;
+    if (field !== undefined) result[name] = conform(field, shape, [...path, name], problems);
+  }
+  return result;
+}
+
+/** A copy as the API server would store it: with defaults and without nulls. Unknown fields add to `problems`. */
+export function conform(value: unknown, shape: Shape, path: Path, problems: Problem[]): unknown {
+  if (!Array.isArray(value)) return conformItem(value, shape, path, problems);
+  return value.map((item, index) => {
+    if (item === null) problems.push({ path: [...path, index], message: 'is empty; fill it in or remove it' });
+    return conformItem(item, shape, [...path, index], problems);
+  });
+}

@@ -1,0 +1,116 @@
+import { Gateway } from '@kubernetes-models/gateway-api/gateway.networking.k8s.io/v1/Gateway';
+import { GatewayClass } from '@kubernetes-models/gateway-api/gateway.networking.k8s.io/v1/GatewayClass';
+import { HTTPRoute } from '@kubernetes-models/gateway-api/gateway.networking.k8s.io/v1/HTTPRoute';
+import { ReferenceGrant } from '@kubernetes-models/gateway-api/gateway.networking.k8s.io/v1/ReferenceGrant';
+import { Ajv, type ErrorObject, type ValidateFunction } from 'ajv';
+import { EndpointSlice } from 'kubernetes-models/discovery.k8s.io/v1/EndpointSlice';
+import { Namespace } from 'kubernetes-models/v1/Namespace';
+import { Secret } from 'kubernetes-models/v1/Secret';
+import { Service } from 'kubernetes-models/v1/Service';
+import { policySchema } from '../../crds/backendlbpolicy-schema.generated.ts';
+import { fieldPath, type Problem } from '../../crds/validate.ts';
+import type { Kind } from '../../operator/translate/translation.ts';
+import { API_VERSIONS } from './kinds.ts';
+import { isRecord } from './shape.ts';
+
+type Model = new (data: never) => { validate(): void };
+
+const MODELS: Readonly<Record<Exclude<Kind, 'BackendLBPolicy'>, Model>> = {
+  GatewayClass,
+  Gateway,
+  HTTPRoute,
+  ReferenceGrant,
+  Namespace,
+  Service,
+  EndpointSlice,
+  Secret,
+};
+
+const TYPE_NAMES: Readonly<Record<string, string>> = {
+  string: 'text',
+  integer: 'a whole number',
+  number: 'a number',
+  boolean: 'true or false',
+  array: 'a list',
+  object: 'a map of fields',
+};
+
+const FORMAT_NAMES: Readonly<Record<string, string>> = {
+  byte: 'base64 on one line; plain text belongs in stringData',
+  'date-time': 'a time such as 2026-01-31T12:00:00Z',
+  int32: 'a whole number below 2147483648',
+};
+
+let validatePolicySchema: ValidateFunction | undefined;
+
+function modelErrors(model: Model, object: object): ErrorObject[] {
+  try {
+    new model(object as never).validate();
+    return [];
+  } catch (error) {
+    const { errors } = error as { errors?: ErrorObject[] };
+    if (!errors) throw error;
+    return errors;
+  }
+}
+
+function schemaErrors(kind: Kind, object: Record<string, unknown>): ErrorObject[] {
+  if (kind !== 'BackendLBPolicy') return modelErrors(MODELS[kind], { ...object, apiVersion: API_VERSIONS[kind][0] });
+  validatePolicySchema ??= new Ajv({
+    allErrors: true,
+    strict: false,
+    validateFormats: false,
+    meta: false,
+    validateSchema: false,
+  }).compile(policySchema);
+  validatePolicySchema(object);
+  // A CRD leaves metadata to the API server, which checks it alike for every kind.
+  return [...modelErrors(Namespace, { metadata: object.metadata }), ...(validatePolicySchema.errors ?? [])];
+}
+
+function typeFix(type: string, value: unknown): string {
+  if (type === 'string' && typeof value !== 'object') return '; put it in quotes';
+  if (type === 'array') return '; start each item with "- "';
+  const quoted = type === 'integer' ? /^\d+$/ : /^(true|false)$/;
+  return type !== 'object' && typeof value === 'string' && quoted.test(value) ? '; remove the quotes' : '';
+}
+
+/** Never quotes the value, which may be a key. */
+function explain({ keyword, params, message }: ErrorObject, value: unknown): string {
+  const { type = '', pattern = '', format = '' } = params as Record<string, string | undefined>;
+  switch (keyword) {
+    case 'required':
+      return 'is required';
+    case 'type':
+      return `must be ${TYPE_NAMES[type] ?? type}${typeFix(type, value)}`;
+    case 'enum':
+      return `must be one of ${(params.allowedValues as unknown[]).filter(Boolean).join(', ')}`;
+    case 'format':
+      return `must be ${FORMAT_NAMES[format] ?? format}`;
+    case 'pattern':
+      if (pattern.includes('(h|m|s|ms)')) return 'must be a duration in h, m, s or ms, such as 30m, 1h30m or 500ms';
+      if (pattern.startsWith('^(\\*\\.)?'))
+        return 'must be a hostname in lower case with no port, such as *.example.com';
+      return `must match ${pattern}`;
+    default:
+      return message ?? 'is not valid';
+  }
+}
+
+function toProblem(error: ErrorObject, object: unknown): Problem {
+  const path: (string | number)[] = [];
+  let value = object;
+  for (const token of error.instancePath.split('/').slice(1)) {
+    const step = token.replaceAll('~1', '/').replaceAll('~0', '~');
+    path.push(Array.isArray(value) ? Number(step) : step);
+    value = Array.isArray(value) ? value[Number(step)] : isRecord(value) ? value[step] : undefined;
+  }
+  if (error.keyword === 'required') path.push(String(error.params.missingProperty));
+  return { path, message: explain(error, value) };
+}
+
+/** Checks types, bounds and patterns. A field gets one problem, however many rules it breaks. */
+export function checkStructure(kind: Kind, object: Record<string, unknown>): Problem[] {
+  const problems = schemaErrors(kind, object).map((error) => toProblem(error, object));
+  return [...new Map(problems.toReversed().map((problem) => [fieldPath(problem.path), problem])).values()].toReversed();
+}

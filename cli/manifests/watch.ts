@@ -1,0 +1,29 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { listFiles } from './files.ts';
+
+const POLL_MS = 200;
+const QUIET_MS = 60;
+const MAX_QUIET_WAITS = 6;
+
+export function fingerprint(paths: readonly string[]): string {
+  return JSON.stringify(listFiles(paths));
+}
+
+/**
+ * Yields after each change since `seen`, once the files have come to rest, so that a save in several steps is one edit.
+ * It polls, since file events miss swapped links, replaced folders and many mounted file systems.
+ */
+export async function* edits(paths: readonly string[], seen: string, stop: AbortSignal): AsyncGenerator<void> {
+  while (!stop.aborted) {
+    await sleep(POLL_MS);
+    let current = fingerprint(paths);
+    if (current === seen) continue;
+    for (let waits = 0; current !== seen && waits < MAX_QUIET_WAITS; waits++) {
+      seen = current;
+      await sleep(QUIET_MS);
+      current = fingerprint(paths);
+    }
+    seen = current;
+    if (!stop.aborted) yield;
+  }
+}

@@ -1,0 +1,79 @@
+# The backends that `npm start` runs. These are for `plimsoll run` only: an API server refuses loopback addresses.
+# A slice has one port for all its addresses, so each local process needs a slice of its own.
+---
+apiVersion: discovery.k8s.io/v1
+kind: EndpointSlice
+metadata: { name: canary-v2-1, namespace: nantian-demo, labels: { kubernetes.io/service-name: canary-v2 } }
+addressType: IPv4
+ports: [{ name: http, port: 18081 }]
+endpoints: [{ addresses: [127.0.0.1], targetRef: { kind: Pod, name: canary-v2-1 } }]
+---
+apiVersion: discovery.k8s.io/v1
+kind: EndpointSlice
+metadata: { name: stable-v1-1, namespace: nantian-demo, labels: { kubernetes.io/service-name: stable-v1 } }
+addressType: IPv4
+ports: [{ name: http, port: 18082 }]
+endpoints: [{ addresses: [127.0.0.1], targetRef: { kind: Pod, name: stable-v1-1 } }]
+---
+apiVersion: discovery.k8s.io/v1
+kind: EndpointSlice
+metadata: { name: tenant-service-1, namespace: nantian-demo, labels: { kubernetes.io/service-name: tenant-service } }
+addressType: IPv4
+ports: [{ name: http, port: 18083 }]
+endpoints: [{ addresses: [127.0.0.1], targetRef: { kind: Pod, name: tenant-service-1 } }]
+---
+apiVersion: discovery.k8s.io/v1
+kind: EndpointSlice
+metadata: { name: tenant-service-2, namespace: nantian-demo, labels: { kubernetes.io/service-name: tenant-service } }
+addressType: IPv4
+ports: [{ name: http, port: 18084 }]
+endpoints: [{ addresses: [127.0.0.1], targetRef: { kind: Pod, name: tenant-service-2 } }]
+---
+apiVersion: discovery.k8s.io/v1
+kind: EndpointSlice
+metadata: { name: tenant-service-3, namespace: nantian-demo, labels: { kubernetes.io/service-name: tenant-service } }
+addressType: IPv4
+ports: [{ name: http, port: 18085 }]
+endpoints: [{ addresses: [127.0.0.1], targetRef: { kind: Pod, name: tenant-service-3 } }]
+---
+apiVersion: discovery.k8s.io/v1
+kind: EndpointSlice
+metadata: { name: orders-service-1, namespace: nantian-demo, labels: { kubernetes.io/service-name: orders-service } }
+addressType: IPv4
+ports: [{ name: http, port: 18086 }]
+endpoints: [{ addresses: [127.0.0.1], targetRef: { kind: Pod, name: orders-service-1 } }]
+---
+apiVersion: discovery.k8s.io/v1
+kind: EndpointSlice
+metadata: { name: orders-service-2, namespace: nantian-demo, labels: { kubernetes.io/service-name: orders-service } }
+addressType: IPv4
+ports: [{ name: http, port: 18087 }]
+endpoints: [{ addresses: [127.0.0.1], targetRef: { kind: Pod, name: orders-service-2 } }]
+---
+apiVersion: discovery.k8s.io/v1
+kind: EndpointSlice
+metadata: { name: orders-service-3, namespace: nantian-demo, labels: { kubernetes.io/service-name: orders-service } }
+addressType: IPv4
+ports: [{ name: http, port: 18088 }]
+endpoints: [{ addresses: [127.0.0.1], targetRef: { kind: Pod, name: orders-service-3 } }]
+---
+apiVersion: discovery.k8s.io/v1
+kind: EndpointSlice
+metadata: { name: reports-service-1, namespace: nantian-demo, labels: { kubernetes.io/service-name: reports-service } }
+addressType: IPv4
+ports: [{ name: http, port: 18089 }]
+endpoints: [{ addresses: [127.0.0.1], targetRef: { kind: Pod, name: reports-service-1 } }]
+---
+apiVersion: discovery.k8s.io/v1
+kind: EndpointSlice
+metadata: { name: slow-backend-1, namespace: nantian-demo, labels: { kubernetes.io/service-name: slow-backend } }
+addressType: IPv4
+ports: [{ name: http, port: 18090 }]
+endpoints: [{ addresses: [127.0.0.1], targetRef: { kind: Pod, name: slow-backend-1 } }]
+---
+apiVersion: discovery.k8s.io/v1
+kind: EndpointSlice
+metadata: { name: slow-backend-2, namespace: nantian-demo, labels: { kubernetes.io/service-name: slow-backend } }
+addressType: IPv4
+ports: [{ name: http, port: 18091 }]
+endpoints: [{ addresses: [127.0.0.1], targetRef: { kind: Pod, name: slow-backend-2 } }]
