@@ -34,7 +34,7 @@ export function proxyPod(
     serviceAccountName: name,
     automountServiceAccountToken: false,
     enableServiceLinks: false,
-    terminationGracePeriodSeconds: Math.ceil(delay_seconds + drain_seconds) + EXIT_SECONDS,
+    terminationGracePeriodSeconds: delay_seconds + drain_seconds + EXIT_SECONDS,
     securityContext: { ...dataplane.podSecurityContext, sysctls: withDefault(LOW_PORTS, sysctls) },
     imagePullSecrets: dataplane.imagePullSecrets,
     priorityClassName: dataplane.priorityClassName || undefined,

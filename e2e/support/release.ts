@@ -1,0 +1,82 @@
+import { isDeepStrictEqual } from 'node:util';
+import { attempt, run } from './command.ts';
+import { eventually } from './eventually.ts';
+import { helm } from './helm.ts';
+import { apply, get, kubectl } from './kubectl.ts';
+
+export const RELEASE = 'plimsoll';
+export const RELEASE_NAMESPACE = 'plimsoll-system';
+export const CHART = 'charts/plimsoll';
+export const OPERATOR_PODS = 'app.kubernetes.io/name=plimsoll,app.kubernetes.io/component=operator';
+
+/** Test clusters have no load balancer. */
+const BASE_VALUES = { dataplane: { service: { type: 'ClusterIP' } } };
+
+const isMapping = (value: unknown) => typeof value === 'object' && value !== null && !Array.isArray(value);
+
+function merged(base: any, more: any): any {
+  if (!isMapping(base) || !isMapping(more)) return more;
+  return { ...base, ...Object.fromEntries(Object.keys(more).map((name) => [name, merged(base[name], more[name])])) };
+}
+
+/** The release's namespace, which admits only `restricted` pods. */
+export async function ensureReleaseNamespace() {
+  const labels = { 'pod-security.kubernetes.io/enforce': 'restricted' };
+  await apply({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: RELEASE_NAMESPACE, labels } });
+}
+
+/** `helm upgrade --install` with the base values and these. It also undoes edits that were made by hand. */
+export async function helmUpgrade(values: object, ...flags: string[]) {
+  const args = ['upgrade', '--install', RELEASE, CHART, '-n', RELEASE_NAMESPACE, '--force-conflicts', '--values=-'];
+  await run('helm', [...args, ...flags], JSON.stringify(merged(BASE_VALUES, values)));
+}
+
+/** Waits until no operator pod is on its way out. */
+export async function oldOperatorsGone() {
+  await eventually(async () => {
+    const { items } = await get('-n', RELEASE_NAMESPACE, 'pods', '-l', OPERATOR_PODS);
+    if (items.some((pod: any) => pod.metadata.deletionTimestamp)) throw new Error('an old operator pod is still there');
+  });
+}
+
+/** Returns once only operators with these values run. Proxies may still be rolling. */
+export async function upgradeRelease(values: object = {}) {
+  await ensureReleaseNamespace();
+  await helmUpgrade(values, '--wait', '--timeout=3m');
+  await oldOperatorsGone();
+}
+
+async function isAsInstalled() {
+  const [values, objects] = await Promise.all([
+    attempt('helm', ['get', 'values', RELEASE, '-n', RELEASE_NAMESPACE, '--output=json']),
+    attempt('kubectl', [
+      'get',
+      '-n',
+      RELEASE_NAMESPACE,
+      `deployment/${RELEASE}`,
+      `validatingwebhookconfiguration/${RELEASE}`,
+      'crd/backendlbpolicies.gateway.networking.k8s.io',
+      '--output=json',
+    ]),
+  ]);
+  if (!values.ok || !objects.ok || !isDeepStrictEqual(JSON.parse(values.stdout), BASE_VALUES)) return false;
+  const { spec, status } = JSON.parse(objects.stdout).items[0];
+  return [spec.replicas, status.replicas, status.updatedReplicas, status.availableReplicas].every((n) => n === 2);
+}
+
+/** The release that test files share: two operators, and two proxies for each Gateway. Quick if it is there already. */
+export async function ensureRelease() {
+  if (!(await isAsInstalled())) await upgradeRelease();
+}
+
+export async function uninstallRelease() {
+  await helm('uninstall', RELEASE, '-n', RELEASE_NAMESPACE, '--ignore-not-found', '--wait');
+  await oldOperatorsGone();
+}
+
+/** Replaces every operator pod, as a rollout does. */
+export async function restartOperators() {
+  await kubectl('rollout', 'restart', '-n', RELEASE_NAMESPACE, `deployment/${RELEASE}`);
+  await kubectl('rollout', 'status', '-n', RELEASE_NAMESPACE, `deployment/${RELEASE}`, '--timeout=3m');
+  await oldOperatorsGone();
+}
