@@ -1,7 +1,7 @@
 import type { Headers } from '../exchange.ts';
 import { Fields } from './fields.ts';
 import { CHUNKED, UNTIL_CLOSE, type Framing } from './framing.ts';
-import { MAX_CHUNK_EXTENSION_BYTES } from './limits.ts';
+import { MAX_CHUNK_LINE_BYTES } from './limits.ts';
 import { ProtocolError } from './protocol-error.ts';
 import { SectionReader } from './section-reader.ts';
 
@@ -75,7 +75,7 @@ export class BodyReader {
     let at = start;
     let byte = 0;
     while (byte !== LF && at < chunk.length) {
-      if (line.length >= MAX_CHUNK_EXTENSION_BYTES) throw new ProtocolError('a chunk extension is too long');
+      if (line.length >= MAX_CHUNK_LINE_BYTES) throw new ProtocolError('a chunk size line is too long');
       byte = chunk[at++]!;
       line += String.fromCharCode(byte);
     }

@@ -4,6 +4,7 @@ import { BodyReader } from './body-reader.ts';
 import { BodyWriter } from './body-writer.ts';
 import { ClientExchange, type ExchangeCarrier } from './client-exchange.ts';
 import { UNTIL_CLOSE } from './framing.ts';
+import { holdWriteErrors } from './late-write-errors.ts';
 import { STALLED_READER_TIMEOUT_MS, TCP_KEEPALIVE_MS } from './limits.ts';
 import { Outbox } from './outbox.ts';
 import { ProtocolError } from './protocol-error.ts';
@@ -63,6 +64,7 @@ export class ClientConnection implements ExchangeCarrier {
     this.socket = open({ buffer: READ_BUFFER, callback: (length) => this.onRead(length) });
     this.outbox = new Outbox(this.socket);
     this.writer = new BodyWriter(this.outbox);
+    holdWriteErrors(this.socket, () => this.outbox.handedOver);
     this.socket.once(readyEvent, () => {
       this.phase = 'idle';
       owner.onConnected(this);
@@ -176,8 +178,9 @@ export class ClientConnection implements ExchangeCarrier {
       return exchange.handler.onResponseEnd(undefined);
     }
     // libuv reports a reset that comes right behind data as a clean end. An empty write tells the two apart.
-    this.socket.write('', (error) => {
-      if (!error && this.exchange === exchange) this.complete(exchange, false);
+    this.socket.write('');
+    setImmediate(() => {
+      if (this.socket.writable && this.exchange === exchange) this.complete(exchange, false);
     });
   }
 

@@ -6,13 +6,14 @@ const TIMEOUTS_MS = {
   lastRequest: limits.DRAIN_GRACE_MS,
   head: limits.HEAD_TIMEOUT_MS,
   body: limits.BODY_TIMEOUT_MS,
+  backend: limits.STALLED_READER_TIMEOUT_MS,
   otherHalf: limits.HALF_CLOSED_TIMEOUT_MS,
   close: limits.LINGER_QUIET_MS,
   nothing: Infinity,
 };
 const NOT_YET = -1;
 
-/** What a connection needs from its client in order to go on. */
+/** What a connection needs in order to go on. */
 export type Awaited = keyof typeof TIMEOUTS_MS;
 
 /** Times a client by sweeps alone: a wait counts from the first sweep that sees it, so no request reads a clock. */

@@ -65,12 +65,14 @@ export class ServerConnection implements ExchangeHost {
   /** Enforces the timeouts. To be called about once a second. */
   sweep(nowMs: number): void {
     if (this.timeouts.hasStoppedReading(this.socket, nowMs)) return this.destroy();
+    // A socket that is not being read reports no reset, but an empty write does.
+    if (this.socketPaused && this.socket.writable && this.socket.writableLength === 0) this.socket.write('');
     const awaited = this.awaited();
     if (!this.timeouts.isOverdue(awaited, nowMs)) return;
     if (awaited === 'head') this.refuse(new ProtocolError('the request head took too long', 408));
     else if (awaited === 'body') this.refuse(new ProtocolError('the request body stalled', 408));
-    else if (awaited === 'close' || awaited === 'otherHalf') this.destroy();
-    else this.close();
+    else if (awaited === 'request' || awaited === 'lastRequest') this.close();
+    else this.destroy();
   }
 
   canPersist(bodyWithheld: boolean): boolean {
@@ -197,7 +199,8 @@ export class ServerConnection implements ExchangeHost {
   }
 
   private awaited(): Awaited {
-    if (this.socket.writableLength > 0 || this.bodyPaused || this.phase === 'held') return 'nothing';
+    if (this.socket.writableLength > 0 || this.phase === 'held') return 'nothing';
+    if (this.bodyPaused) return this.exchange?.responding ? 'nothing' : 'backend';
     if (this.phase === 'closing') return 'close';
     if (this.phase === 'body') return this.exchange?.responding ? 'nothing' : 'body';
     if (this.phase === 'tunnel') {
@@ -240,7 +243,7 @@ export class ServerConnection implements ExchangeHost {
     this.backlog = undefined;
     const { socket, transport } = this;
     const sentWhole = socket.writableEnded && socket.writableLength === 0;
-    if (!sentWhole && !transport.destroyed && !(transport instanceof TLSSocket)) transport.resetAndDestroy();
+    if (!sentWhole && !socket.destroyed && !(transport instanceof TLSSocket)) transport.resetAndDestroy();
     socket.destroy();
   }
 }

@@ -1,4 +1,3 @@
-import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { ClientConnection } from '../client-connection.ts';
 import { ServerConnection } from '../server-connection.ts';
@@ -64,17 +63,15 @@ class Relayed {
 
 export const PEER = { address: '127.0.0.1', localPort: 80, secure: false, serverName: undefined };
 
-export async function startRelay(backend, port = 0) {
+export function createRelay(backend) {
   const idle = [];
   const owner = {
     onIdle: (connection) => idle.push(connection),
     onClosed: (connection) => idle.includes(connection) && idle.splice(idle.indexOf(connection), 1),
   };
   const pool = { backend, idle, owner };
-  const server = createServer(
+  return createServer(
     { allowHalfOpen: true, noDelay: true },
     (socket) => new ServerConnection(socket, PEER, (downstream) => new Relayed(downstream, pool)),
   );
-  await once(server.listen(port, '127.0.0.1'), 'listening');
-  return server;
 }

@@ -1,0 +1,207 @@
+import { once } from 'node:events';
+import { createServer } from 'node:net';
+import { expect } from 'chai';
+import { afterEach, describe, it } from 'mocha';
+import { ClientConnection } from './client-connection.ts';
+import { MAX_HEAD_BYTES } from './limits.ts';
+import { closeAll, closeLater, listen, until, watch } from './testing/sockets.ts';
+
+const REQUEST = { method: 'GET', target: '/', authority: 'a', headers: [], acceptsTrailers: false };
+const ok = (lines, body = '') => `HTTP/1.1 200 OK\r\n${lines}\r\n\r\n${body}`;
+const OK = ok('Content-Length: 2', 'ab');
+
+/** A `ClientConnection` to a raw backend. `events` lists all that its owner and handlers hear, but data. */
+async function connected() {
+  const link = { events: [], body: '' };
+  const note = (event) => link.events.push(event);
+  const port = await listen(createServer({ allowHalfOpen: true }, (socket) => (link.backend = watch(socket))));
+  let ready = false;
+  link.connection = ClientConnection.connect(
+    { address: '127.0.0.1', port },
+    { onConnected: () => (ready = true), onIdle: () => note('idle'), onClosed: () => note('closed') },
+  );
+  closeLater(() => link.connection.destroy());
+  const handler = {
+    onResponseHead: (head) => note((link.head = head).status),
+    onResponseData: (chunk) => ((link.body += chunk.toString('latin1')), link.wantsMore ?? true),
+    onResponseEnd: (trailers) => ((link.trailers = trailers), note('end')),
+    onUpstreamAbort: note,
+    onUpstreamDrain() {},
+  };
+  link.send = (head) => link.connection.send({ ...REQUEST, ...head }, handler);
+  link.answer = async (text) => {
+    await link.backend.received('\r\n\r\n');
+    link.backend.text = '';
+    link.backend.send(text);
+  };
+  link.expectEvents = async (...events) => {
+    await until(() => link.events.length >= events.length);
+    expect(link.events).to.deep.equal(events);
+  };
+  await until(() => ready && link.backend);
+  return link;
+}
+
+async function exchanged(response, head) {
+  const link = await connected();
+  link.upstream = link.send(head);
+  await link.answer(response);
+  return link;
+}
+
+describe('HTTP/1.1 client', () => {
+  afterEach(closeAll);
+
+  it('frames a request', async () => {
+    const link = await connected();
+    const upstream = link.send({ method: 'PUT', headers: ['b', '\xe9'], bodyLength: -1, acceptsTrailers: true });
+    upstream.data(Buffer.from('0123456789'));
+    upstream.end(['c', 'd']);
+    await link.backend.received('c: d');
+    expect(link.backend.text).to.equal(
+      'PUT / HTTP/1.1\r\nhost: a\r\nb: \xe9\r\nconnection: te\r\nte: trailers\r\ntransfer-encoding: chunked\r\n\r\n' +
+        'a\r\n0123456789\r\n0\r\nc: d\r\n\r\n',
+    );
+  });
+
+  it('passes on 1xx, end-to-end headers and trailers, and notes Keep-Alive', async () => {
+    const lines = 'Set-Cookie: a\r\nSet-Cookie: b\r\nConnection: x\r\nX: 1\r\nKeep-Alive: timeout=5, max=9';
+    const body = '1\r\na\r\n0\r\nB: c\r\nContent-Length: 9\r\n\r\n';
+    const link = await exchanged(`HTTP/1.1 103\r\n\r\n${ok(`${lines}\r\nTransfer-Encoding: chunked`, body)}`);
+    await link.expectEvents(103, 200, 'idle', 'end');
+    expect(link.head).to.deep.include({ headers: ['set-cookie', 'a', 'set-cookie', 'b'], bodyLength: -1 });
+    expect(link).to.deep.include({ body: 'a', trailers: ['b', 'c'] });
+    expect(link.connection).to.include({ reused: true, keepAliveMs: 5000 });
+  });
+
+  it('expects no body for HEAD, 204 and 304', async () => {
+    for (const [method, status, line, bodyLength] of [
+      ['HEAD', 200, 'Content-Length: 7', 7],
+      ['HEAD', 200, 'Transfer-Encoding: chunked', -1],
+      ['GET', 204, 'A: b', -1],
+      ['GET', 304, 'Content-Length: 7', 7],
+    ]) {
+      const link = await exchanged(`HTTP/1.1 ${status} X\r\n${line}\r\n\r\n`, { method });
+      await link.expectEvents(status, 'idle', 'end');
+      expect(link.head.bodyLength).to.equal(bodyLength);
+    }
+  });
+
+  it('reads a close-delimited body', async () => {
+    const link = await exchanged(ok('A: b', 'abc'));
+    link.backend.socket.end();
+    await link.expectEvents(200, 'closed', 'end');
+    expect(link.body).to.equal('abc');
+  });
+
+  it('reads on in the next exchange although the last one ended paused, and ignores its handle', async () => {
+    const link = await connected();
+    link.wantsMore = false;
+    const stale = link.send();
+    await link.answer(OK);
+    await link.expectEvents(200, 'idle', 'end');
+    link.send();
+    stale.data(Buffer.from('stale'));
+    stale.end();
+    stale.abort();
+    await link.answer(OK);
+    await link.expectEvents(200, 'idle', 'end', 200, 'idle', 'end');
+  });
+
+  for (const [reason, [response, head, status = 200]] of Object.entries({
+    'Connection: close': [ok('Content-Length: 0\r\nConnection: Close')],
+    'HTTP/1.0': [OK.replace('1.1', '1.0')],
+    'surplus bytes': [OK + OK],
+    'a body in answer to HEAD': [OK, { method: 'HEAD' }],
+    'an unfinished request': [OK, { bodyLength: 5 }],
+    'a declined upgrade': [OK, { upgrade: 'websocket' }],
+    'a 204 that announces a body': ['HTTP/1.1 204 X\r\nContent-Length: 2\r\n\r\n', {}, 204],
+  })) {
+    it(`is not reused after ${reason}`, async () => {
+      await (await exchanged(response, head)).expectEvents(status, 'closed', 'end');
+    });
+  }
+
+  for (const [fault, response] of Object.entries({
+    'both length headers': ok('Content-Length: 2\r\nTransfer-Encoding: chunked'),
+    'differing lengths': ok('Content-Length: 2\r\nContent-Length: 3'),
+    'a signed length': ok('Content-Length: +2'),
+    'an unknown coding': ok('Transfer-Encoding: gzip'),
+    'a folded line': ok('A: b\r\n c'),
+    'space before a colon': ok('A : b'),
+    'a control byte': ok('A: \x01'),
+    'bare LF': 'HTTP/1.1 200 OK\n\n',
+    'a status out of range': 'HTTP/1.1 099 X\r\n\r\n',
+    'another protocol': 'SSH-2.0\r\n\r\n',
+    'an upgrade that nobody asked for': 'HTTP/1.1 101 X\r\nConnection: upgrade\r\nUpgrade: websocket\r\n\r\n',
+    'too large a head': ok(`A: ${'a'.repeat(MAX_HEAD_BYTES)}`),
+  })) {
+    it(`reports ${fault} as malformed`, async () => {
+      await (await exchanged(response)).expectEvents('closed', 'malformed');
+    });
+  }
+
+  for (const [how, response, ...events] of [
+    ['end', '', 'closed', 'unanswered'],
+    ['resetAndDestroy', '', 'closed', 'unanswered'],
+    ['end', 'HTTP/1.1 2', 'closed', 'cut'],
+    ['end', ok('Content-Length: 3', 'ab'), 200, 'closed', 'cut'],
+    ['end', ok('Transfer-Encoding: chunked', '1\r\na\r\n'), 200, 'closed', 'cut'],
+    ['end', ok('Transfer-Encoding: chunked', 'x\r\n'), 200, 'closed', 'malformed'],
+    ['resetAndDestroy', ok('A: b', 'close-delimited'), 200, 'closed', 'cut'],
+  ]) {
+    it(`reports ${String(events.at(-1))} for ${how} after ${JSON.stringify(response)}`, async () => {
+      const link = await exchanged(response);
+      link.backend.socket[how]();
+      await link.expectEvents(...events);
+    });
+  }
+
+  it('reports unsent if the kernel never took the request', async () => {
+    const link = await connected();
+    link.backend.socket.resetAndDestroy();
+    link.send();
+    await link.expectEvents('closed', 'unsent');
+  });
+
+  it('delivers an early response although the backend then resets the upload', async () => {
+    const link = await connected();
+    const upstream = link.send({ method: 'PUT', bodyLength: 1e9 });
+    await link.answer('HTTP/1.1 413 X\r\nContent-Length: 0\r\n\r\n');
+    link.backend.socket.resetAndDestroy();
+    upstream.data(Buffer.alloc(100_000));
+    await link.expectEvents(413, 'closed', 'end');
+  });
+
+  it('never sends more than the declared length', async () => {
+    const link = await connected();
+    link.send({ bodyLength: 1 }).data(Buffer.from('ab'));
+    await link.expectEvents('closed', 'unsent');
+  });
+
+  it('closes when bytes or EOF arrive while it is idle', async () => {
+    for (const method of ['write', 'end']) {
+      const link = await connected();
+      link.backend.socket[method](method === 'write' ? OK : undefined);
+      await link.expectEvents('closed');
+    }
+  });
+
+  it('tells only its owner of an abort, and not from inside the call', async () => {
+    const link = await exchanged('');
+    link.upstream.abort();
+    expect(link.events).to.deep.equal([]);
+    await link.backend.ended();
+    await link.expectEvents('closed');
+  });
+
+  it('reports a refused connection', async () => {
+    const server = createServer();
+    const port = await listen(server);
+    await once(server.close(), 'close');
+    const error = await new Promise((resolve) => {
+      ClientConnection.connect({ address: '127.0.0.1', port }, { onConnectFailed: (_, cause) => resolve(cause) });
+    });
+    expect(error.code).to.equal('ECONNREFUSED');
+  });
+});
