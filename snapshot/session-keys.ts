@@ -4,7 +4,7 @@ import { Secret } from './secret.ts';
 export const SESSION_KEYS = 'session-keys';
 
 const MIN_KEY_LENGTH = 32;
-const MAX_KEYS = 3;
+export const MAX_SESSION_KEYS = 3;
 
 /** Reads the keys of a file or Secret, one a line. Errors name `source` and never quote a key. */
 export function parseSessionKeys(text: string, source: string): Secret[] {
@@ -14,8 +14,8 @@ export function parseSessionKeys(text: string, source: string): Secret[] {
     .filter((line) => line !== '');
   const fix = 'make one with `openssl rand -hex 32`';
   if (keys.length === 0) throw new Error(`${source} holds no session key; ${fix}`);
-  if (keys.length > MAX_KEYS) {
-    throw new Error(`${source} holds ${keys.length} session keys, one a line; at most ${MAX_KEYS} are allowed`);
+  if (keys.length > MAX_SESSION_KEYS) {
+    throw new Error(`${source} holds ${keys.length} session keys, one a line; at most ${MAX_SESSION_KEYS} are allowed`);
   }
   const short = keys.find((key) => key.length < MIN_KEY_LENGTH);
   if (short !== undefined) {

@@ -1,0 +1,23 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import type { Express } from 'express';
+
+export interface Served {
+  readonly port: number;
+  close(): Promise<unknown>;
+}
+
+export async function serve(app: Express, purpose: string, port: number, host: string | undefined): Promise<Served> {
+  const server = createServer(app.disable('x-powered-by').disable('etag'));
+  await once(server.listen({ port, host }), 'listening').catch((error: Error) => {
+    throw new Error(`cannot open the ${purpose} port ${port}: ${error.message}`, { cause: error });
+  });
+  return {
+    port: (server.address() as AddressInfo).port,
+    close: () => {
+      server.close().closeAllConnections();
+      return once(server, 'close');
+    },
+  };
+}

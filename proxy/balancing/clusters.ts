@@ -1,0 +1,62 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { BackendCluster } from '../../snapshot/types.ts';
+import { Cluster } from './cluster.ts';
+import type { Ledger } from './ledger.ts';
+import { Service } from './service.ts';
+import { serviceOf, type ClusterSlots } from './slots.ts';
+
+export function inFlightLimit({ circuitBreaker }: BackendCluster, gatewayDefault: number): number {
+  return circuitBreaker?.maxInflightRequests || gatewayDefault || Infinity;
+}
+
+/** A worker's clusters and their Services. */
+export class Clusters {
+  /** Moves when a cluster comes, goes or changes strategy: when what rules have worked out may be stale. */
+  epoch = 0;
+  readonly #ledger: Ledger;
+  readonly #defaultLimit: number;
+  readonly #clusters = new Map<string, Cluster>();
+  readonly #services = new Map<string, Service>();
+
+  constructor(ledger: Ledger, defaultLimit: number) {
+    this.#ledger = ledger;
+    this.#defaultLimit = defaultLimit;
+  }
+
+  get(name: string): Cluster | undefined {
+    return this.#clusters.get(name);
+  }
+
+  service(name: string): Service | undefined {
+    return this.#services.get(name);
+  }
+
+  set(spec: BackendCluster, slots: ClusterSlots, now: number): void {
+    const cluster = this.#clusters.get(spec.name) ?? this.#add(spec, slots.service);
+    if (!isDeepStrictEqual(cluster.spec.loadBalancing, spec.loadBalancing)) this.epoch++;
+    cluster.spec = spec;
+    cluster.service.limit = inFlightLimit(spec, this.#defaultLimit);
+    cluster.setEndpoints(spec.endpoints, slots.endpoints, now);
+  }
+
+  delete(name: string, now: number): void {
+    const cluster = this.#clusters.get(name);
+    if (!cluster) return;
+    this.epoch++;
+    this.#clusters.delete(name);
+    cluster.setEndpoints([], [], now);
+    cluster.service.clusters.delete(cluster);
+    if (cluster.service.clusters.size === 0) this.#services.delete(cluster.service.name);
+  }
+
+  #add(spec: BackendCluster, serviceSlot: number): Cluster {
+    const serviceName = serviceOf(spec.name);
+    const service = this.#services.get(serviceName) ?? new Service(serviceName, this.#ledger, serviceSlot);
+    const cluster = new Cluster(service, spec);
+    this.epoch++;
+    this.#services.set(serviceName, service);
+    this.#clusters.set(spec.name, cluster);
+    service.clusters.add(cluster);
+    return cluster;
+  }
+}

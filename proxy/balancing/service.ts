@@ -1,0 +1,45 @@
+import type { Cluster } from './cluster.ts';
+import type { Ledger } from './ledger.ts';
+
+/** How long the departure of an endpoint is remembered: longer than any session counts as young. */
+const DEPARTURE_MEMORY_MS = 30_000;
+
+/** What the ports of one Service share: the circuit breaker, and the pods that sessions name. */
+export class Service {
+  /** `namespace/name` */
+  readonly name: string;
+  readonly ledger: Ledger;
+  readonly clusters = new Set<Cluster>();
+  limit = Infinity;
+  readonly #slot: number;
+  /** By endpoint id, oldest first. */
+  readonly #departures = new Map<string, number>();
+
+  constructor(name: string, ledger: Ledger, slot: number) {
+    this.name = name;
+    this.ledger = ledger;
+    this.#slot = slot;
+  }
+
+  /** Requests are counted without a limit too, so that one set later is exact at once. */
+  takePermit(): boolean {
+    return this.ledger.enterBelow(this.#slot, this.limit);
+  }
+
+  releasePermit(): void {
+    this.ledger.leave(this.#slot);
+  }
+
+  noteDeparture(endpointId: string, now: number): void {
+    for (const [id, time] of this.#departures) {
+      if (now - time < DEPARTURE_MEMORY_MS) break;
+      this.#departures.delete(id);
+    }
+    this.#departures.delete(endpointId);
+    this.#departures.set(endpointId, now);
+  }
+
+  departedAt(endpointId: string): number | undefined {
+    return this.#departures.get(endpointId);
+  }
+}

@@ -1,0 +1,95 @@
+import type { BackendCluster, Endpoint } from '../../snapshot/types.ts';
+import { HEALTHY, LEDGER_SLOTS, type Ledger } from './ledger.ts';
+
+/** Where a cluster's counts live in the ledger. `endpoints` is in the order of the cluster's. */
+export interface ClusterSlots {
+  readonly service: number;
+  readonly endpoints: readonly number[];
+}
+
+/** `namespace/service`, from a cluster's name. */
+export function serviceOf(cluster: string): string {
+  return cluster.slice(0, cluster.lastIndexOf(':'));
+}
+
+export function endpointKey({ name, address, port }: Endpoint): string {
+  return `${name} ${address} ${port}`;
+}
+
+interface Lease {
+  readonly key: string;
+  readonly slot: number;
+  readonly endpoint: Endpoint | undefined;
+  users: number;
+}
+
+/**
+ * Hands out the ledger's slots, on the main thread. A Service or endpoint that goes and returns while requests are in
+ * flight gets its old slot, so its count outlives the change.
+ */
+export class SlotRegistry {
+  readonly #ledger: Ledger;
+  readonly #byKey = new Map<string, Lease>();
+  readonly #bySlot = new Map<number, Lease>();
+  readonly #byCluster = new Map<string, Lease[]>();
+  readonly #unused = new Set<Lease>();
+  readonly #free: number[] = [];
+
+  constructor(ledger: Ledger) {
+    this.#ledger = ledger;
+  }
+
+  assign(changes: Readonly<Record<string, BackendCluster | null>>): Record<string, ClusterSlots> {
+    const assigned: Record<string, ClusterSlots> = {};
+    for (const [name, cluster] of Object.entries(changes)) {
+      const previous = this.#byCluster.get(name) ?? [];
+      if (cluster) {
+        const service = this.#claim(serviceOf(name), undefined);
+        const endpoints = cluster.endpoints.map((endpoint) =>
+          this.#claim(`${name} ${endpointKey(endpoint)}`, endpoint),
+        );
+        this.#byCluster.set(name, [service, ...endpoints]);
+        assigned[name] = { service: service.slot, endpoints: endpoints.map(({ slot }) => slot) };
+      } else {
+        this.#byCluster.delete(name);
+      }
+      for (const lease of previous) if (--lease.users === 0) this.#unused.add(lease);
+    }
+    return assigned;
+  }
+
+  /** Frees the unused slots that read zero. Call it only when every worker has applied all that was assigned. */
+  collect(): void {
+    for (const lease of this.#unused) {
+      if (this.#ledger.inFlight(lease.slot) !== 0) continue;
+      this.#unused.delete(lease);
+      this.#byKey.delete(lease.key);
+      this.#bySlot.delete(lease.slot);
+      this.#free.push(lease.slot);
+    }
+  }
+
+  /** The same object for as long as the slot is one endpoint's. */
+  endpointAt(slot: number): Endpoint | undefined {
+    return this.#bySlot.get(slot)?.endpoint;
+  }
+
+  serviceSlot(service: string): number | undefined {
+    return this.#byKey.get(service)?.slot;
+  }
+
+  #claim(key: string, endpoint: Endpoint | undefined): Lease {
+    let lease = this.#byKey.get(key);
+    if (!lease) {
+      const slot = this.#free.pop() ?? this.#bySlot.size;
+      if (slot >= LEDGER_SLOTS) throw new Error(`a proxy can hold at most ${LEDGER_SLOTS} Services and endpoints`);
+      lease = { key, slot, endpoint, users: 0 };
+      this.#byKey.set(key, lease);
+      this.#bySlot.set(slot, lease);
+      this.#ledger.setHealth(slot, HEALTHY);
+    }
+    lease.users++;
+    this.#unused.delete(lease);
+    return lease;
+  }
+}

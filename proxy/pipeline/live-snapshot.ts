@@ -1,0 +1,102 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Delta } from '../../snapshot/delta.ts';
+import { parseSessionKeys, SESSION_KEYS } from '../../snapshot/session-keys.ts';
+import type { BackendCluster, Listener, Route, Rule } from '../../snapshot/types.ts';
+import { Clusters } from '../balancing/clusters.ts';
+import type { Ledger } from '../balancing/ledger.ts';
+import { serviceOf, type ClusterSlots } from '../balancing/slots.ts';
+import { Split } from '../balancing/split.ts';
+import { listenersByPort, type PortListeners } from '../routing/listener-table.ts';
+import type { Request } from '../routing/request.ts';
+import { RouteTable } from '../routing/route-table.ts';
+import type { SessionStore } from '../sessions/affinity.ts';
+import { CookieDirectory } from '../sessions/directory.ts';
+import { Keyring } from '../sessions/keyring.ts';
+
+export interface LiveRule {
+  readonly spec: Rule;
+  readonly split: Split;
+}
+
+/** The snapshot in the form that a worker serves from. Each delta edits it in place. */
+export class LiveSnapshot implements SessionStore {
+  readonly directory = new CookieDirectory();
+  keyring = new Keyring([]);
+  ports: ReadonlyMap<number, PortListeners> = new Map();
+  readonly #clusters: Clusters;
+  readonly #routes = new RouteTable<LiveRule>();
+  readonly #listeners = new Map<string, Listener>();
+  #waiting = new Set<() => void>();
+
+  constructor(ledger: Ledger, defaultLimit: number) {
+    this.#clusters = new Clusters(ledger, defaultLimit);
+  }
+
+  apply(delta: Delta, slots: Readonly<Record<string, ClusterSlots>>, now: number): void {
+    for (const [name, route] of Object.entries(delta.routes ?? {})) this.#setRoute(name, route ?? undefined);
+    const clusters = Object.entries(delta.backendClusters ?? {});
+    // Additions go first, so that a Service that only changes its port is never without one.
+    for (const [name, cluster] of clusters) if (cluster) this.#setCluster(cluster, slots[name]!, now);
+    for (const [name, cluster] of clusters) if (!cluster) this.#deleteCluster(name, now);
+    if (delta.listeners) this.#setListeners(delta.listeners);
+    const keys = delta.secrets?.[SESSION_KEYS];
+    if (keys) this.keyring = new Keyring(parseSessionKeys(keys.reveal(), 'the snapshot'));
+
+    const waiting = this.#waiting;
+    this.#waiting = new Set();
+    for (const wake of waiting) wake();
+  }
+
+  /** Calls back once: after the next delta, or after `timeoutMs` without one. */
+  onceChanged(timeoutMs: number, callback: () => void): void {
+    const wake = (): void => {
+      clearTimeout(timer);
+      this.#waiting.delete(wake);
+      callback();
+    };
+    const timer = setTimeout(wake, timeoutMs);
+    this.#waiting.add(wake);
+  }
+
+  /** `misdirected`: the host belongs to another listener than the one whose certificate the client has checked. */
+  match(request: Request): LiveRule | 'noRoute' | 'misdirected' {
+    const { localPort, secure, serverName = '' } = request.client;
+    const port = this.ports.get(localPort);
+    const listener = port?.byHost.best(request.host);
+    if (!listener || secure !== (listener.protocol === 'HTTPS')) return 'noRoute';
+    if (secure && listener !== port!.byHost.best(serverName)) return 'misdirected';
+    return this.#routes.find(listener.name, request) ?? 'noRoute';
+  }
+
+  #setRoute(name: string, route: Route | undefined): void {
+    const previous = this.#routes.get(name);
+    this.directory.replaceRoute(previous?.route, route);
+    if (!route) return this.#routes.delete(name);
+    // A rule whose backends are as before keeps its turn.
+    const splits = new Set(previous?.rules.map(({ split }) => split));
+    const rules = route.rules.map((spec) => {
+      const split = [...splits].find(({ backends }) => isDeepStrictEqual(backends, spec.backends));
+      if (split) splits.delete(split);
+      return { spec, split: split ?? new Split(spec.backends, this.#clusters) };
+    });
+    this.#routes.set(route, rules);
+  }
+
+  #setCluster(cluster: BackendCluster, slots: ClusterSlots, now: number): void {
+    this.#clusters.set(cluster, slots, now);
+    this.directory.setService(serviceOf(cluster.name), cluster);
+  }
+
+  #deleteCluster(name: string, now: number): void {
+    this.#clusters.delete(name, now);
+    if (!this.#clusters.service(serviceOf(name))) this.directory.setService(serviceOf(name), undefined);
+  }
+
+  #setListeners(changes: NonNullable<Delta['listeners']>): void {
+    for (const [name, listener] of Object.entries(changes)) {
+      if (listener) this.#listeners.set(name, listener);
+      else this.#listeners.delete(name);
+    }
+    this.ports = listenersByPort(this.#listeners.values());
+  }
+}

@@ -1,0 +1,72 @@
+import type { Endpoint } from '../balancing/endpoint.ts';
+import { HEALTHY } from '../balancing/ledger.ts';
+import type { Service } from '../balancing/service.ts';
+import type { Share, Split } from '../balancing/split.ts';
+import type { Request } from '../routing/request.ts';
+import { NO_AFFINITY, type Affinity } from '../sessions/affinity.ts';
+import { REPLIES, type Reply } from './replies.ts';
+
+/** Endpoints known to be unhealthy are tried for want of others, but a request does not work through them all. */
+const MAX_UNHEALTHY_TRIES = 3;
+
+const NONE: readonly Endpoint[] = [];
+
+/** Where a request is going, and what it holds there: its count on an endpoint, and its Service's permit. */
+export class Placement {
+  affinity: Affinity = NO_AFFINITY;
+  endpoint: Endpoint | undefined = undefined;
+  /** The endpoints that it could not connect to. */
+  tried = NONE;
+  #permit: Service | undefined = undefined;
+  #split: Split | undefined = undefined;
+  #share: Share | undefined = undefined;
+  #unhealthyTries = 0;
+
+  /** Takes an endpoint and a permit, or says why not. After `giveUpEndpoint`, it takes another. */
+  place(request: Request, split: Split): Reply | undefined {
+    const endpoint = this.affinity.honoured?.endpoint!.enter() ?? this.#balance(request, split);
+    if ('status' in endpoint) return endpoint;
+    this.endpoint = endpoint;
+    const { service } = endpoint.cluster;
+    if (service === this.#permit) return undefined;
+    this.#permit?.releasePermit();
+    this.#permit = service.takePermit() ? service : undefined;
+    return this.#permit ? undefined : REPLIES.breakerOpen;
+  }
+
+  /** The permit is kept: a request that was let in is not turned away for a pod's failure. */
+  giveUpEndpoint(): void {
+    this.tried = [...this.tried, this.endpoint!];
+    this.#leaveEndpoint();
+  }
+
+  /** May be called any number of times. */
+  release(): void {
+    this.#leaveEndpoint();
+    this.#permit?.releasePermit();
+    this.#permit = undefined;
+  }
+
+  #leaveEndpoint(): void {
+    this.endpoint?.leave();
+    this.endpoint = undefined;
+  }
+
+  #balance(request: Request, split: Split): Endpoint | Reply {
+    // A second try stays within its share, so that a sick Service's traffic does not spill on to the others.
+    if (this.affinity.held.length > 0) {
+      if (split !== this.#split || !this.#share?.balancer?.canServe(this.tried))
+        this.#share = split.nextServing(this.tried);
+    } else if (split !== this.#split) {
+      this.#share = split.next();
+    }
+    this.#split = split;
+    const balancer = this.#share?.balancer;
+    if (!balancer) return REPLIES.invalidBackend;
+    if (this.#unhealthyTries >= MAX_UNHEALTHY_TRIES) return REPLIES.unreachable;
+    const endpoint = balancer.pick(request, this.tried);
+    if (!endpoint) return balancer.isEmpty ? REPLIES.noEndpoint : REPLIES.unreachable;
+    if (endpoint.health !== HEALTHY) this.#unhealthyTries++;
+    return endpoint;
+  }
+}

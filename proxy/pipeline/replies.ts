@@ -1,0 +1,32 @@
+import type { ResponseHead } from '../exchange.ts';
+
+/** An answer that the proxy gives itself. Its text is fixed, so it can leak no address and echo no input. */
+export interface Reply {
+  readonly status: number;
+  readonly proxyStatus: string;
+  readonly body: Buffer;
+}
+
+/** `error` is one of RFC 9209's types. */
+function reply(status: number, error: string, details: string): Reply {
+  return { status, proxyStatus: `plimsoll; error=${error}; details="${details}"`, body: Buffer.from(`${details}\n`) };
+}
+
+export const REPLIES = {
+  badPath: reply(400, 'http_request_error', 'the path is malformed or ambiguous'),
+  noRoute: reply(404, 'destination_not_found', 'no route matches'),
+  misdirected: reply(421, 'destination_not_found', 'this host needs a connection of its own'),
+  invalidBackend: reply(500, 'proxy_configuration_error', 'the route has no valid backend for this request'),
+  unanswered: reply(502, 'connection_terminated', 'the backend closed the connection without a response'),
+  cut: reply(502, 'http_response_incomplete', 'the backend closed the connection during its response'),
+  malformed: reply(502, 'http_protocol_error', 'the response from the backend is malformed'),
+  noEndpoint: reply(503, 'destination_unavailable', 'the Service has no ready endpoint'),
+  unreachable: reply(503, 'destination_unavailable', 'no endpoint of the Service is reachable'),
+  breakerOpen: reply(503, 'connection_limit_reached', 'the circuit breaker is at its limit'),
+  timeout: reply(504, 'http_response_timeout', 'the backend did not respond in time'),
+} as const;
+
+export function replyHead({ status, proxyStatus, body }: Reply): ResponseHead {
+  const headers = ['content-type', 'text/plain; charset=utf-8', 'proxy-status', proxyStatus];
+  return { status, headers, bodyLength: body.length, upgrade: undefined };
+}

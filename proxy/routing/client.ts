@@ -1,0 +1,71 @@
+import { BlockList, isIP, SocketAddress } from 'node:net';
+import type { Headers, Peer } from '../exchange.ts';
+
+/** One spelling for each address, so that it hashes alike wherever it was read. */
+export function canonicalAddress(address: string): string {
+  if (!address.includes(':')) return address;
+  return new SocketAddress({ address, family: 'ipv6' }).address.replace(/^::ffff:(?=[\d.]+$)/, '');
+}
+
+/** Some load balancers add a port to a hop of `X-Forwarded-For`. */
+function hopAddress(hop: string): string | undefined {
+  const address = hop.trim().replace(/^\[(.*)\](?::\d+)?$|^([\d.]+):\d+$/, '$1$2');
+  return isIP(address) ? canonicalAddress(address) : undefined;
+}
+
+export class TrustedProxies {
+  readonly #ranges: BlockList | undefined;
+
+  /** Takes CIDRs and single addresses, and throws on anything else. */
+  constructor(cidrs: readonly string[]) {
+    this.#ranges = cidrs.length > 0 ? new BlockList() : undefined;
+    for (const cidr of cidrs) {
+      const [, address = '', bits] = /^([^/]+)(?:\/(\d+))?$/.exec(cidr) ?? [];
+      const width = isIP(address) === 6 ? 128 : 32;
+      const prefix = Number(bits ?? width);
+      if (!isIP(address) || prefix > width)
+        throw new Error(`${JSON.stringify(cidr)} is not a CIDR, such as 10.0.0.0/8`);
+      this.#ranges!.addSubnet(address, prefix, width === 128 ? 'ipv6' : 'ipv4');
+    }
+  }
+
+  has(address: string): boolean {
+    return this.#ranges?.check(address, address.includes(':') ? 'ipv6' : 'ipv4') ?? false;
+  }
+}
+
+/** A client's connection, and how far its word is taken. */
+export class Client implements Peer {
+  readonly address: string;
+  readonly localPort: number;
+  readonly secure: boolean;
+  readonly serverName: string | undefined;
+  /** It is a proxy whose forwarding headers are believed. */
+  readonly trusted: boolean;
+  readonly #proxies: TrustedProxies;
+
+  constructor(peer: Peer, proxies: TrustedProxies) {
+    this.address = canonicalAddress(peer.address);
+    this.localPort = peer.localPort;
+    this.secure = peer.secure;
+    this.serverName = peer.serverName;
+    this.trusted = proxies.has(this.address);
+    this.#proxies = proxies;
+  }
+
+  /** The rightmost hop that is no trusted proxy. Whatever is to its left is the client's own claim. */
+  sourceAddress(headers: Headers): string {
+    let source = this.address;
+    if (!this.trusted) return source;
+    for (let i = headers.length - 2; i >= 0; i -= 2) {
+      if (headers[i] !== 'x-forwarded-for') continue;
+      for (const hop of headers[i + 1]!.split(',').toReversed()) {
+        const address = hopAddress(hop);
+        if (address === undefined) return source;
+        if (!this.#proxies.has(address)) return address;
+        source = address;
+      }
+    }
+    return source;
+  }
+}

@@ -1,0 +1,63 @@
+import { RE2JS } from 're2js';
+import type { Match, Route, ValueMatch } from '../../snapshot/types.ts';
+import type { Request } from './request.ts';
+
+export type Predicate = (request: Request) => boolean;
+
+/** One match of one rule, competing for requests with the others at its path. */
+export interface Candidate<R> {
+  readonly route: Route;
+  readonly match: Match;
+  /** Its place among the route's matches, rule by rule. */
+  readonly position: number;
+  /** All that the table's index by path has not already settled. */
+  readonly predicates: readonly Predicate[];
+  readonly rule: R;
+}
+
+/** RE2 takes time in proportion to the text, whatever the pattern. It must match the whole value. */
+function valueTest({ type, value }: Pick<ValueMatch, 'type' | 'value'>): (actual: string | undefined) => boolean {
+  if (type === 'Exact') return (actual) => actual === value;
+  const pattern = RE2JS.compile(value);
+  return (actual) => actual !== undefined && pattern.matches(actual);
+}
+
+export function predicatesOf({ path, method, headers = [], queryParams = [] }: Match): Predicate[] {
+  const predicates: Predicate[] = [];
+  if (method !== undefined) predicates.push((request) => request.head.method === method);
+  for (const { name, type, value } of headers) {
+    // Header values are bytes, and manifests are UTF-8.
+    const test = valueTest({ type, value: Buffer.from(value).toString('latin1') });
+    predicates.push((request) => test(request.header(name)));
+  }
+  for (const parameter of queryParams) {
+    const test = valueTest(parameter);
+    predicates.push((request) => test(request.queryParameter(parameter.name)));
+  }
+  if (path.type === 'RegularExpression') {
+    const test = valueTest({ type: path.type, value: path.value });
+    predicates.push((request) => test(request.path));
+  }
+  return predicates;
+}
+
+function compareText(a: string, b: string): number {
+  return a < b ? -1 : Number(a > b);
+}
+
+function patternLength({ path }: Match): number {
+  return path.type === 'RegularExpression' ? path.value.length : 0;
+}
+
+/** Gateway API's precedence among matches of one hostname and path. Of two regular expressions, the longer is first. */
+export function comparePrecedence<R>(a: Candidate<R>, b: Candidate<R>): number {
+  return (
+    patternLength(b.match) - patternLength(a.match) ||
+    Number(b.match.method !== undefined) - Number(a.match.method !== undefined) ||
+    (b.match.headers?.length ?? 0) - (a.match.headers?.length ?? 0) ||
+    (b.match.queryParams?.length ?? 0) - (a.match.queryParams?.length ?? 0) ||
+    compareText(a.route.createdAt ?? '~', b.route.createdAt ?? '~') ||
+    compareText(a.route.name, b.route.name) ||
+    a.position - b.position
+  );
+}

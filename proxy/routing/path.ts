@@ -1,0 +1,28 @@
+const UNUSUAL = /[%\\#]|\/[./]/;
+const MALFORMED = /#|%(?![0-9A-Fa-f]{2})/;
+const UNRESERVED = /[A-Za-z0-9._~-]/;
+/** `..` is no segment of its own here, but is one to a backend that decodes slashes, takes `\` for one or drops `;x`. */
+const DISGUISED_PARENT = /(?:\/|\\|%2F|%5C)\.\.(?:$|\/|\\|;|%2F|%5C|%3B)/;
+
+function normaliseEscape(escape: string): string {
+  const character = String.fromCharCode(Number.parseInt(escape.slice(1), 16));
+  return UNRESERVED.test(character) ? character : escape.toUpperCase();
+}
+
+/**
+ * RFC 3986 normalisation, with repeated slashes merged, so that no spelling of a path slips past a prefix.
+ * `undefined`: the path is malformed, or backends would disagree on where it leads.
+ */
+export function normalisePath(path: string): string | undefined {
+  if (!UNUSUAL.test(path)) return path;
+  if (MALFORMED.test(path)) return undefined;
+  const segments = path.replace(/%../g, normaliseEscape).split('/');
+  const kept: string[] = [];
+  for (const segment of segments) {
+    if (segment === '..') kept.pop();
+    else if (segment !== '.' && segment !== '') kept.push(segment);
+  }
+  if (['', '.', '..'].includes(segments.at(-1)!)) kept.push('');
+  const normalised = `/${kept.join('/')}`;
+  return DISGUISED_PARENT.test(normalised) ? undefined : normalised;
+}

@@ -1,0 +1,62 @@
+import type { Headers, RequestHead } from '../exchange.ts';
+import type { Client } from './client.ts';
+import { hostOf } from './hostnames.ts';
+import { normalisePath } from './path.ts';
+
+/** All lines of a header as one value, or `undefined`. */
+export function headerValue(headers: Headers, name: string): string | undefined {
+  let value: string | undefined;
+  for (let i = 0; i < headers.length; i += 2) {
+    if (headers[i] !== name) continue;
+    value = value === undefined ? headers[i + 1] : `${value}${name === 'cookie' ? '; ' : ','}${headers[i + 1]}`;
+  }
+  return value;
+}
+
+/** A request as routing, balancing and sessions see it. */
+export class Request {
+  readonly head: RequestHead;
+  readonly client: Client;
+  readonly host: string;
+  /** Normalised. */
+  readonly path: string;
+  /** With its `?`, or empty. */
+  readonly search: string;
+  #query: URLSearchParams | undefined = undefined;
+
+  /** `undefined`: the path cannot be normalised. */
+  static from(head: RequestHead, client: Client): Request | undefined {
+    const mark = head.target.indexOf('?');
+    const path = normalisePath(mark < 0 ? head.target : head.target.slice(0, mark));
+    return path === undefined ? undefined : new Request(head, client, path, mark < 0 ? '' : head.target.slice(mark));
+  }
+
+  private constructor(head: RequestHead, client: Client, path: string, search: string) {
+    this.head = head;
+    this.client = client;
+    this.host = hostOf(head.authority);
+    this.path = path;
+    this.search = search;
+  }
+
+  /** `name` is in lower case. */
+  header(name: string): string | undefined {
+    return name === 'host' ? this.head.authority : headerValue(this.head.headers, name);
+  }
+
+  /** The first value, decoded. */
+  queryParameter(name: string): string | undefined {
+    this.#query ??= new URLSearchParams(this.search);
+    return this.#query.get(name) ?? undefined;
+  }
+
+  get sourceAddress(): string {
+    return this.client.sourceAddress(this.head.headers);
+  }
+
+  /** Whether the client used HTTPS, to us or to a trusted proxy in front of us. */
+  get secure(): boolean {
+    const forwarded = this.client.trusted ? this.header('x-forwarded-proto') : undefined;
+    return forwarded === undefined ? this.client.secure : /^https\b/i.test(forwarded);
+  }
+}

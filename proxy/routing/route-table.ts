@@ -1,0 +1,60 @@
+import type { Route } from '../../snapshot/types.ts';
+import { HostMap } from './hostnames.ts';
+import { predicatesOf, type Candidate } from './match.ts';
+import { PathIndex } from './path-index.ts';
+import type { Request } from './request.ts';
+
+export interface TabledRoute<R> {
+  readonly route: Route;
+  /** One for each of the route's rules. */
+  readonly rules: readonly R[];
+  readonly candidates: readonly Candidate<R>[];
+}
+
+function findByPath<R>(paths: PathIndex<R>, request: Request): R | undefined {
+  return paths.find(request);
+}
+
+/** Leads from a listener and a request to a rule. A change costs only as much as the route that changed. */
+export class RouteTable<R> {
+  readonly #routes = new Map<string, TabledRoute<R>>();
+  readonly #byListener = new Map<string, HostMap<PathIndex<R>>>();
+
+  get(name: string): TabledRoute<R> | undefined {
+    return this.#routes.get(name);
+  }
+
+  /** A more specific hostname comes first, but a request that matches none of its rules goes on to the next. */
+  find(listener: string, request: Request): R | undefined {
+    return this.#byListener.get(listener)?.search(request.host, findByPath, request);
+  }
+
+  set(route: Route, rules: readonly R[]): void {
+    this.delete(route.name);
+    const candidates = route.rules
+      .flatMap(({ matches }, index) => matches.map((match) => ({ match, rule: rules[index]! })))
+      .map(({ match, rule }, position) => ({ route, match, position, predicates: predicatesOf(match), rule }));
+    this.#routes.set(route.name, { route, rules, candidates });
+    this.#editPaths(route, (paths) => candidates.forEach((candidate) => paths.add(candidate)));
+  }
+
+  delete(name: string): void {
+    const tabled = this.#routes.get(name);
+    if (!tabled) return;
+    this.#routes.delete(name);
+    this.#editPaths(tabled.route, (paths) => tabled.candidates.forEach((candidate) => paths.remove(candidate)));
+  }
+
+  #editPaths({ attachments }: Route, edit: (paths: PathIndex<R>) => void): void {
+    for (const { listener, hostnames } of attachments) {
+      const hosts = this.#byListener.get(listener) ?? new HostMap();
+      for (const hostname of hostnames) {
+        const paths = hosts.get(hostname) ?? new PathIndex();
+        edit(paths);
+        hosts.set(hostname, paths.isEmpty ? undefined : paths);
+      }
+      if (hosts.isEmpty) this.#byListener.delete(listener);
+      else this.#byListener.set(listener, hosts);
+    }
+  }
+}

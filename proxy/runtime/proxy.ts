@@ -1,0 +1,159 @@
+import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import { createServer } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Logger } from '../../platform/log.ts';
+import { packUpdate, SnapshotState, type Delta, type Update } from '../../snapshot/delta.ts';
+import type { Secret } from '../../snapshot/secret.ts';
+import { SESSION_KEYS } from '../../snapshot/session-keys.ts';
+import { createAdminApp } from '../admin/admin-app.ts';
+import { createHealthApp } from '../admin/health-app.ts';
+import { createMetrics } from '../admin/metrics.ts';
+import { serve, type Served } from '../admin/serve.ts';
+import { Ledger } from '../balancing/ledger.ts';
+import { SlotRegistry } from '../balancing/slots.ts';
+import { Prober } from '../upstream/prober.ts';
+import type { DataplaneConfig } from './config.ts';
+import { SessionKeySource } from './session-key-source.ts';
+import type { ListenFailure } from './worker-messages.ts';
+import { workerCount, Workers } from './workers.ts';
+
+export type { ListenFailure };
+
+export interface ProxyOptions {
+  readonly config: DataplaneConfig;
+  readonly log: Logger;
+  /** For the listeners and the metrics port. Absent: all interfaces. */
+  readonly address: string | undefined;
+  readonly adminPort: number;
+  readonly metricsPort: number;
+}
+
+/** Workers share a port with `reusePort`, which would just as silently share it with another process. */
+async function whyTaken(port: number, host: string | undefined): Promise<string | undefined> {
+  const probe = createServer((socket) => socket.destroy());
+  try {
+    await once(probe.listen({ port, host }), 'listening');
+    await once(probe.close(), 'close');
+    return undefined;
+  } catch (error) {
+    return (error as Error).message;
+  }
+}
+
+/** A replica's main thread. It holds the snapshot, the ledger's slots and the admin ports; workers carry the traffic. */
+export class Proxy {
+  readonly #options: ProxyOptions;
+  readonly #state = new SnapshotState();
+  readonly #ledger = new Ledger();
+  readonly #slots = new SlotRegistry(this.#ledger);
+  readonly #keySource: SessionKeySource;
+  readonly #prober: Prober;
+  readonly #workers: Workers;
+  readonly #sharesPorts: boolean;
+  readonly #stopFollowingKeys: () => void;
+  readonly #servers: Served[] = [];
+  #keys: Secret | undefined;
+  #ports: readonly number[] = [];
+  #phase: 'starting' | 'ready' | 'leaving' | 'closed' = 'starting';
+  #queue: Promise<unknown> = Promise.resolve();
+
+  constructor(options: ProxyOptions) {
+    const { config, log, address } = options;
+    const count = workerCount(config.workers, log);
+    this.#options = options;
+    this.#keySource = new SessionKeySource(config.sessionKeyFile, log);
+    this.#prober = new Prober(this.#ledger, this.#slots, log);
+    this.#sharesPorts = count > 1;
+    const setup = { config, address, ledger: this.#ledger.memory, reusePort: count > 1, ticketKeys: randomBytes(48) };
+    this.#workers = new Workers(count, setup, log, (slot) => this.#prober.watch(slot));
+    this.#stopFollowingKeys = this.#keySource.follow(() => void this.#inTurn(() => this.#distribute({})));
+  }
+
+  get adminPort(): number {
+    return this.#servers[0]!.port;
+  }
+
+  get metricsPort(): number {
+    return this.#servers[1]!.port;
+  }
+
+  async openAdminPorts(): Promise<void> {
+    const { config, address, adminPort, metricsPort } = this.#options;
+    const metrics = createMetrics(this.#state, this.#slots, this.#ledger, config.maxInflightRequests);
+    // Waiting for the updates in progress makes what it shows the snapshot in force.
+    const admin = createAdminApp(() => this.#inTurn(() => this.#state.toSnapshot()));
+    const health = createHealthApp(() => this.#phase === 'ready', metrics);
+    try {
+      this.#servers.push(await serve(admin, 'admin', adminPort, config.adminAddress));
+      this.#servers.push(await serve(health, 'metrics', metricsPort, address));
+    } catch (error) {
+      await this.#stop();
+      throw error;
+    }
+  }
+
+  /** Resolves when every worker serves it. A port that could not be opened is tried again with the next update. */
+  apply(update: Update): Promise<ListenFailure[]> {
+    return this.#inTurn(async () => {
+      const failures = await this.#distribute(this.#state.apply(update));
+      if (this.#phase === 'starting' && failures.length === 0) this.#phase = 'ready';
+      return failures;
+    });
+  }
+
+  /** Turns unready, serves on while load balancers notice, then lets requests in progress finish. */
+  async drain(): Promise<void> {
+    const wasReady = this.#phase === 'ready';
+    this.#phase = 'leaving';
+    if (wasReady) await sleep(this.#options.config.shutdownDelayMs);
+    this.#phase = 'closed';
+    await this.#queue;
+    await this.#workers.order({ type: 'drain' });
+    await this.#stop();
+  }
+
+  #inTurn<T>(step: () => T | Promise<T>): Promise<T> {
+    const result = this.#queue.then(step);
+    this.#queue = result.catch(() => {});
+    return result;
+  }
+
+  async #distribute(changes: Delta): Promise<ListenFailure[]> {
+    if (this.#phase === 'closed') return [];
+    const wanted = [...new Set([...this.#state.listeners.values()].map(({ port }) => port))];
+    const failures = new Map<number, string>();
+    for (const port of wanted.filter((number) => this.#sharesPorts && !this.#ports.includes(number))) {
+      const message = await whyTaken(port, this.#options.address);
+      if (message) failures.set(port, message);
+    }
+    this.#ports = wanted.filter((port) => !failures.has(port));
+
+    const update = packUpdate({ version: this.#state.version, full: false, delta: this.#withOwnKeys(changes) });
+    const slots = this.#slots.assign(changes.backendClusters ?? {});
+    const reported = await this.#workers.order({ type: 'apply', update, slots, ports: this.#ports });
+    this.#slots.collect();
+    for (const { port, message } of reported) failures.set(port, message);
+    return [...failures].map(([port, message]) => ({ port, message }));
+  }
+
+  /** Workers get the keys that the key source chose, which need not be the snapshot's. */
+  #withOwnKeys(changes: Delta): Delta {
+    const { [SESSION_KEYS]: _sent, ...secrets } = changes.secrets ?? {};
+    const keys = this.#keySource.current(this.#state.secrets.get(SESSION_KEYS));
+    if (!keys.equals(this.#keys)) secrets[SESSION_KEYS] = this.#keys = keys;
+    return { ...changes, secrets };
+  }
+
+  async #stop(): Promise<void> {
+    this.#stopFollowingKeys();
+    await Promise.all([this.#workers.stop(), ...this.#servers.map((server) => server.close())]);
+    this.#prober.stop();
+  }
+}
+
+export async function startProxy(options: ProxyOptions): Promise<Proxy> {
+  const proxy = new Proxy(options);
+  await proxy.openAdminPorts();
+  return proxy;
+}

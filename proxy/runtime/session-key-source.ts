@@ -1,0 +1,58 @@
+import { randomBytes } from 'node:crypto';
+import { readFileSync, unwatchFile, watchFile } from 'node:fs';
+import type { Logger } from '../../platform/log.ts';
+import { Secret } from '../../snapshot/secret.ts';
+import { parseSessionKeys } from '../../snapshot/session-keys.ts';
+
+const NO_KEY_WARNING =
+  'session persistence using auto-generated key; configure sharedSecret or sharedSecretFile for multi-replica deployments';
+
+function readKeyFile(path: string): Secret {
+  let text: string;
+  try {
+    text = readFileSync(path, 'utf8');
+  } catch (error) {
+    throw new Error(`cannot read the session key file ${path}: ${(error as Error).message}`, { cause: error });
+  }
+  parseSessionKeys(text, path);
+  return new Secret(text);
+}
+
+/** Decides which session keys a replica uses: its file's, else the operator's, else a temporary one. */
+export class SessionKeySource {
+  readonly #path: string | undefined;
+  readonly #log: Logger;
+  #keys: Secret | undefined;
+
+  /** Throws if the file is unusable. */
+  constructor(path: string | undefined, log: Logger) {
+    this.#path = path;
+    this.#log = log;
+    this.#keys = path === undefined ? undefined : readKeyFile(path);
+  }
+
+  /** Polls, since a mounted Secret changes by a swap of symlinks that a watch on the file would miss. */
+  follow(onChange: () => void): () => void {
+    const path = this.#path;
+    if (path === undefined) return () => {};
+    const reload = (): void => {
+      try {
+        this.#keys = readKeyFile(path);
+        onChange();
+      } catch (error) {
+        this.#log.error(`${(error as Error).message}; the previous key stays in use`);
+      }
+    };
+    watchFile(path, { interval: 500, persistent: false }, reload);
+    return () => unwatchFile(path, reload);
+  }
+
+  current(fromOperator: Secret | undefined): Secret {
+    if (this.#path === undefined && fromOperator) this.#keys = fromOperator;
+    if (!this.#keys) {
+      this.#log.warn(NO_KEY_WARNING);
+      this.#keys = new Secret(randomBytes(32).toString('hex'));
+    }
+    return this.#keys;
+  }
+}

@@ -1,0 +1,32 @@
+import type { PackedUpdate } from '../../snapshot/delta.ts';
+import type { ClusterSlots } from '../balancing/slots.ts';
+import type { DataplaneConfig } from './config.ts';
+
+export interface WorkerSetup {
+  readonly config: DataplaneConfig;
+  readonly ledger: SharedArrayBuffer;
+  readonly address: string | undefined;
+  readonly reusePort: boolean;
+  readonly ticketKeys: Uint8Array;
+}
+
+export interface ListenFailure {
+  readonly port: number;
+  readonly message: string;
+}
+
+export interface ApplyOrder {
+  readonly type: 'apply';
+  readonly update: PackedUpdate;
+  readonly slots: Readonly<Record<string, ClusterSlots>>;
+  /** All the ports to listen on. */
+  readonly ports: readonly number[];
+}
+
+/** A worker gets one order at a time, and answers it with `done`. */
+export type Order = ApplyOrder | { readonly type: 'drain' };
+
+export type Report =
+  | { readonly type: 'done'; readonly failures: readonly ListenFailure[] }
+  | { readonly type: 'unhealthy'; readonly slot: number }
+  | { readonly type: 'warning'; readonly message: string };

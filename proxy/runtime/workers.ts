@@ -1,0 +1,58 @@
+import { availableParallelism, cpus } from 'node:os';
+import { extname } from 'node:path';
+import { Worker } from 'node:worker_threads';
+import type { Logger } from '../../platform/log.ts';
+import type { ListenFailure, Order, Report, WorkerSetup } from './worker-messages.ts';
+
+const MAX_WORKERS_WITHOUT_CPU_LIMIT = 4;
+
+export function workerCount(configured: number | undefined, log: Logger): number {
+  if (Number.parseInt(process.versions.node) < 24 || process.platform !== 'linux') {
+    log.info(
+      `running one worker: more need Node 24 on Linux, and this is Node ${process.versions.node} on ${process.platform}`,
+    );
+    return 1;
+  }
+  // Node counts only the CPUs that the container's limit allows.
+  const usable = availableParallelism();
+  return configured ?? (usable < cpus().length ? usable : Math.min(usable, MAX_WORKERS_WITHOUT_CPU_LIMIT));
+}
+
+/** The worker threads, as the main thread commands them. */
+export class Workers {
+  readonly #threads: Worker[];
+  readonly #awaited = new Map<Worker, (failures: readonly ListenFailure[]) => void>();
+  #stopping = false;
+
+  constructor(count: number, setup: WorkerSetup, log: Logger, onUnhealthy: (slot: number) => void) {
+    const entry = new URL(`worker${extname(import.meta.url)}`, import.meta.url);
+    this.#threads = Array.from({ length: count }, () => new Worker(entry, { workerData: setup }));
+    for (const thread of this.#threads) {
+      thread.on('message', (report: Report) => {
+        if (report.type === 'done') this.#awaited.get(thread)!(report.failures);
+        else if (report.type === 'unhealthy') onUnhealthy(report.slot);
+        else log.warn(report.message);
+      });
+      thread.on('error', (error) => log.fatal({ err: error }, 'a worker failed'));
+      // Its permits could never be released, and its share of connections would go unanswered.
+      thread.on('exit', () => this.#stopping || process.exit(1));
+    }
+  }
+
+  /** Resolves when every worker has carried the order out. Give no other before then. */
+  async order(order: Order): Promise<ListenFailure[]> {
+    const answers = this.#threads.map(
+      (thread) =>
+        new Promise<readonly ListenFailure[]>((resolve) => {
+          this.#awaited.set(thread, resolve);
+          thread.postMessage(order);
+        }),
+    );
+    return (await Promise.all(answers)).flat();
+  }
+
+  async stop(): Promise<void> {
+    this.#stopping = true;
+    await Promise.all(this.#threads.map((thread) => thread.terminate()));
+  }
+}

@@ -1,0 +1,26 @@
+/** Browsers send a name twice when it was also set for another path or domain. Each costs a check, so few are read. */
+const MAX_VALUES = 4;
+
+const NONE: readonly string[] = [];
+
+function startsPair(header: string, index: number): boolean {
+  let before = index - 1;
+  while (header[before] === ' ' || header[before] === '\t') before--;
+  return before < 0 || header[before] === ';';
+}
+
+/** The values under one name in a `Cookie` header. It parses no neighbour, so a malformed one does no harm. */
+export function cookieValues(header: string, name: string): readonly string[] {
+  let values = NONE;
+  for (
+    let at = header.indexOf(name);
+    at >= 0 && values.length < MAX_VALUES;
+    at = header.indexOf(name, at + name.length)
+  ) {
+    const start = at + name.length + 1;
+    if (header[start - 1] !== '=' || !startsPair(header, at)) continue;
+    const end = header.indexOf(';', start);
+    values = [...values, header.slice(start, end < 0 ? undefined : end).trim()];
+  }
+  return values;
+}

@@ -1,0 +1,93 @@
+import type { BackendCluster, Route } from '../../snapshot/types.ts';
+import { serviceOf } from '../balancing/slots.ts';
+import { HostMap } from '../routing/hostnames.ts';
+import { CookieTerms } from './terms.ts';
+
+const MAX_WITHDRAWN = 64;
+
+function counting(services: Map<string, number>, service: string): true | undefined {
+  return services.has(service) || undefined;
+}
+
+/** Which Services have sessions, under which hostnames, and so who writes which cookie name. */
+export class CookieDirectory {
+  readonly #terms = new Map<string, CookieTerms>();
+  /** By cookie name, best claim first. */
+  readonly #claims = new Map<string, CookieTerms[]>();
+  /** How many backendRefs lead to each Service, by the hostnames of their routes. */
+  readonly #routed = new HostMap<Map<string, number>>();
+  /** The latest Services to lose a hostname. Clients may still hold their cookies. */
+  readonly #withdrawn = new Map<string, CookieTerms>();
+
+  termsOf(service: string): CookieTerms | undefined {
+    return this.#terms.get(service);
+  }
+
+  /** `cluster` is any port of the Service, since all have the same policy; `undefined` when it has none left. */
+  setService(service: string, cluster: BackendCluster | undefined): void {
+    const previous = this.#terms.get(service);
+    if (previous) {
+      this.#terms.delete(service);
+      const rest = this.#claims.get(previous.name)!.filter((terms) => terms !== previous);
+      if (rest.length > 0) this.#claims.set(previous.name, rest);
+      else this.#claims.delete(previous.name);
+    }
+    if (!cluster?.session_persistence || !cluster.sessionTerms) return;
+    const terms = new CookieTerms(service, cluster.session_persistence, cluster.sessionTerms);
+    const claims = this.#claims.get(terms.name) ?? [];
+    claims.splice(claims.findLastIndex(({ rank }) => rank <= terms.rank) + 1, 0, terms);
+    this.#claims.set(terms.name, claims);
+    this.#terms.set(service, terms);
+  }
+
+  /** Call it before the Services of the same delta are removed, while their terms are still known. */
+  replaceRoute(previous: Route | undefined, next: Route | undefined): void {
+    if (next) this.#count(next, 1);
+    if (previous) this.#count(previous, -1);
+  }
+
+  nameFor(terms: CookieTerms, host: string): string {
+    for (const claim of this.#claims.get(terms.name) ?? []) {
+      if (claim === terms) break;
+      if (this.#isRouted(claim.service, host)) return terms.suffixedName;
+    }
+    return terms.name;
+  }
+
+  /** The other Services under this host that may once have written the plain name. */
+  rivalsOf(terms: CookieTerms, host: string): CookieTerms[] {
+    return (this.#claims.get(terms.name) ?? []).filter(
+      (claim) => claim !== terms && this.#isRouted(claim.service, host),
+    );
+  }
+
+  /** Services that no route under this host leads to any more. */
+  withdrawnFrom(host: string): CookieTerms[] {
+    return [...this.#withdrawn.values()].filter(({ service }) => !this.#isRouted(service, host));
+  }
+
+  #isRouted(service: string, host: string): boolean {
+    return this.#routed.search(host, counting, service) ?? false;
+  }
+
+  #count({ attachments, rules }: Route, step: number): void {
+    const clusters = rules.flatMap(({ backends }) => backends.flatMap(({ cluster }) => cluster ?? []));
+    for (const hostname of attachments.flatMap(({ hostnames }) => hostnames)) {
+      const services = this.#routed.get(hostname) ?? new Map<string, number>();
+      for (const service of clusters.map(serviceOf)) {
+        const count = (services.get(service) ?? 0) + step;
+        if (count > 0) services.set(service, count);
+        else if (services.delete(service)) this.#withdraw(service);
+      }
+      this.#routed.set(hostname, services.size > 0 ? services : undefined);
+    }
+  }
+
+  #withdraw(service: string): void {
+    const terms = this.#terms.get(service);
+    if (!terms) return;
+    this.#withdrawn.delete(service);
+    this.#withdrawn.set(service, terms);
+    if (this.#withdrawn.size > MAX_WITHDRAWN) this.#withdrawn.delete(this.#withdrawn.keys().next().value!);
+  }
+}

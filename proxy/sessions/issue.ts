@@ -1,0 +1,104 @@
+import type { Endpoint } from '../balancing/endpoint.ts';
+import type { Headers } from '../exchange.ts';
+import type { Request } from '../routing/request.ts';
+import type { Affinity, HeldSession, SessionStore } from './affinity.ts';
+import { cookieValues } from './cookie-header.ts';
+import { markPrivate } from './private-response.ts';
+import type { CookieTerms } from './terms.ts';
+import type { Session } from './token.ts';
+
+/** The `Set-Cookie` lines of one response. A later line for a name replaces an earlier one. */
+class CookieChanges {
+  readonly #lines = new Map<string, string>();
+  readonly #store: SessionStore;
+  readonly #request: Request;
+  readonly #now: number;
+
+  constructor(store: SessionStore, request: Request, now: number) {
+    this.#store = store;
+    this.#request = request;
+    this.#now = now;
+  }
+
+  expire(terms: CookieTerms, name: string): void {
+    this.#lines.set(name, terms.expireCookie(name, this.#request.secure));
+  }
+
+  /** An older session on a Service that left the route would call the client back if the Service returned. */
+  expireWithdrawn(): void {
+    if (this.#request.header('cookie') === undefined) return;
+    for (const terms of this.#store.directory.withdrawnFrom(this.#request.host)) {
+      for (const name of [terms.name, terms.suffixedName]) if (this.#carried(terms, name)) this.expire(terms, name);
+    }
+  }
+
+  issue(terms: CookieTerms, endpointId: string, createdAt: number, lost: readonly HeldSession[]): void {
+    const name = this.#store.directory.nameFor(terms, this.#request.host);
+    if (name === terms.name) this.#rehouseRivals(terms, lost);
+    this.#write(terms, name, { endpointId, createdAt, freshUntil: terms.freshUntil(this.#now) });
+  }
+
+  addTo(headers: Headers): Headers {
+    if (this.#lines.size === 0) return headers;
+    const marked = markPrivate(headers);
+    for (const line of this.#lines.values()) marked.push('set-cookie', line);
+    return marked;
+  }
+
+  /** A Service that held the plain name before a reordering moves its session out before the name is overwritten. */
+  #rehouseRivals(terms: CookieTerms, lost: readonly HeldSession[]): void {
+    if (this.#request.header('cookie') === undefined) return;
+    for (const rival of this.#store.directory.rivalsOf(terms, this.#request.host)) {
+      if (lost.some((held) => held.terms.service === rival.service && held.cookieName === rival.name)) continue;
+      const session = this.#carried(rival, rival.name);
+      if (session && !this.#carried(rival, rival.suffixedName)) this.#write(rival, rival.suffixedName, session);
+    }
+  }
+
+  #carried(terms: CookieTerms, name: string): Session | undefined {
+    return cookieValues(this.#request.header('cookie') ?? '', name)
+      .map((value) => this.#store.keyring.open(value, terms.service))
+      .find((session) => session && terms.isLive(session, this.#now));
+  }
+
+  #write(terms: CookieTerms, name: string, session: Session): void {
+    const value = this.#store.keyring.seal(session, terms.service);
+    this.#lines.set(name, terms.setCookie(name, value, session, this.#now, this.#request.secure));
+  }
+}
+
+function needsReissue({ terms, session, endpoint }: HeldSession, now: number): boolean {
+  // A slow response from a pod that has left must not overwrite the cookie that the client has moved to since.
+  return (session.lacksKey || terms.isDueForRenewal(session, now)) && !endpoint!.gone;
+}
+
+/**
+ * Adds the cookies that a response owes its client. `answering` is the endpoint that answered; without one the reply is
+ * the proxy's own, which keeps a session alive but neither begins nor ends one.
+ */
+export function withSessionCookies(
+  headers: Headers,
+  store: SessionStore,
+  request: Request,
+  { held, honoured }: Affinity,
+  answering: Endpoint | undefined,
+  now: number,
+): Headers {
+  const kept = honoured ?? (answering && held.find(({ endpoint }) => endpoint === answering));
+  const reissue = kept !== undefined && needsReissue(kept, now);
+  const terms = answering && store.directory.termsOf(answering.cluster.service.name);
+  if (kept ? held.length === 1 && !reissue : held.length === 0 && !terms) return headers;
+  // Doubt does not end a session.
+  if (!kept && held.some(({ standing }) => standing !== 'lost')) return headers;
+
+  const changes = new CookieChanges(store, request, now);
+  const lost = answering ? held.filter((one) => one.standing === 'lost' && one.cookieName !== kept?.cookieName) : [];
+  for (const ended of lost) changes.expire(ended.terms, ended.cookieName);
+  if (reissue) {
+    changes.issue(kept.terms, kept.session.endpointId, kept.session.createdAt, lost);
+  } else if (!kept && terms && !answering.draining) {
+    changes.expireWithdrawn();
+    changes.issue(terms, answering.id, now, lost);
+  }
+  return changes.addTo(headers);
+}

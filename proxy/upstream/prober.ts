@@ -1,0 +1,58 @@
+import { connect } from 'node:net';
+import type { Logger } from '../../platform/log.ts';
+import type { Endpoint } from '../../snapshot/types.ts';
+import { DOWN, HEALTHY, type Ledger } from '../balancing/ledger.ts';
+import type { SlotRegistry } from '../balancing/slots.ts';
+import { CONNECT_TIMEOUT_MS, isOurOwnFault } from './connecting.ts';
+
+const PROBE_INTERVAL_MS = 500;
+
+/** Connects to each unhealthy endpoint until it accepts. It runs on the main thread, so once per replica. */
+export class Prober {
+  readonly #ledger: Ledger;
+  readonly #slots: SlotRegistry;
+  readonly #log: Logger;
+  readonly #spells = new Map<Endpoint, NodeJS.Timeout>();
+
+  constructor(ledger: Ledger, slots: SlotRegistry, log: Logger) {
+    this.#ledger = ledger;
+    this.#slots = slots;
+    this.#log = log;
+  }
+
+  watch(slot: number): void {
+    const endpoint = this.#slots.endpointAt(slot);
+    if (!endpoint || this.#spells.has(endpoint)) return;
+    this.#log.warn({ endpoint: endpoint.name }, 'endpoint does not accept connections');
+    const spell: NodeJS.Timeout = setInterval(() => this.#probe(slot, endpoint, spell), PROBE_INTERVAL_MS);
+    this.#spells.set(endpoint, spell);
+    this.#probe(slot, endpoint, spell);
+  }
+
+  stop(): void {
+    for (const endpoint of this.#spells.keys()) this.#end(endpoint);
+  }
+
+  /** Probes of a silent endpoint overlap, so one may outlive the spell of ill health that it belongs to. */
+  #probe(slot: number, endpoint: Endpoint, spell: NodeJS.Timeout): void {
+    if (this.#slots.endpointAt(slot) !== endpoint) return this.#end(endpoint);
+    const socket = connect({ host: endpoint.address, port: endpoint.port, timeout: CONNECT_TIMEOUT_MS }).unref();
+    const conclude = (accepted: boolean, error?: Error): void => {
+      socket.destroy();
+      if (this.#spells.get(endpoint) !== spell || this.#slots.endpointAt(slot) !== endpoint) return;
+      if (isOurOwnFault(error)) return;
+      this.#ledger.setHealth(slot, accepted ? HEALTHY : DOWN);
+      if (!accepted) return;
+      this.#end(endpoint);
+      this.#log.info({ endpoint: endpoint.name }, 'endpoint accepts connections again');
+    };
+    socket.on('connect', () => conclude(true));
+    socket.on('timeout', () => conclude(false));
+    socket.on('error', (error) => conclude(false, error));
+  }
+
+  #end(endpoint: Endpoint): void {
+    clearInterval(this.#spells.get(endpoint));
+    this.#spells.delete(endpoint);
+  }
+}
