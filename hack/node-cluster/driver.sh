@@ -5,8 +5,8 @@
 
 driver_tools=(kubernetes-node)
 here=$root/hack/node-cluster
-source "$here/components.sh"
-source "$here/image.sh"
+source "$root/hack/node-cluster/components.sh"
+source "$root/hack/node-cluster/image.sh"
 
 # The machine's id for the node's process 1. Ids are reused, so the command line must name this cluster too.
 init_pid() {

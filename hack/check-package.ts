@@ -1,0 +1,67 @@
+// Installs Plimsoll into empty folders as its users do, and tries each copy on this Node and on Node 20.
+// The tarball is made from the work tree; the git install sees only what is committed.
+import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdirSync, mkdtempDisposableSync } from 'node:fs';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import manifest from '../package.json' with { type: 'json' };
+import { freePort, LocalServer } from './local-server.ts';
+import { writeOrdersSite } from './orders-site.ts';
+import { pathWith } from './tool.ts';
+
+const ROOT = join(import.meta.dirname, '..');
+const ONE_WORKER_NOTICE = /\bone worker\b/i;
+
+function run(cwd: string, env: NodeJS.ProcessEnv, program: string, ...args: string[]): string {
+  return execFileSync(program, args, { cwd, env, encoding: 'utf8', stdio: 'pipe' }).trim();
+}
+
+function install(folder: string, env: NodeJS.ProcessEnv, source: string): void {
+  mkdirSync(folder);
+  run(folder, env, 'npm', 'install', '--prefix', '.', '--prefer-offline', '--no-audit', '--no-fund', source);
+}
+
+async function tryOut(folder: string, env: NodeJS.ProcessEnv): Promise<void> {
+  const plimsoll = join(folder, 'node_modules/.bin/plimsoll');
+  const node = run(folder, env, 'node', '--version');
+  console.log(`Trying ${folder} on Node ${node}`);
+
+  await using backend = createServer((_, response) => response.end('an order')).listen(0, '127.0.0.1');
+  await once(backend, 'listening');
+  const port = await freePort();
+  const site = writeOrdersSite(folder, port, {
+    addresses: ['127.0.0.1'],
+    port: (backend.address() as AddressInfo).port,
+  });
+
+  assert.equal(run(folder, env, plimsoll, '--version'), manifest.version);
+  assert.match(run(folder, env, plimsoll, 'check', ...site), /orders-lb-policy/);
+
+  const options = ['--workers', '2', '--admin-port', '0', '--metrics-port', '0'];
+  await using proxy = await LocalServer.start(`http://127.0.0.1:${port}/`, [plimsoll, 'run', ...site, ...options], env);
+  const response = await fetch(proxy.url);
+  assert.equal(await response.text(), 'an order');
+  assert.match(response.headers.get('set-cookie') ?? '', /^orders-session=/);
+  assert.equal(ONE_WORKER_NOTICE.test(proxy.output), node.startsWith('v20.'), proxy.output);
+}
+
+using scratch = mkdtempDisposableSync(join(tmpdir(), 'plimsoll-package-'));
+const current = process.env;
+const node20 = { ...process.env, PATH: pathWith('node20') };
+
+run(ROOT, current, 'npm', 'pack', '--pack-destination', scratch.path);
+const tarball = join(scratch.path, `${manifest.name}-${manifest.version}.tgz`);
+
+// A git install builds the package on the user's Node, so the older one is the harder case.
+for (const [name, source] of Object.entries({ tarball, git: `git+${pathToFileURL(ROOT).href}` })) {
+  const folder = join(scratch.path, name);
+  install(folder, node20, source);
+  await tryOut(folder, current);
+  await tryOut(folder, node20);
+}
+console.log('Both installs work.');

@@ -1,0 +1,78 @@
+import { expect } from 'chai';
+import { describe, it } from 'mocha';
+import { importProblems } from './rules.ts';
+
+const check = (sources) => importProblems(sources, ['pino', '@kubernetes/client-node']);
+
+describe('the import check', () => {
+  it('allows the intended directions', () => {
+    const problems = check({
+      'proxy/routing/a.ts': `import { b } from '../b.ts';\nimport { c } from '../../snapshot/c.ts';`,
+      'snapshot/c.ts': `import type { D } from '../crds/d.ts';\nimport { e } from 'node:fs/promises';`,
+      'operator/f.ts': `import { g } from '@kubernetes/client-node/dist/watch.js';\nimport { d } from '../crds/d.ts';`,
+    });
+    expect(problems).to.deep.equal([]);
+  });
+
+  for (const statement of [
+    `import { a } from '../operator/a.ts';`,
+    `import type { A } from '../operator/a.ts';`,
+    `import {\n  a,\n  b,\n} from '../operator/a.ts';`,
+    `import '../operator/a.ts';`,
+    `export * from '../operator/a.ts';`,
+    `export type { A } from '../operator/a.ts';`,
+    `const a = await import('../operator/a.ts');`,
+    `import { a } from './../webhook/../operator/a.ts';`,
+  ]) {
+    it(`sees a wrong direction in ${JSON.stringify(statement)}`, () => {
+      expect(check({ 'webhook/x.ts': statement })).to.deep.equal([
+        'webhook/x.ts imports operator/a.ts: webhook/ may not import operator/',
+      ]);
+    });
+  }
+
+  it('takes no string for an import', () => {
+    expect(check({ 'crds/a.ts': `export const hint = 'take it from ' + 'operator';` })).to.deep.equal([]);
+  });
+
+  it('counts an inline type import as loading its file', () => {
+    expect(check({ 'snapshot/a.ts': `import { type B } from '../crds/b.ts';` })).to.deep.equal([
+      'snapshot/a.ts imports crds/b.ts: snapshot/ may take only types from crds/',
+    ]);
+  });
+
+  it('lets tests and their helpers import anything', () => {
+    const source = `import { a } from '/a';\nimport { b } from '../../operator/b.ts';`;
+    expect(check({ 'proxy/x/a.test.ts': source, 'proxy/testing/a.ts': source })).to.deep.equal([]);
+  });
+
+  it('refuses what an installed copy would lack', () => {
+    expect(check({ 'cli/a.ts': `import { a } from 'chai';\nimport { b } from './testing/b.ts';` })).to.deep.equal([
+      'cli/a.ts imports chai: it is not among the dependencies in package.json',
+      'cli/a.ts imports cli/testing/b.ts: test code is not shipped',
+    ]);
+  });
+
+  it('keeps even the types of Kubernetes out of the proxy', () => {
+    expect(check({ 'proxy/a.ts': `import type { V1Pod } from '@kubernetes/client-node';` })).to.deep.equal([
+      'proxy/a.ts imports @kubernetes/client-node: the proxy knows nothing of Kubernetes',
+    ]);
+  });
+
+  it('finds Kubernetes code that the proxy would load indirectly', () => {
+    const problems = check({
+      'cli/commands/proxy.ts': `import { a } from '../shared.ts';`,
+      'cli/shared.ts': `import { b } from '../platform/b.ts';`,
+      'platform/b.ts': `import { c } from '@kubernetes/client-node';`,
+    });
+    expect(problems).to.deep.equal([
+      'the proxy would load Kubernetes code: cli/commands/proxy.ts → cli/shared.ts → platform/b.ts → @kubernetes/client-node',
+    ]);
+  });
+
+  it('lets the dispatcher load the operator lazily, and only so', () => {
+    const command = { 'cli/commands/operator.ts': `import { a } from '../../operator/a.ts';` };
+    expect(check({ ...command, 'cli/main.ts': `await import('./commands/operator.ts');` })).to.deep.equal([]);
+    expect(check({ ...command, 'cli/main.ts': `import './commands/operator.ts';` })).to.have.length(1);
+  });
+});

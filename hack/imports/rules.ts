@@ -1,0 +1,84 @@
+import { importsOf, type Import } from './imports.ts';
+
+/** The folders that ship, and the others that each may import: anything of them, or their types alone. */
+const MAY_IMPORT: Record<string, Record<string, 'anything' | 'types'>> = {
+  crds: {},
+  platform: {},
+  snapshot: { crds: 'types' },
+  webhook: { crds: 'anything', platform: 'anything' },
+  operator: { crds: 'anything', snapshot: 'anything', platform: 'anything' },
+  proxy: { snapshot: 'anything', platform: 'anything' },
+  cli: {
+    crds: 'anything',
+    snapshot: 'anything',
+    platform: 'anything',
+    webhook: 'anything',
+    operator: 'anything',
+    proxy: 'anything',
+  },
+};
+
+export const SHIPPED_FOLDERS = Object.keys(MAY_IMPORT);
+
+const TEST_CODE = /\.test\.ts$|\/testing\//;
+const KUBERNETES_CODE = /^(@?kubernetes|crds\/|operator\/|webhook\/)/;
+
+/** Every command starts here, and loads its own code lazily. */
+const DISPATCHER = 'cli/main.ts';
+const PROXY_COMMAND = 'cli/commands/proxy.ts';
+
+type Graph = ReadonlyMap<string, readonly Import[]>;
+
+function folderOf(file: string): string {
+  return file.split('/', 1)[0]!;
+}
+
+function objection(
+  file: string,
+  { target, isFile, kind }: Import,
+  dependencies: readonly string[],
+): string | undefined {
+  const from = folderOf(file);
+  if (!isFile) {
+    if (from === 'proxy' && KUBERNETES_CODE.test(target)) return 'the proxy knows nothing of Kubernetes';
+    const installed = kind === 'type' || target.startsWith('node:') || dependencies.includes(target);
+    return installed ? undefined : 'it is not among the dependencies in package.json';
+  }
+  if (TEST_CODE.test(target)) return 'test code is not shipped';
+  const to = folderOf(target);
+  if (to === from || target === 'package.json') return undefined;
+  const allowed = MAY_IMPORT[from]?.[to];
+  if (!allowed) return `${from}/ may not import ${to}/`;
+  return allowed === 'types' && kind !== 'type' ? `${from}/ may take only types from ${to}/` : undefined;
+}
+
+/** The Kubernetes client alone would cost every proxy some 85 MB, however indirectly it were reached. */
+function kubernetesInProxy(graph: Graph): string[] {
+  const entries = [...graph.keys()].filter((file) => folderOf(file) === 'proxy');
+  const chains = new Map([DISPATCHER, PROXY_COMMAND, ...entries].map((file) => [file, file]));
+  const problems: string[] = [];
+  for (const [file, chain] of chains) {
+    for (const { target, kind } of graph.get(file) ?? []) {
+      if (kind === 'type' || (kind === 'dynamic' && file === DISPATCHER)) continue;
+      if (KUBERNETES_CODE.test(target)) problems.push(`the proxy would load Kubernetes code: ${chain} → ${target}`);
+      else if (!chains.has(target)) chains.set(target, `${chain} → ${target}`);
+    }
+  }
+  return problems;
+}
+
+/** `sources` holds the text of each file by its path from the project's root. */
+export function importProblems(sources: Record<string, string>, dependencies: readonly string[]): string[] {
+  const graph: Graph = new Map(
+    Object.entries(sources)
+      .filter(([file]) => !TEST_CODE.test(file))
+      .map(([file, source]) => [file, importsOf(file, source)]),
+  );
+  const misdirected = [...graph].flatMap(([file, imports]) =>
+    imports.flatMap((imported) => {
+      const reason = objection(file, imported, dependencies);
+      return reason ? [`${file} imports ${imported.target}: ${reason}`] : [];
+    }),
+  );
+  return [...misdirected, ...kubernetesInProxy(graph)];
+}

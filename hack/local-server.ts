@@ -1,0 +1,70 @@
+import { spawn, type ChildProcess } from 'node:child_process';
+import { once } from 'node:events';
+import { createServer, type AddressInfo } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
+
+const START_TIMEOUT_MS = 60_000;
+
+/** For programs that cannot be told to choose a port themselves. */
+export async function freePort(): Promise<number> {
+  const server = createServer().listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  const { port } = server.address() as AddressInfo;
+  await once(server.close(), 'close');
+  return port;
+}
+
+/** A program that serves HTTP on this machine until it is disposed of. */
+export class LocalServer implements AsyncDisposable {
+  readonly url: string;
+  /** All that it has printed. */
+  output = '';
+  readonly #child: ChildProcess;
+  readonly #closed: Promise<unknown>;
+
+  /** Resolves once `url` answers 200. */
+  static async start(url: string, command: readonly string[], env = process.env): Promise<LocalServer> {
+    const server = new LocalServer(url, command, env);
+    const deadline = performance.now() + START_TIMEOUT_MS;
+    while (!(await server.#answers())) {
+      if (!server.#running || performance.now() > deadline) {
+        await server[Symbol.asyncDispose]();
+        throw new Error(`${command.join(' ')} does not serve ${url}:\n${server.output}`);
+      }
+      await sleep(100);
+    }
+    return server;
+  }
+
+  private constructor(url: string, [program, ...args]: readonly string[], env: NodeJS.ProcessEnv) {
+    this.url = url;
+    this.#child = spawn(program!, args, { env, stdio: ['ignore', 'pipe', 'pipe'] });
+    this.#closed = once(this.#child, 'close').catch((error: Error) => (this.output += error.message));
+    for (const stream of [this.#child.stdout!, this.#child.stderr!]) {
+      stream.setEncoding('utf8').on('data', (text: string) => (this.output += text));
+    }
+  }
+
+  get pid(): number {
+    return this.#child.pid!;
+  }
+
+  get #running(): boolean {
+    return this.#child.exitCode === null && this.#child.signalCode === null;
+  }
+
+  async #answers(): Promise<boolean> {
+    try {
+      const response = await fetch(this.url, { signal: AbortSignal.timeout(5000) });
+      await response.arrayBuffer();
+      return response.status === 200;
+    } catch {
+      return false;
+    }
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    this.#child.kill('SIGKILL');
+    await this.#closed;
+  }
+}
