@@ -66,7 +66,12 @@ export class Connection {
     const url = new URL(this.#server + path);
     for (const [name, value] of Object.entries(query)) if (value) url.searchParams.set(name, value);
     const headers: Record<string, string> = { accept, 'user-agent': 'plimsoll' };
-    if (body !== undefined) headers['content-type'] = request.contentType ?? 'application/json';
+    const payload = body === undefined ? undefined : Buffer.from(JSON.stringify(body));
+    if (payload) {
+      headers['content-type'] = request.contentType ?? 'application/json';
+      // Node does not frame the body of a DELETE by itself.
+      headers['content-length'] = String(payload.length);
+    }
     const options: https.RequestOptions = { method, headers, signal };
     // Asked each time, since tokens and CA files are replaced while we run.
     await this.#config.applyToHTTPSOptions(options);
@@ -83,7 +88,7 @@ export class Connection {
       // A watch is silent for long, so only TCP can tell early that its peer has gone.
       outgoing.on('socket', (socket) => socket.setKeepAlive(true, 5000));
       outgoing.on('error', reject).on('close', () => clearTimeout(timer));
-      outgoing.end(body === undefined ? undefined : JSON.stringify(body));
+      outgoing.end(payload);
     });
     if ((response.statusCode ?? 0) >= 300) throw await refusal(response);
     return response;

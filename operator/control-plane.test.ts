@@ -1,0 +1,105 @@
+import { expect } from 'chai';
+import { afterEach, beforeEach, describe, it } from 'mocha';
+import { selfSigned } from '../platform/testing/key-pair.ts';
+import { until } from '../platform/testing/until.ts';
+import type { FakeApiServer } from './testing/api-server.ts';
+import { Bench } from './testing/replica.ts';
+import { gateway, route, slice, tlsSecret } from './testing/shop.ts';
+
+describe('the control plane', () => {
+  let bench: Bench;
+  let api: FakeApiServer;
+
+  const fetched = () => api.seen('get', 'secrets').map(({ name }) => name);
+  const listenerVerdicts = () =>
+    api
+      .seen('patch', 'gateways')
+      .flatMap(({ body }) => body.status.listeners.flatMap(({ conditions }) => conditions))
+      .filter(({ type }) => type === 'ResolvedRefs')
+      .map(({ status }) => status);
+  async function putSecret(name) {
+    const keyPair = await selfSigned(name);
+    api.put('secrets', tlsSecret('shop', name, keyPair));
+    return keyPair.cert;
+  }
+
+  beforeEach(async () => ({ api } = bench = await Bench.start()));
+  afterEach(() => bench.stop());
+
+  it('fetches a Secret only while something references it', async () => {
+    await putSecret('used');
+    await putSecret('unused');
+    api.put('gateways', gateway('shop', 'used'));
+    const follower = await bench.follow(await bench.ready()).synced();
+    const renewed = await putSecret('used');
+    await until(() => follower.state.secrets.get('shop/used').reveal().includes(renewed));
+
+    api.put('gateways', gateway('shop', 'last'));
+    await until(() => !follower.state.secrets.has('shop/used'));
+    for (const name of ['used', 'unused', 'last']) await putSecret(name);
+    await until(() => follower.state.secrets.has('shop/last'));
+    expect(fetched()).to.deep.equal(['used', 'used', 'last']);
+    for (const { headers } of [...api.seen('list', 'secrets'), ...api.seen('watch', 'secrets')]) {
+      expect(headers.accept).to.contain('PartialObjectMetadata');
+    }
+
+    api.delete('secrets', 'shop/last');
+    await until(() => !follower.state.secrets.has('shop/last'));
+  });
+
+  it('is not ready until the referenced Secrets are loaded, so a restart flaps no listener', async () => {
+    await putSecret('tls');
+    api.put('gateways', gateway('shop', 'tls'));
+    api.intercept = ({ verb, plural }) => verb === 'get' && plural === 'secrets' && 500;
+    const replica = await bench.replica('a', { loadMs: 1 });
+    await until(() => fetched().length >= 2);
+    expect(replica.controlPlane.unready).to.contain('Secrets');
+    expect(replica.plans.size).to.equal(0);
+    api.intercept = () => undefined;
+    const follower = await bench.follow(await replica.lead()).synced();
+    expect(follower.updates[0].delta.secrets).to.have.property('shop/tls');
+    await until(() => listenerVerdicts().length > 0);
+    expect(listenerVerdicts()).not.to.include('False');
+  });
+
+  it('moves a listener to another Secret in one step', async () => {
+    await putSecret('old');
+    await putSecret('new');
+    api.put('gateways', gateway('shop', 'old'));
+    const follower = await bench.follow(await bench.leader()).synced();
+    const { generation } = api.put('gateways', gateway('shop', 'new')).metadata;
+    await until(() => follower.state.secrets.has('shop/new'));
+    await until(() => api.get('gateways', 'shop/edge').status?.conditions[0].observedGeneration === generation);
+    expect(follower.updates).to.have.length(2);
+    expect(listenerVerdicts()).not.to.include('False');
+  });
+
+  it('goes on without a Secret that cannot be fetched, and adds it when it can', async () => {
+    await putSecret('tls');
+    const follower = await bench.follow(await bench.ready('a', { loadMs: 20 })).synced();
+    api.intercept = ({ verb, plural }) => verb === 'get' && plural === 'secrets' && 500;
+    api.put('gateways', gateway('shop', 'tls'));
+    await until(() => fetched().length > 0);
+    api.put('endpointslices', slice('10.0.0.2'));
+    await until(() => follower.orders.endpoints[0].address === '10.0.0.2');
+    api.intercept = () => undefined;
+    await until(() => follower.state.secrets.has('shop/tls'));
+  });
+
+  it('serves the other objects beside one that is malformed', async () => {
+    api.put('httproutes', { ...route('broken'), spec: { ...route('broken').spec, rules: 7 } });
+    const follower = await bench.follow(await bench.leader()).synced();
+    api.put('httproutes', route('later'));
+    await until(() => follower.state.routes.has('HTTPRoute/shop/later'));
+    await until(() => api.get('httproutes', 'shop/later').status);
+  });
+
+  it('starts without the Gateway API, and takes it up when it arrives', async () => {
+    api.absent = new Set(['gatewayclasses', 'gateways', 'httproutes', 'referencegrants']);
+    const replica = await bench.leader();
+    expect(replica.plans.size).to.equal(0);
+    api.absent.clear();
+    await until(() => api.get('httproutes', 'shop/orders').status);
+    expect(replica.plans.get('shop/edge').ports).to.deep.equal([{ port: 80, protocol: 'TCP' }]);
+  });
+});
