@@ -1,5 +1,7 @@
 import type { PolicyFeatures } from '../crds/policy.ts';
 
+export type { HashKey, LoadBalancing, SessionPersistence } from '../crds/policy.ts';
+
 export interface Listener {
   /** `namespace/gateway/listener` */
   readonly name: string;

@@ -1,4 +1,4 @@
-import type { HashKey, LoadBalancing } from '../../crds/policy.ts';
+import type { HashKey, LoadBalancing } from '../../snapshot/types.ts';
 import type { Cluster } from './cluster.ts';
 import type { Endpoint } from './endpoint.ts';
 import { HEALTHY } from './ledger.ts';

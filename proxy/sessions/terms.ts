@@ -1,6 +1,5 @@
 import { hash } from 'node:crypto';
-import type { SessionPersistence } from '../../crds/policy.ts';
-import type { SessionTerms } from '../../snapshot/types.ts';
+import type { SessionPersistence, SessionTerms } from '../../snapshot/types.ts';
 import { FOREVER, type Session } from './token.ts';
 
 /** One Service's session policy: what its cookie is called, how long it lives and how it is written. */

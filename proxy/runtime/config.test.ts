@@ -1,0 +1,74 @@
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { expect } from 'chai';
+import { after, before, describe, it } from 'mocha';
+import { loadDataplaneConfig } from './config.ts';
+
+describe('the data plane config', () => {
+  let folder;
+  before(() => (folder = mkdtempSync(join(tmpdir(), 'plimsoll-'))));
+  after(() => rmSync(folder, { recursive: true }));
+  const load = (text) => {
+    writeFileSync(join(folder, 'values.yaml'), text);
+    return loadDataplaneConfig(join(folder, 'values.yaml'));
+  };
+
+  it('has the shape of the Helm values, as Windows saves them too', () => {
+    const lines = [
+      'image: { tag: x }',
+      'dataplane:',
+      '  replicas: 3',
+      '  config:',
+      '    workers: 2  # a comment',
+      '    session_persistence: { secret_key_file: /etc/key }',
+      '    circuit_breaker: { max_inflight_requests: 7 }',
+      '    trusted_proxies: [10.0.0.0/8, "::1"]',
+    ];
+    for (const text of [lines.join('\n'), `\uFEFF${lines.join('\r\n')}\r\n`]) {
+      expect(load(text)).to.deep.include({
+        workers: 2,
+        sessionKeyFile: '/etc/key',
+        maxInflightRequests: 7,
+        trustedProxies: ['10.0.0.0/8', '::1'],
+      });
+    }
+  });
+
+  it('trusts no proxy, sets no limit and keeps the admin port on loopback by default', () => {
+    const defaults = loadDataplaneConfig(undefined);
+    expect(defaults).to.deep.include({ trustedProxies: [], maxInflightRequests: 0, adminAddress: '127.0.0.1' });
+    for (const text of [
+      '',
+      'dataplane:',
+      'dataplane: { config: { workers: null, session_persistence: { secret_key_file: "" } } }',
+    ]) {
+      expect(load(text)).to.eql(defaults);
+    }
+  });
+
+  it("takes Helm's name for the key file", () => {
+    expect(
+      load('dataplane: { sessionPersistence: { sharedSecretFile: /k, sharedSecret: "" } }').sessionKeyFile,
+    ).to.equal('/k');
+  });
+
+  const refused = {
+    'workers: 2': 'belong under dataplane.config',
+    'dataplane: { config: { worker: 2 } }': 'dataplane.config.worker is not a setting',
+    'dataplane: { config: { workers: "2" } }': 'dataplane.config.workers must be a whole number',
+    'dataplane: { config: { circuit_breaker: 5 } }': 'dataplane.config.circuit_breaker must be a mapping',
+    'dataplane: { config: { circuit_breaker: { max_inflight_requests: -1 } } }': 'max_inflight_requests must be',
+    'dataplane: { config: { trusted_proxies: [10.0.0.0/33] } }': '"10.0.0.0/33" is not a CIDR',
+    'dataplane: { sessionPersistence: { sharedSecret: s } }': 'sharedSecret works only through Helm',
+    'dataplane: { sessionPersistence: { existingSecret: s }, config: { session_persistence: { secret_key_file: /k } } }':
+      'second source',
+  };
+  for (const [text, message] of Object.entries(refused)) {
+    it(`refuses ${text}`, () =>
+      expect(() => load(text))
+        .to.throw(message)
+        .with.property('message')
+        .that.includes('values.yaml: '));
+  }
+});

@@ -1,0 +1,64 @@
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { expect } from 'chai';
+import { afterEach, describe, it } from 'mocha';
+import { startPods } from '../testing/backends.ts';
+import { startGateway, until } from '../testing/gateway.ts';
+import { Jar, times } from '../testing/jar.ts';
+import { cluster, route, rule, sticky } from '../testing/snapshots.ts';
+import { onTeardown, teardown } from '../testing/teardown.ts';
+
+const service = async () => [route(rule({ a: 1 })), cluster('a', await startPods('a', 2), sticky())];
+
+function keyFile(text) {
+  const folder = mkdtempSync(join(tmpdir(), 'plimsoll-'));
+  onTeardown(() => rmSync(folder, { recursive: true }));
+  writeFileSync(join(folder, 'key'), text);
+  return join(folder, 'key');
+}
+
+describe('the session key', () => {
+  afterEach(teardown);
+
+  it('is temporary without any source, shared by the workers, and warned of once', async () => {
+    const [entries, jar] = [await service(), new Jar()];
+    const gateway = await startGateway(entries, { key: null, workers: 3 });
+    await gateway.send('/', { jar });
+    await gateway.load(entries);
+    expect((await Promise.all(times(30, () => gateway.send('/', { jar })))).flatMap(({ cookies }) => cookies)).to.eql(
+      [],
+    );
+    expect(gateway.logged).to.eql([
+      'session persistence using auto-generated key; configure sharedSecret or sharedSecretFile for multi-replica deployments',
+    ]);
+  });
+
+  it('is shared by replicas that read it from files, however those end', async () => {
+    const [entries, jar, key] = [await service(), new Jar(), 'k'.repeat(32)];
+    const [a, b] = await Promise.all(
+      [key, ` ${key}\r\n`].map((text) => startGateway(entries, { key: null, sessionKeyFile: keyFile(text) })),
+    );
+    await a.send('/', { jar });
+    expect([(await b.send('/', { jar })).cookies, b.logged]).to.eql([[], []]);
+  });
+
+  it('is an error at start when its file is missing or short', async () => {
+    const failure = (sessionKeyFile) => startGateway([], { sessionKeyFile }).catch((error) => error.message);
+    expect(await failure('/no/such/key')).to.include('cannot read the session key file /no/such/key');
+    expect(await failure(keyFile('short'))).to.include('session key of 5 characters');
+  });
+
+  it('follows its file, and outlasts a bad edit', async () => {
+    const [jar, key] = [new Jar(), 'k'.repeat(32)];
+    const sessionKeyFile = keyFile(key);
+    const gateway = await startGateway(await service(), { key: null, sessionKeyFile });
+    const { pod } = await gateway.send('/', { jar });
+    writeFileSync(sessionKeyFile, 'short');
+    await until(() => gateway.logged.some((line) => line.includes('the previous key stays in use')));
+    expect(await gateway.send('/', { jar })).to.deep.include({ pod, cookies: [] });
+    writeFileSync(sessionKeyFile, `${'n'.repeat(32)}\n${key}\n`);
+    await until(async () => (await gateway.send('/', { jar })).cookies.length > 0);
+    expect([(await gateway.send('/', { jar })).pod, jar.headers.cookie.split('.').length]).to.eql([pod, 2]);
+  });
+});

@@ -1,0 +1,78 @@
+import { once } from 'node:events';
+import http from 'node:http';
+import https from 'node:https';
+import { createServer } from 'node:net';
+import { buffer } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { pino } from 'pino';
+import { Secret } from '../../snapshot/secret.ts';
+import { SESSION_KEYS } from '../../snapshot/session-keys.ts';
+import { loadDataplaneConfig } from '../runtime/config.ts';
+import { startProxy } from '../runtime/proxy.ts';
+import { KEY } from './replica.ts';
+import { fullUpdate, LISTENER } from './snapshots.ts';
+import { onTeardown } from './teardown.ts';
+
+export async function until(condition) {
+  for (const deadline = Date.now() + 20_000; !(await condition()); await sleep(5)) {
+    if (Date.now() > deadline) throw new Error(`never became true: ${condition}`);
+  }
+}
+
+/** Below the range that the kernel gives to other sockets, so that it stays free until it is used. */
+export async function freePort() {
+  for (;;) {
+    const port = 10_000 + Math.floor(Math.random() * 9000);
+    const server = createServer().listen(port, '127.0.0.1');
+    if (await once(server, 'listening').catch(() => false)) return once(server.close(), 'close').then(() => port);
+  }
+}
+
+/** A real proxy with its worker threads. Without `entries`, it has no snapshot yet. */
+export async function startGateway(entries, { key = KEY, ...settings } = {}) {
+  const logged = [];
+  const log = pino({}, { write: (line) => logged.push(JSON.parse(line).msg) });
+  const config = { ...loadDataplaneConfig(undefined), workers: 1, drainMs: 0, ...settings };
+  const proxy = await startProxy({ config, log, address: '127.0.0.1', adminPort: 0, metricsPort: 0 });
+  const port = await freePort();
+  let drained;
+  const gateway = {
+    proxy,
+    port,
+    logged,
+    drain: () => (drained ??= proxy.drain()),
+    load(next, secrets = {}) {
+      const keys = key ? { [SESSION_KEYS]: new Secret(key) } : {};
+      return proxy.apply(fullUpdate([{ name: LISTENER, port, protocol: 'HTTP' }, ...next], { ...keys, ...secrets }));
+    },
+    /** Each request has a connection of its own unless it names an agent, so requests spread over the workers. */
+    open(path = '/', { jar, headers, tls, ...options } = {}) {
+      const all = {
+        host: '127.0.0.1',
+        port,
+        path,
+        agent: false,
+        headers: { ...jar?.headers, ...headers },
+        ...tls,
+        ...options,
+      };
+      return (tls ? https : http).request(all).on('error', () => {});
+    },
+    async send(path, { body, ...options } = {}) {
+      const [response] = await once(gateway.open(path, options).end(body), 'response');
+      const { statusCode: status, headers, socket } = response;
+      const certificate = socket.getPeerCertificate?.();
+      const bytes = await buffer(response);
+      options.jar?.store(headers['set-cookie']);
+      return { status, headers, bytes, certificate, pod: headers['x-pod'], cookies: headers['set-cookie'] ?? [] };
+    },
+    probe: (path) => fetch(`http://127.0.0.1:${proxy.metricsPort}${path}`),
+    async inFlight(service) {
+      const metrics = await (await gateway.probe('/metrics')).text();
+      return Number(new RegExp(`^plimsoll_requests_in_flight{service="ns/${service}"} (\\S+)`, 'm').exec(metrics)[1]);
+    },
+  };
+  onTeardown(gateway.drain);
+  if (entries) await gateway.load(entries);
+  return gateway;
+}
