@@ -38,7 +38,9 @@ function cpuSeconds(pid: number): number {
 }
 
 async function sample(name: string, proxy: LocalServer, workload: Workload, seconds: number): Promise<Sample> {
-  const headers = await workload.requestHeaders(proxy.url);
+  const headers = await workload.requestHeaders(proxy.url).catch((cause: unknown) => {
+    throw new Error(`${name} does not do the scenario's work`, { cause });
+  });
   const before = cpuSeconds(proxy.pid);
   const result = await wrk({ url: proxy.url, headers, connections: workload.connections, seconds });
   const spent = cpuSeconds(proxy.pid) - before;

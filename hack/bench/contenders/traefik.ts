@@ -11,8 +11,8 @@ export const traefik: Contender = {
     const loadBalancer = {
       servers: endpoints.addresses.map((address) => ({ url: `http://${address}:${endpoints.port}` })),
       sticky: { cookie: { name: 'orders-session', httpOnly: true, sameSite: 'lax' } },
-      // Its only hash, of the client's address. A request with a session is not hashed anyway.
-      strategy: 'hrw',
+      // Its only hash, `hrw`, turns the cookie off. A request with a session is not hashed anyway.
+      strategy: 'wrr',
     };
     const http = {
       routers: { orders: { rule: 'PathPrefix(`/`)', middlewares: ['limit'], service: 'orders' } },
