@@ -1,8 +1,9 @@
 import { once } from 'node:events';
 import { expect } from 'chai';
 import { afterEach, describe, it } from 'mocha';
+import { until } from '../../platform/testing/until.ts';
 import { startFrozenPod, startPod, startPods } from '../testing/backends.ts';
-import { startGateway, until } from '../testing/gateway.ts';
+import { startGateway } from '../testing/gateway.ts';
 import { times } from '../testing/jar.ts';
 import { cluster, limit, route, rule, strategy } from '../testing/snapshots.ts';
 import { teardown } from '../testing/teardown.ts';

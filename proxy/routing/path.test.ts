@@ -34,12 +34,12 @@ describe('normalisePath', () => {
     it(`refuses ${path}`, () => expect(normalisePath(path)).to.equal(undefined));
   }
 
-  it('leaves nothing for a second pass or for a URL parser to resolve', () => {
+  it('leaves nothing for a second pass or for a URL parser to resolve', async () => {
     const pieces = fc.array(fc.constantFrom('/', '.', '..', 'a', '%2e', '%2F', '%25', '%', '2e', ';'));
     const holds = (parts) => {
       const path = normalisePath(`/${parts.join('')}`);
       return path === undefined || (normalisePath(path) === path && new URL(`http://h${path}`).pathname === path);
     };
-    fc.assert(fc.property(pieces, holds), { seed: 1, numRuns: 5000 });
+    await fc.assert(fc.property(pieces, holds), { seed: 1, numRuns: 5000 });
   });
 });

@@ -75,7 +75,7 @@ describe('RouteTable', () => {
     expect(winner({ a: [pattern('/(a+)+')] }, { target: `/${'a'.repeat(5000)}b` })).to.equal(undefined);
   });
 
-  it('agrees with a scan of all routes, after any edits', () => {
+  it('agrees with a scan of all routes, after any edits', async () => {
     const path = fc.array(fc.constantFrom('a', 'b', 'ab'), { maxLength: 3 }).map((parts) => `/${parts.join('/')}`);
     const hostname = fc.constantFrom('*', '*.y', '*.x.y', 'x.y', 'w.x.y');
     const edit = fc.tuple(fc.constantFrom('p', 'q', 'r', 's', 't'), fc.option(fc.record({ prefix: path, hostname })));
@@ -101,6 +101,6 @@ describe('RouteTable', () => {
       return table.find(LISTENER, requestOf({ target, host })) === expected?.[0];
     };
     const hosts = fc.constantFrom('y', 'x.y', 'w.x.y', 'v.w.x.y', 'wx.y');
-    fc.assert(fc.property(fc.array(edit), path, hosts, holds), { seed: 1, numRuns: 1000 });
+    await fc.assert(fc.property(fc.array(edit), path, hosts, holds), { seed: 1, numRuns: 1000 });
   });
 });

@@ -3,7 +3,6 @@ import http from 'node:http';
 import https from 'node:https';
 import { createServer } from 'node:net';
 import { buffer } from 'node:stream/consumers';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { pino } from 'pino';
 import { Secret } from '../../snapshot/secret.ts';
 import { SESSION_KEYS } from '../../snapshot/session-keys.ts';
@@ -12,12 +11,6 @@ import { startProxy } from '../runtime/proxy.ts';
 import { KEY } from './replica.ts';
 import { fullUpdate, LISTENER } from './snapshots.ts';
 import { onTeardown } from './teardown.ts';
-
-export async function until(condition) {
-  for (const deadline = Date.now() + 20_000; !(await condition()); await sleep(5)) {
-    if (Date.now() > deadline) throw new Error(`never became true: ${condition}`);
-  }
-}
 
 /** Below the range that the kernel gives to other sockets, so that it stays free until it is used. */
 export async function freePort() {

@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'chai';
 import { afterEach, describe, it } from 'mocha';
+import { until } from '../../platform/testing/until.ts';
 import { startFrozenPod, startPod, startPods } from '../testing/backends.ts';
-import { startGateway, until } from '../testing/gateway.ts';
+import { startGateway } from '../testing/gateway.ts';
 import { Jar, times } from '../testing/jar.ts';
 import { cluster, hashBy, route, rule, sticky, strategy } from '../testing/snapshots.ts';
 import { teardown } from '../testing/teardown.ts';
