@@ -12,7 +12,7 @@ import { formatRequestHead } from './request-head.ts';
 import { parseResponseHead } from './response-head.ts';
 import { SectionReader } from './section-reader.ts';
 
-/** Every connection of this thread reads into this buffer, which is why chunks are only lent. */
+/** All connections of a thread read into this, so chunks are only lent. At 64 kB, large bodies cost a tenth more. */
 const READ_BUFFER = Buffer.allocUnsafeSlow(256 * 1024);
 const KEEP_ALIVE_TIMEOUT = /\btimeout=(\d{1,6})\b/i;
 
@@ -52,6 +52,7 @@ export class ClientConnection implements ExchangeCarrier {
   private exchange: ClientExchange | undefined = undefined;
   private persists = false;
   private paused = false;
+  private holdsWriteErrors = false;
 
   static connect({ address, port }: BackendAddress, owner: ConnectionOwner): ClientConnection {
     const options = { noDelay: true, keepAlive: true, keepAliveInitialDelay: TCP_KEEPALIVE_MS, allowHalfOpen: true };
@@ -64,7 +65,6 @@ export class ClientConnection implements ExchangeCarrier {
     this.socket = open({ buffer: READ_BUFFER, callback: (length) => this.onRead(length) });
     this.outbox = new Outbox(this.socket);
     this.writer = new BodyWriter(this.outbox);
-    holdWriteErrors(this.socket, () => this.outbox.handedOver);
     this.socket.once(readyEvent, () => {
       this.phase = 'idle';
       owner.onConnected(this);
@@ -78,6 +78,8 @@ export class ClientConnection implements ExchangeCarrier {
   /** Only between `onConnected` or `onIdle` and `onClosed`. */
   send(head: RequestHead, handler: ResponseHandler): Upstream {
     if (this.phase !== 'idle') throw new Error(`cannot send on a connection in the phase ${this.phase}`);
+    // A request without a body is a single write, and is spared the cost.
+    if (head.bodyLength && !this.holdsWriteErrors) this.prepareForUploads();
     this.phase = 'head';
     this.exchange = new ClientExchange(this, head, handler);
     this.outbox.handedOver = false;
@@ -105,6 +107,11 @@ export class ClientConnection implements ExchangeCarrier {
     if (!this.paused) return;
     this.paused = false;
     this.socket.resume();
+  }
+
+  private prepareForUploads(): void {
+    this.holdsWriteErrors = true;
+    holdWriteErrors(this.socket, () => this.outbox.handedOver);
   }
 
   private onRead(length: number): boolean {

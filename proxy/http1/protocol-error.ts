@@ -1,4 +1,4 @@
-import { STATUS_CODES } from 'node:http';
+import { statusLine } from './status-line.ts';
 
 /** A message that we refuse. Its text goes into a header, so it is fixed and never quotes the input. */
 export class ProtocolError extends Error {
@@ -12,7 +12,7 @@ export class ProtocolError extends Error {
 
 export function formatRefusal({ status, message }: ProtocolError, withBody: boolean): string {
   return (
-    `HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\n` +
+    statusLine(status) +
     `proxy-status: plimsoll; error=http_request_error; details="${message}"\r\n` +
     `content-type: text/plain\r\ncontent-length: ${message.length + 1}\r\nconnection: close\r\n\r\n` +
     (withBody ? `${message}\n` : '')

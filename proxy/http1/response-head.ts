@@ -1,11 +1,10 @@
-import { STATUS_CODES } from 'node:http';
 import { STREAMED, type ResponseHead } from '../exchange.ts';
 import { Fields, formatFields } from './fields.ts';
 import { CHUNKED, UNTIL_CLOSE, type Framing } from './framing.ts';
 import { ProtocolError } from './protocol-error.ts';
+import { statusLine } from './status-line.ts';
 
 const STATUS_LINE = /^HTTP\/1\.\d [1-5]\d\d(?: [\t -~\x80-\xff]*)?\r\n/;
-const STATUS_LINES = Array.from({ length: 600 }, (_, status) => `HTTP/1.1 ${status} ${STATUS_CODES[status] ?? ''}\r\n`);
 
 export interface ParsedResponse {
   readonly head: ResponseHead;
@@ -46,7 +45,7 @@ export function parseResponseHead(section: string, toHeadRequest: boolean): Pars
 
 /** `hopByHop` is whole lines. */
 export function formatResponseHead({ status, headers, bodyLength }: ResponseHead, hopByHop: string): string {
-  const text = STATUS_LINES[status]! + formatFields(headers) + hopByHop;
+  const text = statusLine(status) + formatFields(headers) + hopByHop;
   if (bodyLength === STREAMED || status < 200 || status === 204) return text + '\r\n';
   return text + 'content-length: ' + bodyLength + '\r\n\r\n';
 }

@@ -23,6 +23,7 @@ export class SectionReader {
 
   /** The section with its empty line, once it is whole. Its lines are not yet known to be valid. */
   read(chunk: Buffer, start: number): string | undefined {
+    // Searching the string is faster than `scan` or than searching the buffer.
     if (this.heldLength === 0 && chunk[start] !== CR) {
       const text = chunk.toString('latin1', start, start + USUAL_HEAD_BYTES);
       const length = text.indexOf('\r\n\r\n') + 4;
