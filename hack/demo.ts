@@ -46,7 +46,7 @@ Plimsoll is serving ${folder} on ${url}. Try these in another terminal.
 A weighted split: 30 requests in 100 reach the canary.
   curl -s '${url}/?n=[1-100]' | sort | uniq -c
 
-A tenant hash: each tenant has its own pod, every time.
+A tenant hash: a tenant reaches the same pod every time.
   for t in acme globex initech acme globex initech; do curl -s -H "x-tenant-id: $t" ${url}/tenants | sed "s/^/$t /"; done
 
 A sticky cookie: it keeps this client on one pod, even as its tenant changes.

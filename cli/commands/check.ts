@@ -2,7 +2,7 @@ import type { Kind } from '../../operator/translate/translation.ts';
 import { describeFinding, isError, printable, UnreadableInput, type Finding } from '../finding.ts';
 import { OfflineCluster } from '../local/offline-cluster.ts';
 import { review } from '../local/review.ts';
-import { listFiles } from '../manifests/files.ts';
+
 import { ManifestLoader } from '../manifests/loader.ts';
 import { titleOf, type Manifest } from '../manifests/manifest.ts';
 import { describeStatus, withTransitionTimes } from '../status-report.ts';
@@ -40,10 +40,11 @@ function asJson(cluster: OfflineCluster, reported: readonly Manifest[]): string 
 }
 
 export async function check(paths: readonly string[], { output }: { readonly output: 'text' | 'json' }): Promise<void> {
-  const { manifests, warnings } = await new ManifestLoader(paths).load();
-  if (manifests.size === 0 && listFiles(paths).files.length === 0) {
+  const { manifests, warnings, blank } = await new ManifestLoader(paths).load();
+  // Whatever should have made the manifests has failed, and a pipeline must not pass on that.
+  if (blank) {
     throw new UnreadableInput(
-      paths.map((place) => ({ severity: 'error', place, message: 'holds no .yaml, .yml or .json file' })),
+      paths.map((place) => ({ severity: 'error', place, message: 'holds no YAML or JSON document' })),
     );
   }
   const cluster = new OfflineCluster();

@@ -59,7 +59,7 @@ export class LocalServer {
       return failures.map(({ port, message }) => ({
         severity: 'error',
         place: merged.ports.get(port) ?? 'plimsoll',
-        message,
+        message: `cannot open port ${port} (${message}); free it, or choose another`,
       }));
     }
     const reviews = [...admitted.values()].flatMap((manifest) => review(cluster, manifest));

@@ -7,6 +7,7 @@ import {
   LineCounter,
   parseAllDocuments,
   type Document,
+  type ErrorCode,
   type Tags,
 } from 'yaml';
 import type { Path } from '../../crds/validate.ts';
@@ -14,6 +15,13 @@ import type { Finding } from '../finding.ts';
 
 /** Room for honest reuse, and none for aliases that multiply each other into gigabytes. */
 const MAX_ALIAS_EXPANSIONS = 10_000;
+
+const PLAINER: Partial<Record<ErrorCode, string>> = {
+  MULTILINE_IMPLICIT_KEY: 'expected "field: value" with a plain space after the colon, or a comment that starts with #',
+  BLOCK_AS_IMPLICIT_KEY: 'a value runs into another "field:"; check the indentation, or put the value in quotes',
+  TAG_RESOLVE_FAILED: 'a value that starts with ! must be in quotes',
+  DUPLICATE_KEY: 'this field is given twice; remove one, or put --- between two objects',
+};
 
 export interface SourceDocument {
   readonly value: unknown;
@@ -48,6 +56,11 @@ function offsetOf(document: Document, path: Path): number {
   return offset;
 }
 
+/** The parser puts what it quotes from the text after a colon. */
+function withoutQuotation({ message }: Error): string {
+  return message.replace(/: .*/s, '');
+}
+
 /** Parses YAML, or JSON as the YAML that it is. Findings never show the text's lines, which may hold keys. */
 export function parseDocuments(file: string, text: string): { documents: SourceDocument[]; findings: Finding[] } {
   const lineCounter = new LineCounter();
@@ -59,18 +72,19 @@ export function parseDocuments(file: string, text: string): { documents: SourceD
   };
 
   const options = { version: '1.1', customTags: asKubernetesReads, prettyErrors: false, logLevel: 'error' } as const;
-  for (const document of parseAllDocuments(text, { ...options, lineCounter })) {
+  // A lone carriage return ends a line in YAML, but not for this parser.
+  for (const document of parseAllDocuments(text.replace(/\r(?!\n)/g, '\n'), { ...options, lineCounter })) {
     // Errors after the first mostly follow from it. An unknown tag, such as an unquoted `!x`, would lose its value.
     const error = document.errors[0] ?? document.warnings.find(({ code }) => code === 'TAG_RESOLVE_FAILED');
     if (error) {
-      refuse(error.pos[0], error.message.replace(/: ".*/s, ''));
+      refuse(error.pos[0], PLAINER[error.code] ?? withoutQuotation(error));
       continue;
     }
     try {
       const value: unknown = document.toJS({ maxAliasCount: MAX_ALIAS_EXPANSIONS });
       if (value !== null) documents.push({ value, locate: (path) => placeOf(offsetOf(document, path)) });
     } catch (cause) {
-      refuse(offsetOf(document, []), (cause as Error).message);
+      refuse(offsetOf(document, []), withoutQuotation(cause as Error));
     }
   }
   return { documents, findings };

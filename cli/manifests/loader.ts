@@ -7,14 +7,21 @@ export interface ManifestSet {
   /** By `titleOf`, in the files' order. */
   readonly manifests: ReadonlyMap<string, Manifest>;
   readonly warnings: readonly Finding[];
+  /** No file holds a document, of any kind. */
+  readonly blank: boolean;
 }
 
-async function readFile({ path, named }: ManifestFile): Promise<Reading> {
+async function readFile({ path, named }: ManifestFile, last: Reading | undefined): Promise<Reading> {
   let text: string;
   try {
     text = await readText(path);
   } catch (error) {
-    return { manifests: [], findings: [cannotRead(path, error)] };
+    return { manifests: [], findings: [cannotRead(path, error)], blank: true };
+  }
+  // `helm template > file` empties the file long before it fills it, and for good if it fails.
+  if (text === '' && last?.manifests.length) {
+    const message = 'is empty, so what it last held stays; delete the file to remove that';
+    return { ...last, findings: [...last.findings.filter(isError), { severity: 'warning', place: path, message }] };
   }
   return readManifests(path, text, named);
 }
@@ -45,7 +52,7 @@ export class ManifestLoader {
 
     for (const file of listing.files) {
       const known = earlier.get(file.path);
-      const reading = known?.stamp === file.stamp ? known.reading : await readFile(file);
+      const reading = known?.stamp === file.stamp ? known.reading : await readFile(file, known?.reading);
       this.#readings.set(file.path, { stamp: file.stamp, reading });
       groups.push(reading.findings);
       for (const manifest of reading.manifests) {
@@ -57,6 +64,6 @@ export class ManifestLoader {
 
     const findings = groups.flat();
     if (findings.some(isError)) throw new UnreadableInput(findings.filter(isError));
-    return { manifests, warnings: findings };
+    return { manifests, warnings: findings, blank: [...this.#readings.values()].every(({ reading }) => reading.blank) };
   }
 }

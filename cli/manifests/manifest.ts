@@ -22,6 +22,8 @@ export type Manifest<K extends Kind = Kind> = {
 export interface Reading {
   readonly manifests: Manifest[];
   readonly findings: Finding[];
+  /** It holds no document, of any kind. */
+  readonly blank: boolean;
 }
 
 /** `Kind namespace/name`: unique, and how messages name an object. */
@@ -94,6 +96,10 @@ function looksLikeObject(value: unknown): value is Record<string, unknown> {
   return isRecord(value) && ['kind', 'metadata', 'spec', 'items'].some((field) => field in value);
 }
 
+function isList({ kind, items }: Record<string, unknown>): boolean {
+  return typeof kind === 'string' && kind.endsWith('List') && Array.isArray(items);
+}
+
 const NOT_AN_OBJECT: Problem = { path: [], message: 'not a Kubernetes object: it needs apiVersion, kind and metadata' };
 
 /** The items of a typed list, such as the API's own `ServiceList`, may leave their kind to it. */
@@ -101,8 +107,10 @@ function readItems({ apiVersion, kind, items }: Record<string, unknown>, list: S
   const implied = typeof kind === 'string' && kind !== 'List' ? { apiVersion, kind: kind.replace(/List$/, '') } : {};
   for (const [index, value] of (items as unknown[]).entries()) {
     const source: SourceDocument = { value, locate: (path) => list.locate(['items', index, ...path]) };
-    if (looksLikeObject(value)) readDocument({ ...source, value: { ...implied, ...value } }, true, into);
-    else into.findings.push(findingAt(source, 'error', NOT_AN_OBJECT));
+    if (!looksLikeObject(value)) into.findings.push(findingAt(source, 'error', NOT_AN_OBJECT));
+    else if (isList(value))
+      into.findings.push(findingAt(source, 'error', { path: ['kind'], message: 'a List cannot hold another' }));
+    else readObject({ ...implied, ...value }, source, into);
   }
 }
 
@@ -112,7 +120,7 @@ function readDocument(source: SourceDocument, named: boolean, into: Reading): vo
     // A folder may also hold Helm values or the data plane's config.
     const stray = named || (Array.isArray(value) && value.some(looksLikeObject));
     if (stray) into.findings.push(findingAt(source, 'error', NOT_AN_OBJECT));
-  } else if (String(value.kind).endsWith('List') && Array.isArray(value.items)) readItems(value, source, into);
+  } else if (isList(value)) readItems(value, source, into);
   else if (value.kind === 'List' && value.items !== null) {
     into.findings.push(findingAt(source, 'error', { path: ['items'], message: 'must be a list of objects' }));
   } else readObject(value, source, into);
@@ -121,16 +129,7 @@ function readDocument(source: SourceDocument, named: boolean, into: Reading): vo
 /** `named`: the user chose this very file, so all in it must be manifests. */
 export function readManifests(file: string, text: string, named: boolean): Reading {
   const { documents, findings } = parseDocuments(file, text);
-  const reading: Reading = { manifests: [], findings };
-  for (const source of documents) {
-    try {
-      readDocument(source, named, reading);
-    } catch (error) {
-      if (!(error instanceof RangeError)) throw error;
-      findings.push(
-        findingAt(source, 'error', { path: [], message: 'is nested too deeply, or an alias contains itself' }),
-      );
-    }
-  }
+  const reading: Reading = { manifests: [], findings, blank: documents.length === 0 };
+  for (const source of documents) readDocument(source, named, reading);
   return reading;
 }

@@ -20,7 +20,7 @@ function fold(name: string): string {
 /** The known name that `written` most likely misspells. */
 export function nearestName(written: string, known: readonly string[]): string | undefined {
   const folded = fold(written);
-  const tolerance = folded.length > 5 ? 2 : 1;
+  const tolerance = Math.min(3, 1 + Math.floor(folded.length / 6));
   return known
     .filter((name) => Math.abs(fold(name).length - folded.length) <= tolerance)
     .map((name) => ({ name, distance: editDistance(folded, fold(name)) }))

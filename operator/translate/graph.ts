@@ -1,23 +1,28 @@
 import { isDeepStrictEqual } from 'node:util';
 
-/** Where a derivation can put a value, and later take it back. */
-interface Store<V> {
-  set(key: string, value: V | undefined): void;
+/** Something that a job's read or write of a key leaves a mark on. */
+interface Marked {
+  /** Undoes the mark, since the job's latest run did not repeat it. */
+  release(key: string, job: Job): void;
 }
 
-/** One stage's work for one key, with what it last read and wrote. */
+/** One stage's work for one key. */
 interface Job {
   readonly key: string;
+  /** Its stage's keys to run again. */
   readonly stale: Set<string>;
-  reads: [readers: Readers, key: string][];
-  writes: Map<Store<never>, Set<string>>;
+  marks: readonly (readonly [Marked, string])[];
 }
 
-/** The job that is running. Translation is synchronous, so there is at most one. */
-let running: Job | undefined;
+/** The job that is running, and its marks so far. Translation is synchronous, so there is at most one. */
+let running: { readonly job: Job; readonly marks: Map<Marked, Set<string>> } | undefined;
+
+function mark(on: Marked, key: string): void {
+  running?.marks.set(on, (running.marks.get(on) ?? new Set()).add(key));
+}
 
 /** The jobs that read each key. Misses count too, so that a late object wakes those who looked for it. */
-class Readers {
+class Readers implements Marked {
   readonly #byKey = new Map<string, Set<Job>>();
 
   get size(): number {
@@ -26,13 +31,11 @@ class Readers {
 
   track(key: string): void {
     if (!running) return;
-    const jobs = this.#byKey.get(key) ?? new Set();
-    if (jobs.has(running)) return;
-    this.#byKey.set(key, jobs.add(running));
-    running.reads.push([this, key]);
+    this.#byKey.set(key, (this.#byKey.get(key) ?? new Set()).add(running.job));
+    mark(this, key);
   }
 
-  forget(key: string, job: Job): void {
+  release(key: string, job: Job): void {
     const jobs = this.#byKey.get(key);
     if (jobs?.delete(job) && jobs.size === 0) this.#byKey.delete(key);
   }
@@ -42,12 +45,8 @@ class Readers {
   }
 }
 
-function claim(store: Store<never>, key: string): void {
-  if (running) running.writes.set(store, (running.writes.get(store) ?? new Set()).add(key));
-}
-
 /** Values by key. Each key has one writer. Writing an equal value wakes nobody. */
-export class Table<V> implements Store<V> {
+export class Table<V> implements Marked {
   readonly #values = new Map<string, V>();
   readonly #readers = new Readers();
   readonly #followers: Set<string>[] = [];
@@ -74,8 +73,12 @@ export class Table<V> implements Store<V> {
 
   /** Writes a derivation's result, which is taken back when its next run does not write it again. */
   put(key: string, value: V): void {
-    claim(this, key);
+    mark(this, key);
     this.set(key, value);
+  }
+
+  release(key: string): void {
+    this.set(key, undefined);
   }
 
   set(key: string, value: V | undefined): void {
@@ -98,7 +101,7 @@ export class Table<V> implements Store<V> {
 const MEMBER_SEPARATOR = '\n';
 
 /** Groups that many derivations add to, each as one member. */
-export class Groups<V> implements Store<V> {
+export class Groups<V> implements Marked {
   /** The groups that have members. Reading this ignores members coming and going in between. */
   readonly present = new Table<true>();
   readonly #groups = new Map<string, Map<string, V>>();
@@ -122,11 +125,15 @@ export class Groups<V> implements Store<V> {
   /** Like `Table.put`. `member` is unique to the writer. */
   put(group: string, member: string, value: V): void {
     const key = group + MEMBER_SEPARATOR + member;
-    claim(this, key);
-    this.set(key, value);
+    mark(this, key);
+    this.#set(key, value);
   }
 
-  set(key: string, value: V | undefined): void {
+  release(key: string): void {
+    this.#set(key, undefined);
+  }
+
+  #set(key: string, value: V | undefined): void {
     const split = key.lastIndexOf(MEMBER_SEPARATOR);
     const [group, member] = [key.slice(0, split), key.slice(split + 1)];
     const members = this.#groups.get(group) ?? new Map<string, V>();
@@ -174,30 +181,28 @@ export class Stage<V> {
   }
 
   #run(key: string, faults: Fault[]): void {
-    const job: Job = this.#jobs.get(key) ?? { key, stale: this.#stale, reads: [], writes: new Map() };
-    for (const [readers, read] of job.reads) readers.forget(read, job);
-    const written = [job.writes];
-    job.reads = [];
-    job.writes = new Map();
-
+    const job: Job = this.#jobs.get(key) ?? { key, stale: this.#stale, marks: [] };
+    const marks = new Map<Marked, Set<string>>();
     const value = this.#source.peek(key);
+    let failed = false;
     if (value === undefined) this.#jobs.delete(key);
     else {
       this.#jobs.set(key, job);
-      running = job;
+      running = { job, marks };
       try {
         this.#derive(key, value);
       } catch (error) {
         faults.push({ subject: `${this.#name} ${key}`, message: String(error) });
-        written.push(job.writes);
-        job.writes = new Map();
+        failed = true;
       } finally {
         running = undefined;
       }
     }
 
-    for (const [store, keys] of written.flatMap((writes) => [...writes])) {
-      for (const old of keys) if (!job.writes.get(store)?.has(old)) store.set(old, undefined);
-    }
+    // Only what was not repeated is released: deleting and adding one key over and over slows a large Map down.
+    for (const [on, old] of job.marks) if (!marks.get(on)?.has(old)) on.release(old, job);
+    job.marks = [...marks].flatMap(([on, keys]) => [...keys].map((marked) => [on, marked] as const));
+    // A failed job keeps its reads, so that it runs again when one of them changes.
+    if (failed) for (const [on, marked] of job.marks) if (!(on instanceof Readers)) on.release(marked, job);
   }
 }

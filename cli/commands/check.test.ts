@@ -1,0 +1,119 @@
+import { readFileSync, symlinkSync, truncateSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect } from 'chai';
+import { afterEach, beforeEach, describe, it } from 'mocha';
+import { gateway, policy, route, service } from '../testing/manifests.ts';
+import { ROOT, Sandbox } from '../testing/sandbox.ts';
+
+describe('plimsoll check', () => {
+  let box;
+  beforeEach(() => (box = new Sandbox()));
+  afterEach(() => box.close());
+
+  const check = (...args) => box.plimsoll(['check', ...args]).ended;
+  const valid = gateway() + route() + service() + policy();
+
+  it('accepts the examples without a warning, and prints each status', async () => {
+    const { code, stdout, stderr } = await check(join(ROOT, 'examples'));
+    expect([code, stderr]).to.eql([0, '']);
+    expect(stdout).to.include('listener http: Accepted, ResolvedRefs, Programmed; attached routes: 2');
+    expect(stdout).to.include('Service nantian-demo/orders-service: Accepted').and.include('0 errors, 0 warnings');
+  });
+
+  it('prints a List with statuses and no Secret, from standard input, that reads back', async () => {
+    const secret = '---\n{ apiVersion: v1, kind: Secret, metadata: { name: s }, stringData: { a: b } }';
+    const { code, stdout } = await box.plimsoll(['check', '-', '-o', 'json'], valid + secret).ended;
+    const { kind, items } = JSON.parse(stdout);
+    expect([code, kind, items.map((item) => item.kind)]).to.eql([
+      0,
+      'List',
+      ['Gateway', 'HTTPRoute', 'BackendLBPolicy'],
+    ]);
+    expect(items[2].status.conditions[0]).to.include({ type: 'Accepted', status: 'True', observedGeneration: 1 });
+    expect(items[1].status.parents[0].conditions[0].lastTransitionTime).to.match(/^\d{4}-.*Z$/);
+    box.write({ 'list.json': stdout, 'service.yaml': service() });
+    expect((await check('.')).code).to.equal(0);
+  });
+
+  it('exits with 1, and puts each problem at its file and line', async () => {
+    box.write({
+      'gateway.yaml': `${gateway()}    - name: odd\n      port: 1\n      protocol: SMTP\n${gateway('stray').replace('plimsoll', 'plimsol')}`,
+      'route.yaml': route('order', ['public', 'missing']),
+      'service.yaml': service(),
+      'a.yaml': policy(undefined, 'a'),
+      'b.yaml': policy(undefined, 'b'),
+      'c.yaml': policy('loadBalancing:\n    type: ConsistentHash\n    consistentHash: { keyType: Header }', 'c'),
+    });
+    const { code, stdout } = await check('.');
+    expect(code).to.equal(1);
+    expect(stdout.match(/^\S+ error: \S+/gm)).to.eql([
+      'b.yaml:8: error: spec.targetRefs[0]:',
+      'c.yaml:11: error: spec.loadBalancing.consistentHash.headerName:',
+      'gateway.yaml:14: error: spec.listeners[1].protocol:',
+      'gateway.yaml:21: error: spec.gatewayClassName:',
+      'route.yaml:10: error: spec.rules[0].backendRefs[0]:',
+      'route.yaml:7: error: spec.parentRefs[1]:',
+    ]);
+  });
+
+  it("exits with 0 for warnings, and for another controller's Gateway", async () => {
+    const otherClass =
+      '---\n{ apiVersion: gateway.networking.k8s.io/v1, kind: GatewayClass, metadata: { name: plimsoll }, spec: { controllerName: example.com/other } }';
+    box.write({
+      'f.yaml':
+        policy('') + service().replace('{ port: 80 }', '{ name: web, port: 80 }') + gateway() + route() + otherClass,
+    });
+    const { code, stdout } = await check('f.yaml');
+    expect(code).to.equal(0);
+    expect(stdout)
+      .to.include('f.yaml:6: warning: spec: sets no feature')
+      .and.include('name one "web"')
+      .and.include('no status');
+  });
+
+  it('exits with 2, naming every file that it cannot read and why', async () => {
+    box.write({
+      'typo.yaml': policy('loadBalancer: {}'),
+      'wide.yaml': Buffer.from(`\ufeff${valid}`, 'utf16le'),
+      'huge.yaml': '',
+      'x.yaml': gateway('g', 1),
+      'y.yaml': gateway('g', 2),
+    });
+    truncateSync(box.path('huge.yaml'), 2 ** 30);
+    const { code, stdout, stderr } = await check('.', 'missing.yaml', '-o', 'json');
+    expect([code, stdout]).to.eql([2, '']);
+    expect(stderr.trimEnd().split('\n')).to.eql([
+      'missing.yaml: error: cannot be read: no such file or directory',
+      'huge.yaml: error: cannot be read: it is larger than 16 MiB; split it into several files',
+      'typo.yaml:9: error: spec.loadBalancer: unknown field; did you mean loadBalancing?',
+      'wide.yaml: error: cannot be read: it is not UTF-8 text; save it as UTF-8',
+      'y.yaml:2: error: Gateway default/g is already defined differently at x.yaml:2; remove or rename one',
+    ]);
+  });
+
+  it('does not pass empty input', async () => {
+    expect(await check('-')).to.include({ code: 2, stderr: '-: error: holds no YAML or JSON document\n' });
+  });
+
+  it('reads nested folders, a mounted ConfigMap, a BOM and repeats, each object once', async () => {
+    box.write({
+      'mount/..2026_01/gateway.yaml': `\ufeff${gateway()}`,
+      'mount/..2025_12/gateway.yaml': gateway('public', 1),
+      'a/b/rest.YML': route() + service() + service(),
+      'a/README.md': '# {',
+    });
+    symlinkSync('..2026_01', box.path('mount/..data'));
+    symlinkSync('..data/gateway.yaml', box.path('mount/gateway.yaml'));
+    symlinkSync('..', box.path('a/loop'));
+    const { code, stdout } = await check('.', 'mount');
+    expect(code).to.equal(0);
+    expect(stdout).to.include('4 objects');
+  });
+
+  it('gives its version and help, and refuses a wrong command line with 2', async () => {
+    const { version } = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'));
+    expect(await box.plimsoll(['--version']).ended).to.include({ code: 0, stdout: `${version}\n` });
+    expect((await box.plimsoll(['--help']).ended).stdout).to.match(/run.*check.*operator.*proxy/s);
+    expect(await check()).to.include({ code: 2, stderr: "plimsoll: missing required argument 'path'\n" });
+  });
+});

@@ -1,0 +1,80 @@
+import { issueCredentials } from '../../trust/issue.ts';
+import { CONTROLLER_NAME } from '../translation.ts';
+
+export const GROUP = 'gateway.networking.k8s.io';
+
+/** `key` is `name`, in the namespace `shop`, or `namespace/name`. */
+function object(kind, key, body, metadata = {}) {
+  const [name, namespace = 'shop'] = key.split('/').toReversed();
+  return { kind, metadata: { name, namespace, generation: 1, ...metadata }, ...body };
+}
+
+export function gatewayClass(name = 'plimsoll', spec = {}) {
+  return {
+    kind: 'GatewayClass',
+    metadata: { name, generation: 1 },
+    spec: { controllerName: CONTROLLER_NAME, ...spec },
+  };
+}
+
+export function namespace(name, labels) {
+  return { kind: 'Namespace', metadata: { name, labels } };
+}
+
+export function http(fields = {}) {
+  return { name: 'http', protocol: 'HTTP', port: 80, ...fields };
+}
+
+export function https(certificateRefs, fields = {}) {
+  return { name: 'https', protocol: 'HTTPS', port: 443, tls: { certificateRefs }, ...fields };
+}
+
+export function gateway(key = 'public', listeners = [http()], spec = {}) {
+  return object('Gateway', key, { spec: { gatewayClassName: 'plimsoll', listeners, ...spec } });
+}
+
+export function to(name, fields = {}) {
+  return { backendRefs: [{ name, port: 8080, ...fields }] };
+}
+
+export function route(key, spec = {}, metadata = {}) {
+  return object(
+    'HTTPRoute',
+    key,
+    { spec: { parentRefs: [{ name: 'public' }], rules: [to('orders')], ...spec } },
+    metadata,
+  );
+}
+
+export function service(key, spec = {}) {
+  return object('Service', key, { spec: { ports: [{ name: 'http', port: 8080 }], ...spec } });
+}
+
+export function pod(name, address, conditions = {}) {
+  return { addresses: [address], conditions, targetRef: { kind: 'Pod', name } };
+}
+
+export function slice(key, serviceName, endpoints, fields = {}) {
+  const body = { addressType: 'IPv4', ports: [{ name: 'http', port: 3000 }], endpoints, ...fields };
+  return object('EndpointSlice', key, body, { labels: { 'kubernetes.io/service-name': serviceName } });
+}
+
+export function policy(key, targets, features = { loadBalancing: { type: 'Random' } }, metadata = {}) {
+  const targetRefs = targets.map((name) => ({ group: '', kind: 'Service', name }));
+  return object('BackendLBPolicy', key, { spec: { targetRefs, ...features } }, metadata);
+}
+
+export function grant(key, fromKind, target, fromNamespace = 'shop') {
+  const spec = { from: [{ group: GROUP, kind: fromKind, namespace: fromNamespace }], to: [{ group: '', ...target }] };
+  return object('ReferenceGrant', key, { spec });
+}
+
+export function secret(key, { cert, key: privateKey }) {
+  const encode = (text) => Buffer.from(text).toString('base64');
+  return object('Secret', key, { data: { 'tls.crt': encode(cert), 'tls.key': encode(privateKey) } });
+}
+
+export async function keyPair(hostname = 'shop.example.com') {
+  const { cert, key } = await issueCredentials(hostname, Date.now());
+  return { cert, key: key.reveal() };
+}
