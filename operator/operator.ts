@@ -30,7 +30,7 @@ export class Operator {
   readonly #servers: Server[] = [];
   readonly #stopping = new AbortController();
   #serving = false;
-  #awaited = 'the API server';
+  #awaited: string | undefined;
 
   constructor(connection: Connection, settings: OperatorSettings, log: Logger) {
     this.#connection = connection;
@@ -62,7 +62,7 @@ export class Operator {
       Promise.all([this.#certificate.start(), this.#sessionMaster.start()]),
     );
     await this.#step("the proxies' Deployments and Services", () => this.#provisioner.start());
-    await this.#step('the first translation', () => this.#controlPlane.start());
+    await this.#step(undefined, () => this.#controlPlane.start());
 
     const certificate = this.#certificate;
     const webhook = createWebhookServer(createWebhookApp(this.#log), certificate.tls('webhook'));
@@ -90,11 +90,13 @@ export class Operator {
 
   #unready(): string | undefined {
     if (this.#stopping.signal.aborted) return 'shutting down';
-    if (!this.#serving) return `waiting for ${this.#awaited}; ${this.#controlPlane.unready ?? 'starting'}`;
+    if (!this.#serving)
+      return this.#awaited ? `waiting for ${this.#awaited}` : (this.#controlPlane.unready ?? 'starting');
     return this.#certificate.ready ? undefined : "waiting for the webhook's caBundle to trust this replica";
   }
 
-  async #step(awaited: string, step: () => Promise<unknown>): Promise<void> {
+  /** Without `awaited`, the control plane itself says what it waits for. */
+  async #step(awaited: string | undefined, step: () => Promise<unknown>): Promise<void> {
     this.#awaited = awaited;
     await step();
     this.#stopping.signal.throwIfAborted();

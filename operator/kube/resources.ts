@@ -3,6 +3,8 @@ export interface Resource {
   readonly kind: string;
   readonly apiVersion: string;
   readonly plural: string;
+  /** A watch reads this version, of the same shape, where `apiVersion` is not served. */
+  readonly olderApiVersion?: string;
   /** Objects of this kind may hold status of ours. */
   readonly hasOurStatus?: true;
   /** Only the objects that translation looks up are loaded; of the others, only the names are known. */
@@ -23,7 +25,12 @@ export const RESOURCES = {
   GatewayClass: { kind: 'GatewayClass', apiVersion: `${GATEWAY_API}/v1`, plural: 'gatewayclasses', hasOurStatus: true },
   Gateway: { kind: 'Gateway', apiVersion: `${GATEWAY_API}/v1`, plural: 'gateways', hasOurStatus: true },
   HTTPRoute: { kind: 'HTTPRoute', apiVersion: `${GATEWAY_API}/v1`, plural: 'httproutes', hasOurStatus: true },
-  ReferenceGrant: { kind: 'ReferenceGrant', apiVersion: `${GATEWAY_API}/v1`, plural: 'referencegrants' },
+  ReferenceGrant: {
+    kind: 'ReferenceGrant',
+    apiVersion: `${GATEWAY_API}/v1`,
+    plural: 'referencegrants',
+    olderApiVersion: `${GATEWAY_API}/v1beta1`,
+  },
   BackendLBPolicy: {
     kind: 'BackendLBPolicy',
     apiVersion: `${GATEWAY_API}/v1alpha2`,

@@ -144,6 +144,14 @@ describe('a watch', () => {
     expect(changes).to.deep.equal(['+a']);
   });
 
+  it('reads the older version of a kind where the current one is not served', async () => {
+    api.intercept = ({ path }) => path.includes('/v1/') && 404;
+    api.put('referencegrants', { metadata: { namespace: 'shop', name: 'a' } });
+    await start({ resource: RESOURCES.ReferenceGrant });
+    expect(names()).to.equal('a');
+    expect(api.seen('watch')[0].path).to.contain('/v1beta1/');
+  });
+
   it('passes its namespace and selectors to both list and watch', async () => {
     const selectors = { labelSelector: 'a=b', fieldSelector: 'metadata.name=c' };
     await start({ namespace: 'shop', ...selectors });

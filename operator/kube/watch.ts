@@ -43,6 +43,11 @@ interface Page<T> {
   readonly metadata: { readonly resourceVersion: string; readonly continue?: string };
 }
 
+interface Listing<T> {
+  readonly objects: Map<ObjectKey, T>;
+  readonly position: string;
+}
+
 type WatchEvent<T> =
   | { readonly type: 'ADDED' | 'MODIFIED' | 'DELETED' | 'BOOKMARK'; readonly object: T }
   | { readonly type: 'ERROR'; readonly object: { readonly code: number; readonly message: string } };
@@ -74,6 +79,7 @@ export class Watch<T extends KubeObject = KubeObject> {
   readonly #log: Logger;
   #markSynced = (): void => {};
   #round = new AbortController();
+  #apiVersion = '';
   #listing = false;
   #stopped = false;
 
@@ -131,11 +137,11 @@ export class Watch<T extends KubeObject = KubeObject> {
     this.#listing = true;
     let listed;
     try {
-      listed = await this.#fetchAll(signal);
+      listed = await this.#fetchAnyVersion(signal);
       if (!listed && this.#objects.size > 0) {
         // A kind's objects are deleted before it goes, so this is more likely an API server that is starting.
         await sleep(this.#timing.absentPollMs, undefined, { signal });
-        listed = await this.#fetchAll(signal);
+        listed = await this.#fetchAnyVersion(signal);
       }
     } finally {
       this.#listing = false;
@@ -156,8 +162,17 @@ export class Watch<T extends KubeObject = KubeObject> {
     if (news) this.#notify(() => this.#options.onListed?.());
   }
 
+  async #fetchAnyVersion(signal: AbortSignal): Promise<Listing<T> | undefined> {
+    const { apiVersion, olderApiVersion } = this.#options.resource;
+    this.#apiVersion = apiVersion;
+    const listed = await this.#fetchAll(signal);
+    if (listed || !olderApiVersion) return listed;
+    this.#apiVersion = olderApiVersion;
+    return this.#fetchAll(signal);
+  }
+
   /** Names no resource version, so that even a lagging API server answers with the present. */
-  async #fetchAll(signal: AbortSignal): Promise<{ objects: Map<ObjectKey, T>; position: string } | undefined> {
+  async #fetchAll(signal: AbortSignal): Promise<Listing<T> | undefined> {
     const objects = new Map<ObjectKey, T>();
     let page: Page<T> | undefined;
     do {
@@ -210,7 +225,7 @@ export class Watch<T extends KubeObject = KubeObject> {
     const { resource, namespace, labelSelector, fieldSelector, metadataOnly } = this.#options;
     return {
       method: 'GET',
-      path: pathOf(resource, { namespace }),
+      path: pathOf({ ...resource, apiVersion: this.#apiVersion }, { namespace }),
       query: { ...query, labelSelector, fieldSelector },
       accept: metadataOnly ? `application/json;as=PartialObjectMetadata${shape};g=meta.k8s.io;v=v1` : undefined,
       timeoutMs,

@@ -44,7 +44,10 @@ describe('a work queue', () => {
     const queue = new WorkQueue<string>({
       concurrency: 1,
       firstRetryMs: 1,
-      work: async (key) => void (key === 'bad' ? expect.fail('refused') : done.push(key)),
+      work: async (key) => {
+        if (key === 'bad') throw new Error('refused');
+        done.push(key);
+      },
       onError: () => failures++,
     });
     for (const key of ['bad', 'a', 'b']) queue.add(key);

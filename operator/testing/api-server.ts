@@ -13,7 +13,7 @@ const keyOf = ({ namespace, name }) => (namespace ? `${namespace}/${name}` : nam
 
 /** Enough of an API server to stage faults: objects with versions, paged lists, watches and conditional writes. */
 export class FakeApiServer {
-  /** Each as `{ client, verb, plural, namespace, name, query, body, headers }`. */
+  /** Each as `{ client, path, verb, plural, namespace, name, query, body, headers }`. */
   requests = [];
   connections = 0;
   /** Plurals that are not installed. */
@@ -152,7 +152,7 @@ export class FakeApiServer {
     const verb = { GET: name ? 'get' : read, POST: 'create', PUT: 'update', PATCH: 'patch', DELETE: 'delete' }[method];
     const body = method === 'GET' ? undefined : await json(incoming).catch(() => ({}));
     const client = headers.authorization?.replace('Bearer ', '');
-    const request = { client, verb, plural, namespace, name, query, body, headers };
+    const request = { client, path: url.pathname, verb, plural, namespace, name, query, body, headers };
     this.requests.push(request);
 
     const refusal = this.absent.has(plural) ? 404 : await this.intercept(request);

@@ -1,4 +1,3 @@
-import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import { connect } from 'node:tls';
 import { createLogger } from '../../platform/log.ts';
@@ -163,7 +162,7 @@ export class Bench {
 
   async stop() {
     this.api.intercept = () => undefined;
-    await Promise.all(this.#followers.map(({ socket, closed }) => closed || once(socket.destroy(), 'close')));
+    for (const { socket } of this.#followers) socket.destroy();
     await Promise.all(this.#replicas.map((replica) => replica.stop()));
     await this.api.stop();
   }

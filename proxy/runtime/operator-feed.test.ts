@@ -121,7 +121,7 @@ describe('the feed from the operator', () => {
   });
 
   it('asks for the full state after an update that it could not apply', async () => {
-    start({ apply: async (update) => void (applied.push(update) === 1 && expect.fail('refused')) } as any);
+    start({ apply: async (update) => applied.push(update) === 1 && expect.fail('refused') } as any);
     send(await stream(0), 1, { a: 1 });
     send(streams[0], 2, { b: 1 });
     send(await stream(1), 1, { a: 1, b: 1 });
