@@ -1,6 +1,10 @@
+import { once } from 'node:events';
 import { renameSync, rmSync, symlinkSync } from 'node:fs';
+import { get } from 'node:https';
+import { text } from 'node:stream/consumers';
 import { expect } from 'chai';
 import { afterEach, beforeEach, describe, it } from 'mocha';
+import { issueCredentials } from '../../operator/trust/issue.ts';
 import { gateway, policy, route, service } from '../testing/manifests.ts';
 import { answerOf, freePorts, Sandbox } from '../testing/sandbox.ts';
 
@@ -20,7 +24,7 @@ describe('plimsoll run', () => {
   afterEach(() => box.close());
 
   const launch = () => box.plimsoll(['run', '.', '--admin-port', '0', '--metrics-port', '0', '--workers', '2']);
-  const logged = (text) => plimsoll.until(() => plimsoll.stderr.includes(text));
+  const logged = (words) => plimsoll.until(() => plimsoll.stderr.includes(words));
   const answers = (expected, at = port) => plimsoll.until(async () => (await answerOf(at)) === expected);
   const clusters = async () => JSON.parse(await answerOf(serving.adminPort, '/snapshots')).backendClusters;
 
@@ -122,6 +126,23 @@ describe('plimsoll run', () => {
     expect([await answerOf(port), await answerOf(port, '/', { host: 'c.test' })]).to.eql([404, 'orders']);
     rmSync(box.path('a.yaml'));
     await answers('orders');
+  });
+
+  it("serves HTTPS with a Secret's certificate", async () => {
+    const { ca, cert, key } = await issueCredentials('shop.test', Date.now());
+    const secret = {
+      apiVersion: 'v1',
+      kind: 'Secret',
+      metadata: { name: 'tls' },
+      stringData: { 'tls.crt': cert, 'tls.key': key.reveal() },
+    };
+    const secure = `${gateway('public', port).replace('HTTP', 'HTTPS')}      tls: { certificateRefs: [{ name: tls }] }\n`;
+    await start({ 'all.yaml': secure + route(), 'tls.json': JSON.stringify(secret) });
+    const [response] = await once(
+      get({ host: '127.0.0.1', port, servername: 'shop.test', ca, headers: { host: 'shop.test' }, agent: false }),
+      'response',
+    );
+    expect(await text(response)).to.equal('orders');
   });
 
   it('finishes requests in progress on SIGTERM', async () => {

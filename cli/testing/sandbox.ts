@@ -13,7 +13,7 @@ const MAIN = join(ROOT, 'cli/main.ts');
 /** A folder, and the processes and servers of one test. */
 export class Sandbox {
   folder = mkdtempSync(join(tmpdir(), 'plimsoll-test-'));
-  #processes = [];
+  #processes: any[] = [];
   #servers = [];
 
   path(name) {

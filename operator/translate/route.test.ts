@@ -12,12 +12,12 @@ const withRules = (...rules) => worldOf(gateway(), service('orders'), route('r',
 describe('attaching routes', () => {
   const twoListeners = gateway('public', [http({ name: 'a' }), http({ name: 'b', port: 81 })]);
 
-  for (const [ref, counts, accepted] of [
-    [{}, [1, 1], 'True/Accepted'],
-    [{ sectionName: 'b' }, [0, 1], 'True/Accepted'],
-    [{ port: 80 }, [1, 0], 'True/Accepted'],
-    [{ sectionName: 'b', port: 80 }, [0, 0], 'False/NoMatchingParent'],
-    [{ sectionName: 'c' }, [0, 0], 'False/NoMatchingParent'],
+  for (const { ref, counts, accepted } of [
+    { ref: {}, counts: [1, 1], accepted: 'True/Accepted' },
+    { ref: { sectionName: 'b' }, counts: [0, 1], accepted: 'True/Accepted' },
+    { ref: { port: 80 }, counts: [1, 0], accepted: 'True/Accepted' },
+    { ref: { sectionName: 'b', port: 80 }, counts: [0, 0], accepted: 'False/NoMatchingParent' },
+    { ref: { sectionName: 'c' }, counts: [0, 0], accepted: 'False/NoMatchingParent' },
   ]) {
     it(`selects listeners by the parentRef ${JSON.stringify(ref)}`, () => {
       const world = worldOf(twoListeners, service('orders'), route('r', { parentRefs: [{ name: 'public', ...ref }] }));

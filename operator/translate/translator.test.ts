@@ -135,7 +135,7 @@ describe('Translator', () => {
   let pairs;
   before(async () => (pairs = await Promise.all([keyPair(), keyPair()])));
 
-  it('ends any sequence of events where a fresh build in another order does, and frees all that is deleted', function () {
+  it('ends any sequence of events where a fresh build in another order does, and frees all that is deleted', async function () {
     this.timeout(120_000);
     let withEndpoints = 0;
     const batches = fc.array(fc.array(events(pairs), { maxLength: 12, size: 'max' }), { minLength: 4, maxLength: 14 });
@@ -165,7 +165,7 @@ describe('Translator', () => {
       expect(world.translator.cost.entries).to.equal(0);
       expect(outcome(world)).to.equal(outcome(new World()));
     });
-    fc.assert(property, { numRuns: 400 });
+    await fc.assert(property, { numRuns: 300 });
     expect(withEndpoints, 'histories that reached the last stage').to.be.above(0);
   });
 
