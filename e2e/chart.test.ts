@@ -1,0 +1,191 @@
+import { readFileSync } from 'node:fs';
+import { Certificate, Issuer } from '@kubernetes-models/cert-manager/cert-manager.io/v1';
+import { expect } from 'chai';
+import { describe, it } from 'mocha';
+import { parse, parseAllDocuments } from 'yaml';
+import manifest from '../package.json' with { type: 'json' };
+import { attempt } from './support/command.ts';
+import { helm } from './support/helm.ts';
+import { CHART } from './support/release.ts';
+
+const KEY = '0123456789abcdef'.repeat(4);
+const WITH_CERT_MANAGER = '--api-versions=cert-manager.io/v1';
+const EVERYTHING = {
+  networkPolicy: { enabled: true, metricsFrom: [{ namespaceSelector: {} }] },
+  serviceMonitor: { enabled: true, labels: { release: 'prometheus' } },
+  dataplane: { autoscaling: { enabled: true }, sessionPersistence: { sharedSecret: KEY } },
+};
+
+function template(values: object, ...flags: string[]) {
+  return attempt('helm', ['template', 'plimsoll', CHART, '-n', 'edge', '--values=-', ...flags], JSON.stringify(values));
+}
+
+async function render(values: object = {}, ...flags: string[]) {
+  const { ok, stdout, stderr } = await template(values, ...flags);
+  expect(ok, stderr).to.equal(true);
+  const objects = parseAllDocuments(stdout).map((document) => document.toJS());
+  const ofKind = (kind: string) => objects.filter((object) => object?.kind === kind);
+  return { text: stdout, ofKind, settings: parse(ofKind('ConfigMap')[0].data['operator.yaml']) };
+}
+
+async function refusal(values: object) {
+  const { ok, stderr } = await template(values);
+  expect(ok, JSON.stringify(values)).to.equal(false);
+  expect(stderr).to.include('schema');
+  return stderr;
+}
+
+/** `nest('a.b', 1)` is `{ a: { b: 1 } }`. */
+function nest(path: string, value: unknown): any {
+  return path.split('.').reduceRight((inner, name) => ({ [name]: inner }), value);
+}
+
+function leaves(value: any, path = ''): string[] {
+  const children = value?.constructor === Object ? Object.keys(value) : [];
+  return children.length === 0
+    ? [path]
+    : children.flatMap((name) => leaves(value[name], path ? `${path}.${name}` : name));
+}
+
+describe('the chart', () => {
+  it('passes helm lint, and names the version of the package', async () => {
+    await helm('lint', '--strict', CHART);
+    expect(parse(await helm('show', 'chart', CHART)).appVersion).to.equal(manifest.version);
+  });
+
+  it('renders the same twice', async () => {
+    for (const [values, ...flags] of [[{}], [EVERYTHING, WITH_CERT_MANAGER]] as [object, ...string[]][]) {
+      expect((await render(values, ...flags)).text).to.equal((await render(values, ...flags)).text);
+    }
+  });
+
+  it('has each of its values in the manual', () => {
+    const manual = readFileSync('docs/install.md', 'utf8');
+    const named = [...manual.matchAll(/`([\w.*]+)`/g)].map(([, name]) => name!);
+    const documented = named.flatMap((name) => ['operator', 'dataplane'].map((part) => name.replace('*', part)));
+    const values = leaves(parse(readFileSync(`${CHART}/values.yaml`, 'utf8'))).filter((path) => path !== 'global');
+    const covered = (path: string) =>
+      documented.some((name) => path === name || (name.includes('.') && path.startsWith(`${name}.`)));
+    expect(values.filter((path) => !covered(path))).to.deep.equal([]);
+  });
+
+  it('refuses a misspelt value at any depth, and names it', async () => {
+    for (const path of [
+      'dataplan',
+      'image.tags',
+      'operator.replica',
+      'operator.resources.limit',
+      'operator.resources.limits.memroy',
+      'operator.securityContext.runAsNonroot',
+      'dataplane.service.typ',
+      'dataplane.sessionPersistence.sharedsecret',
+      'dataplane.config.circuit_breaker.maxInflightRequests',
+      'dataplane.config.session_persistence.secret_key',
+    ]) {
+      expect(await refusal(nest(path, '1'))).to.include(path.split('.').at(-1));
+    }
+  });
+
+  it('refuses any two sources of the session key', async () => {
+    const sources = [{ sharedSecret: KEY }, { existingSecret: 'mine' }, { sharedSecretFile: '/keys/key' }];
+    const config = { session_persistence: { secret_key_file: '/keys/key' } };
+    for (const [index, source] of sources.entries()) {
+      expect(await refusal({ dataplane: { sessionPersistence: source, config } })).to.include('secret_key_file');
+      for (const other of sources.slice(index + 1)) {
+        const message = await refusal({ dataplane: { sessionPersistence: { ...source, ...other } } });
+        expect(message).to.include(Object.keys(other)[0]).and.not.include(KEY);
+      }
+    }
+  });
+
+  it('takes one to three keys of 32 characters, not counting the space around them', async () => {
+    const withKey = (text: string) => nest('dataplane.sessionPersistence.sharedSecret', text);
+    const [short, long] = ['k'.repeat(31), 'k'.repeat(32)];
+    for (const text of [short, ` ${short}\n`, ' '.repeat(40), `${long}\n${short}`, `${long}\n`.repeat(4)]) {
+      expect(await refusal(withKey(text))).to.include('sharedSecret');
+    }
+    for (const text of [long, ` ${long}\n`, `${long}\r\n`.repeat(3)]) await render(withKey(text));
+  });
+
+  it('puts sharedSecret in a Secret and nowhere else', async () => {
+    const { text, ofKind, settings } = await render(EVERYTHING);
+    const [secret] = ofKind('Secret');
+    expect(atob(secret.data.key)).to.equal(KEY);
+    expect(text.replace(secret.data.key, '')).to.not.include(KEY).and.not.include(secret.data.key);
+    expect(settings.sessionKey).to.deep.equal({ secretName: secret.metadata.name, generate: false });
+  });
+
+  it('has no master key when the proxies read a file, under either name of the value', async () => {
+    for (const path of ['sessionPersistence.sharedSecretFile', 'config.session_persistence.secret_key_file']) {
+      const { settings } = await render(nest(`dataplane.${path}`, '/keys/key'));
+      expect(settings).to.not.have.property('sessionKey');
+      expect(settings.dataplane.config.session_persistence).to.deep.equal({ secret_key_file: '/keys/key' });
+    }
+  });
+
+  it('uses cert-manager if the cluster has it, unless told otherwise', async () => {
+    const count = async (certManager: unknown, ...flags: string[]) =>
+      (await render({ certificates: { certManager } }, ...flags)).ofKind('Certificate').length;
+    expect(await count('auto')).to.equal(0);
+    expect(await count('auto', WITH_CERT_MANAGER)).to.equal(2);
+    expect(await count(false, WITH_CERT_MANAGER)).to.equal(0);
+    expect(await count(true)).to.equal(2);
+  });
+
+  it("gives cert-manager manifests that fit its schemas, and lead from a CA to the operator's Secret", async () => {
+    const { ofKind, settings } = await render({}, WITH_CERT_MANAGER);
+    for (const issuer of ofKind('Issuer')) new Issuer(issuer).validate();
+    for (const certificate of ofKind('Certificate')) new Certificate(certificate).validate();
+
+    const issuerOf = ({ spec }: any) => ofKind('Issuer').find(({ metadata }) => metadata.name === spec.issuerRef.name);
+    const storedIn = (secret: string) => ofKind('Certificate').find(({ spec }) => spec.secretName === secret);
+    const leaf = storedIn(settings.certificate.issuedSecretName);
+    const ca = storedIn(issuerOf(leaf).spec.ca.secretName);
+    expect(leaf.spec.dnsNames).to.deep.equal(['plimsoll.edge.svc']);
+    expect(ca.spec).to.nested.include({ isCA: true, 'privateKey.rotationPolicy': 'Never' });
+    expect(issuerOf(ca).spec).to.deep.equal({ selfSigned: {} });
+    expect(ofKind('ValidatingWebhookConfiguration')[0].metadata.annotations).to.deep.equal({
+      'cert-manager.io/inject-ca-from': `edge/${leaf.metadata.name}`,
+    });
+  });
+
+  it('adds a NetworkPolicy and monitors on request only', async () => {
+    const [plain, full] = [await render(), await render(EVERYTHING)];
+    for (const kind of ['NetworkPolicy', 'ServiceMonitor', 'PodMonitor']) {
+      expect([plain.ofKind(kind).length, full.ofKind(kind).length], kind).to.deep.equal([0, 1]);
+    }
+    expect(full.ofKind('ServiceMonitor')[0].metadata.labels).to.include({ release: 'prometheus' });
+  });
+
+  it('grants nothing by wildcard, and no writes to Secrets outside its namespace', async () => {
+    const { ofKind } = await render(EVERYTHING);
+    expect(JSON.stringify([...ofKind('Role'), ...ofKind('ClusterRole')].map(({ rules }) => rules))).to.not.include('*');
+    const onSecrets = ofKind('ClusterRole')[0].rules.filter(({ resources }: any) => resources.includes('secrets'));
+    expect(onSecrets.flatMap(({ verbs }: any) => verbs)).to.have.members(['get', 'list', 'watch']);
+  });
+
+  it("hands image, scheduling and volume values to the operator's pods", async () => {
+    const digest = `sha256:${'0'.repeat(64)}`;
+    const operator = {
+      nodeSelector: { pool: 'system' },
+      tolerations: [{ operator: 'Exists' }],
+      priorityClassName: 'high',
+      extraEnv: [{ name: 'NODE_OPTIONS', value: '--max-old-space-size=99' }],
+      extraVolumes: [{ name: 'extra', emptyDir: {} }],
+      extraVolumeMounts: [{ name: 'extra', mountPath: '/extra' }],
+    };
+    const imagePullSecrets = [{ name: 'pull' }];
+    const { ofKind, settings } = await render({
+      image: { repository: 'mirror/p', digest },
+      imagePullSecrets,
+      operator,
+    });
+    const pod = ofKind('Deployment')[0].spec.template.spec;
+    const { nodeSelector, tolerations, priorityClassName } = operator;
+    expect(pod).to.deep.include({ nodeSelector, tolerations, priorityClassName, imagePullSecrets });
+    expect(pod.volumes).to.deep.include.members(operator.extraVolumes);
+    expect(pod.containers[0]).to.deep.include({ image: `mirror/p@${digest}`, env: operator.extraEnv });
+    expect(pod.containers[0].volumeMounts).to.deep.include.members(operator.extraVolumeMounts);
+    expect(settings.dataplane).to.deep.include({ image: `mirror/p@${digest}`, imagePullSecrets });
+  });
+});

@@ -1,0 +1,173 @@
+import { cp, mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { expect } from 'chai';
+import { after, before, describe, it } from 'mocha';
+import { parse, stringify } from 'yaml';
+import { installGatewayApi, removeGatewayApi } from './support/cluster.ts';
+import { attempt } from './support/command.ts';
+import { deployEcho } from './support/echo.ts';
+import { eventually } from './support/eventually.ts';
+import { helm } from './support/helm.ts';
+import {
+  apply,
+  clusterIp,
+  createNamespace,
+  deleteNamespace,
+  get,
+  kubectl,
+  podsOf,
+  rolledOut,
+  tryApply,
+  withPortForward,
+} from './support/kubectl.ts';
+import {
+  CHART,
+  ensureRelease,
+  ensureReleaseNamespace,
+  oldOperatorsGone,
+  RELEASE,
+  RELEASE_NAMESPACE,
+  uninstallRelease,
+} from './support/release.ts';
+import {
+  expectSession,
+  gatewayManifest,
+  openSession,
+  policyManifest,
+  programmed,
+  proxyOrigins,
+  routeManifest,
+  serving,
+  tryAdmission,
+} from './support/site.ts';
+
+const NAMESPACE = 'install';
+const CRD = 'crd/backendlbpolicies.gateway.networking.k8s.io';
+const INVALID = { loadBalancing: { type: 'ConsistentHash', consistentHash: { keyType: 'Header' } } };
+
+/** One release's life with default values. Each step starts where the one before ended. */
+describe('a release, from a bare cluster to uninstalling', () => {
+  let session: { cookie: string; pod: string };
+
+  before(async () => {
+    await uninstallRelease();
+    await removeGatewayApi();
+    await kubectl('delete', CRD, '--ignore-not-found');
+    await kubectl('delete', 'secret,lease', '--all', '-n', RELEASE_NAMESPACE);
+    await Promise.all([ensureReleaseNamespace(), createNamespace(NAMESPACE)]);
+    await deployEcho(NAMESPACE, { name: 'echo', replicas: 2, drainSeconds: 0 });
+  });
+
+  after(async () => {
+    await deleteNamespace(NAMESPACE);
+    await installGatewayApi();
+    await ensureRelease();
+  });
+
+  it('installs before the Gateway API CRDs, and judges a policy the moment helm returns', async () => {
+    const notes = await helm('install', RELEASE, CHART, '-n', RELEASE_NAMESPACE, '--wait');
+    await apply(policyManifest(NAMESPACE));
+    expect((await tryApply(policyManifest(NAMESPACE, 'bad', INVALID))).stderr).to.include('headerName');
+    expect(notes).to.include('no Gateway API CRDs yet').and.include('gatewayClassName: plimsoll');
+  });
+
+  it('passes helm test', async () => {
+    expect(await helm('test', RELEASE, '-n', RELEASE_NAMESPACE, '--logs')).to.include('refuses an invalid one');
+  });
+
+  it('creates the GatewayClass once the CRDs arrive', async () => {
+    await installGatewayApi();
+    await kubectl('wait', 'gatewayclass/plimsoll', '--for=create', '--timeout=1m');
+    await kubectl('wait', 'gatewayclass/plimsoll', '--for=condition=Accepted', '--timeout=1m');
+  });
+
+  it('serves through a LoadBalancer that has no address, and says how to reach it', async () => {
+    await apply([gatewayManifest(NAMESPACE, 'web'), routeManifest(NAMESPACE, 'web')]);
+    const { message } = await programmed(NAMESPACE, 'web', 'AddressNotAssigned');
+    expect(message).to.include('port-forward service/web-plimsoll').and.include('dataplane.service.type=ClusterIP');
+    await rolledOut(NAMESPACE, 'web-plimsoll');
+    session = await withPortForward({ namespace: NAMESPACE, target: 'service/web-plimsoll', port: 80 }, openSession);
+    const { spec } = await get('-n', NAMESPACE, 'service/web-plimsoll');
+    expect(spec).to.include({ type: 'LoadBalancer', externalTrafficPolicy: 'Local' });
+  });
+
+  it("takes the load balancer's address once there is one", async () => {
+    const status = { status: { loadBalancer: { ingress: [{ hostname: 'web.example' }] } } };
+    await kubectl(
+      'patch',
+      '-n',
+      NAMESPACE,
+      'service/web-plimsoll',
+      '--subresource=status',
+      '-p',
+      JSON.stringify(status),
+    );
+    expect((await programmed(NAMESPACE, 'web')).addresses).to.deep.equal(['web.example']);
+  });
+
+  it('with the webhook down, blocks only new and changed policies', async () => {
+    await apply(policyManifest(NAMESPACE, 'spare', {}));
+    await kubectl('scale', '-n', RELEASE_NAMESPACE, `deployment/${RELEASE}`, '--replicas=0');
+    await eventually(async () => expect(await podsOf(RELEASE_NAMESPACE, RELEASE)).to.deep.equal([]));
+    await oldOperatorsGone();
+
+    expect((await tryAdmission(NAMESPACE)).stderr).to.include('failed calling webhook');
+    const changed = policyManifest(NAMESPACE, 'spare', { loadBalancing: { type: 'Random' } });
+    expect((await tryApply(changed)).stderr).to.include('failed calling webhook');
+    await kubectl('label', '-n', NAMESPACE, 'backendlbpolicy/spare', 'team=web');
+    await kubectl('delete', '-n', NAMESPACE, 'backendlbpolicy/spare');
+    await apply(routeManifest(NAMESPACE, 'web', 'other'));
+  });
+
+  it("upgrades the CRD under Gateway API's safe-upgrades policy, with the webhook still down", async () => {
+    const stripped = await get(CRD);
+    delete stripped.metadata.annotations['gateway.networking.k8s.io/channel'];
+    delete stripped.metadata.annotations['gateway.networking.k8s.io/bundle-version'];
+    const control = await attempt('kubectl', ['replace', '--dry-run=server', '--filename=-'], JSON.stringify(stripped));
+    expect(control.stderr, 'the policy is in force').to.include('safe-upgrades');
+
+    const next = await mkdtemp(join(tmpdir(), 'plimsoll-chart-'));
+    try {
+      await cp(CHART, next, { recursive: true });
+      const file = join(next, 'files/backendlbpolicy.yaml');
+      const crd = parse(await readFile(file, 'utf8'));
+      crd.spec.versions[0].schema.openAPIV3Schema.properties.spec.properties.added = { type: 'string' };
+      await writeFile(file, stringify(crd));
+      await helm('upgrade', RELEASE, next, '-n', RELEASE_NAMESPACE, '--set=operator.replicas=0');
+    } finally {
+      await rm(next, { recursive: true });
+    }
+    expect((await get(CRD)).spec.versions[0].schema.openAPIV3Schema.properties.spec.properties).to.have.property(
+      'added',
+    );
+  });
+
+  it('uninstalls with the webhook down: policies, the key and traffic stay, and nothing blocks', async () => {
+    await uninstallRelease();
+    await eventually(async () => expect((await tryAdmission(NAMESPACE)).ok).to.equal(true));
+    await get('-n', NAMESPACE, 'backendlbpolicy/sticky');
+    await expectSession(await proxyOrigins(NAMESPACE, 'web'), session);
+
+    const ours = ['--selector=app.kubernetes.io/name=plimsoll', '--output=name'];
+    const kinds = 'all,configmaps,serviceaccounts,roles,rolebindings,clusterroles,clusterrolebindings,pdb,secrets';
+    await eventually(async () => {
+      const left = await kubectl('get', `${kinds},validatingwebhookconfigurations`, '-n', RELEASE_NAMESPACE, ...ours);
+      expect(left).to.equal('secret/plimsoll-session-key');
+    });
+  });
+
+  it('installs again beside the CRDs, takes its proxies back and keeps their sessions', async () => {
+    const before = (await podsOf(NAMESPACE, 'web-plimsoll')).map(({ name }) => name);
+    await ensureRelease();
+    // The operator has a new address, so the pods are replaced.
+    await eventually(async () => {
+      expect((await podsOf(NAMESPACE, 'web-plimsoll')).filter(({ name }) => before.includes(name))).to.deep.equal([]);
+    });
+    await rolledOut(NAMESPACE, 'web-plimsoll');
+    const address = await clusterIp(NAMESPACE, 'web-plimsoll');
+    await eventually(async () => expect((await programmed(NAMESPACE, 'web')).addresses).to.deep.equal([address]));
+    await serving(`http://${address}`);
+    await expectSession(await proxyOrigins(NAMESPACE, 'web'), session);
+  });
+});

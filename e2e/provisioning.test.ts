@@ -1,0 +1,239 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { expect } from 'chai';
+import { after, before, describe, it } from 'mocha';
+import { writesSince } from './support/cluster.ts';
+import { deployEcho } from './support/echo.ts';
+import { eventually } from './support/eventually.ts';
+import {
+  apply,
+  clusterIp,
+  createNamespace,
+  deleteNamespace,
+  get,
+  kubectl,
+  podsOf,
+  rolledOut,
+} from './support/kubectl.ts';
+import { underLoad } from './support/load.ts';
+import { ensureRelease, RELEASE, RELEASE_NAMESPACE, restartOperators, upgradeRelease } from './support/release.ts';
+import { gatewayManifest, httpListener, programmed, routeManifest, serving } from './support/site.ts';
+
+const NAMESPACE = 'provisioning';
+const NAME = 'web-plimsoll';
+const KINDS = 'serviceaccounts,configmaps,deployments,services,poddisruptionbudgets,horizontalpodautoscalers';
+const infrastructure = { labels: { team: 'edge' }, annotations: { 'example.com/cost-centre': '42' } };
+
+const inNamespace = (...args: string[]) => kubectl('-n', NAMESPACE, ...args);
+const object = (kind: string, name = NAME) => get('-n', NAMESPACE, `${kind}/${name}`);
+const patch = (target: string, type: string, body: unknown) =>
+  inNamespace('patch', target, `--type=${type}`, '-p', JSON.stringify(body));
+const podNames = async () => (await podsOf(NAMESPACE, NAME)).map(({ name }) => name);
+const servicePorts = async () => (await object('service')).spec.ports.map(({ port }: any) => port);
+const applyWeb = (spec: object = {}) => apply(gatewayManifest(NAMESPACE, 'web', { infrastructure, ...spec }));
+
+async function objectsOf(gateway: string): Promise<any[]> {
+  return (await get('-n', NAMESPACE, KINDS, `--selector=gateway.networking.k8s.io/gateway-name=${gateway}`)).items;
+}
+
+/** Returns once the operator has written the Deployment again, after all that it had seen before. */
+async function deploymentRewritten() {
+  await patch(`deployment/${NAME}`, 'merge', { spec: { revisionHistoryLimit: 9 } });
+  await eventually(async () => expect((await object('deployment')).spec.revisionHistoryLimit).to.equal(3));
+}
+
+describe("a Gateway's proxies", () => {
+  let url: string;
+
+  before(async () => {
+    await Promise.all([ensureRelease(), createNamespace(NAMESPACE)]);
+    await Promise.all([applyWeb(), apply(routeManifest(NAMESPACE, 'web'))]);
+    await deployEcho(NAMESPACE, { name: 'echo', drainSeconds: 0 });
+    await rolledOut(NAMESPACE, NAME);
+    url = `http://${await clusterIp(NAMESPACE, NAME)}`;
+  });
+
+  after(async () => {
+    await deleteNamespace(NAMESPACE);
+    await ensureRelease();
+  });
+
+  it('serve port 80 without root, in a restricted namespace, at the address in the status', async () => {
+    const { addresses } = await programmed(NAMESPACE, 'web');
+    expect((await serving(`http://${addresses[0]}:80`)).service).to.equal('echo');
+    expect(await inNamespace('exec', `deployment/${NAME}`, '--', 'node', '-p', 'process.getuid()')).to.equal('65532');
+  });
+
+  it("are owned by the Gateway, and carry its name and its infrastructure's labels and annotations", async () => {
+    const { uid } = (await object('gateway', 'web')).metadata;
+    const objects = await objectsOf('web');
+    expect(objects.map(({ kind }) => kind)).to.have.members([
+      'ServiceAccount',
+      'ConfigMap',
+      'Deployment',
+      'Service',
+      'PodDisruptionBudget',
+    ]);
+    const pod = await object('pod', (await podNames())[0]);
+    expect(pod.spec.containers).to.have.length(1);
+    for (const { metadata } of [...objects, pod]) {
+      expect(metadata.labels).to.include({ team: 'edge', 'gateway.networking.k8s.io/gateway-name': 'web' });
+      expect(metadata.annotations).to.include(infrastructure.annotations);
+    }
+    for (const { metadata } of objects)
+      expect(metadata).to.nested.include({ name: NAME, 'ownerReferences[0].uid': uid });
+  });
+
+  it('have heaps that fit the memory limit, as the operator does', async () => {
+    const heapMiB = async (namespace: string, deployment: string) => {
+      const script = `new worker_threads.Worker("console.log(require('v8').getHeapStatistics().heap_size_limit / 2 ** 20)", { eval: true })`;
+      return Number(await kubectl('exec', '-n', namespace, `deployment/${deployment}`, '--', 'node', '-e', script));
+    };
+    // Both have 1 GiB. Each of a proxy's threads, five at most, has a heap of its own.
+    expect(await heapMiB(NAMESPACE, NAME)).to.be.within(100, 1024 / 5);
+    expect(await heapMiB(RELEASE_NAMESPACE, RELEASE)).to.be.within(600, 950);
+  });
+
+  it('follow listeners without being replaced, and keep their Service while no listener is valid', async () => {
+    const [pods, { metadata }] = [await podNames(), await object('deployment')];
+    await applyWeb({ listeners: [httpListener(80), httpListener(8081)] });
+    await serving(`${url}:8081`);
+
+    await applyWeb({ listeners: [httpListener(19090)] });
+    await programmed(NAMESPACE, 'web', 'Invalid');
+    await applyWeb();
+    await eventually(async () => expect(await servicePorts()).to.deep.equal([80]));
+    await serving(url);
+    expect(await podNames()).to.deep.equal(pods);
+    expect((await object('deployment')).metadata.generation).to.equal(metadata.generation);
+  });
+
+  it('are repaired when edited or deleted, while what others add stays', async () => {
+    const config = (await object('configmap')).data;
+    await inNamespace('annotate', `service/${NAME}`, 'example.com/note=mine');
+    await patch(`service/${NAME}`, 'json', [
+      { op: 'replace', path: '/spec/ports/0/port', value: 81 },
+      { op: 'replace', path: '/spec/selector', value: { app: 'other' } },
+    ]);
+    await patch(`configmap/${NAME}`, 'json', [{ op: 'remove', path: '/data/ca.crt' }]);
+    await inNamespace('label', `serviceaccount/${NAME}`, 'app.kubernetes.io/managed-by-');
+    await inNamespace('scale', `deployment/${NAME}`, '--replicas=3');
+    await inNamespace('delete', `poddisruptionbudget/${NAME}`);
+    await eventually(async () => {
+      expect(await servicePorts()).to.deep.equal([80]);
+      expect((await object('configmap')).data).to.deep.equal(config);
+      expect((await object('serviceaccount')).metadata.labels).to.include({
+        'app.kubernetes.io/managed-by': 'plimsoll',
+      });
+      expect((await object('deployment')).spec.replicas).to.equal(2);
+      await object('poddisruptionbudget');
+    });
+    expect((await object('service')).metadata.annotations).to.include({ 'example.com/note': 'mine' });
+    await serving(url);
+  });
+
+  it("leave the replica count to a user's autoscaler for as long as it exists", async () => {
+    await inNamespace('autoscale', `deployment/${NAME}`, '--name=mine', '--min=1', '--max=3');
+    await deploymentRewritten();
+    expect((await object('deployment')).spec.replicas).to.equal(2);
+    await inNamespace('scale', `deployment/${NAME}`, '--replicas=1');
+    await deploymentRewritten();
+    expect((await object('deployment')).spec.replicas).to.equal(1);
+
+    await inNamespace('delete', 'hpa/mine');
+    await eventually(async () => expect((await object('deployment')).spec.replicas).to.equal(2));
+  });
+
+  it('never take over an object of the same name, even with our labels, and come once it is gone', async () => {
+    const { labels, annotations } = (await object('serviceaccount')).metadata;
+    const metadata = {
+      namespace: NAMESPACE,
+      name: 'taken-plimsoll',
+      labels: { ...labels, 'gateway.networking.k8s.io/gateway-name': 'taken' },
+      annotations: { ...annotations, 'plimsoll.dev/gateway': 'taken' },
+    };
+    await apply([
+      { apiVersion: 'v1', kind: 'ServiceAccount', metadata },
+      {
+        apiVersion: 'v1',
+        kind: 'Service',
+        metadata: { ...metadata, labels: {}, annotations: {} },
+        spec: { ports: [{ port: 1 }] },
+      },
+    ]);
+    const [account, service] = [await object('serviceaccount', metadata.name), await object('service', metadata.name)];
+    await apply(gatewayManifest(NAMESPACE, 'taken'));
+    const reports = (kind: string) =>
+      eventually(async () => {
+        expect((await programmed(NAMESPACE, 'taken', 'NoResources')).message).to.match(
+          new RegExp(`^${kind} taken-plimsoll already exists`),
+        );
+      });
+
+    await reports('ServiceAccount');
+    expect(await objectsOf('taken')).to.deep.equal([account]);
+    await inNamespace('delete', 'serviceaccount', metadata.name);
+    await reports('Service');
+    expect(await object('service', metadata.name)).to.deep.equal(service);
+  });
+
+  it('get safe names for a long, dotted Gateway name, and go with their Gateway or its class', async () => {
+    const name = `1.${'long.'.repeat(20)}example`;
+    await apply([gatewayManifest(NAMESPACE, name), routeManifest(NAMESPACE, 'web', name)]);
+    await serving(`http://${(await programmed(NAMESPACE, name)).addresses[0]}`);
+    await inNamespace('delete', 'gateway', name);
+    await apply(gatewayManifest(NAMESPACE, 'moved'));
+    await eventually(async () => expect(await objectsOf('moved')).to.have.length(5));
+    await apply(gatewayManifest(NAMESPACE, 'moved', { gatewayClassName: 'another' }));
+    await eventually(async () => {
+      const names = (await get('-n', NAMESPACE, KINDS, '--selector=app.kubernetes.io/managed-by=plimsoll')).items.map(
+        ({ metadata }: any) => metadata.name,
+      );
+      expect([...new Set(names)]).to.have.members([NAME, 'taken-plimsoll']);
+    });
+  });
+
+  it('are replaced for a new config without losing a request', async () => {
+    const old = await podNames();
+    // The API server rewrites these quantities, which the next test must not take for drift.
+    const resources = { requests: { cpu: 0.05 }, limits: { memory: '1024Mi' } };
+    const autoscaling = { enabled: true, minReplicas: 1 };
+    const report = await underLoad({ url, keepAlive: false, perSecond: 40 }, async () => {
+      await upgradeRelease({ dataplane: { config: { workers: 1 }, resources, autoscaling } });
+      await eventually(async () => {
+        const pods = await inNamespace('get', 'pods', '--output=name');
+        expect(old.filter((name) => pods.includes(name))).to.deep.equal([]);
+      });
+    });
+    expect(report.failures).to.deep.equal([]);
+    expect((await object('configmap')).data['config.yaml']).to.include('workers: 1');
+    expect((await object('hpa')).spec).to.nested.include({ minReplicas: 1, 'scaleTargetRef.name': NAME });
+    expect((await object('deployment')).spec.replicas, 'the count that the autoscaler found').to.equal(2);
+  });
+
+  it('see no write once settled, even from new operators and with a Gateway that is held up', async () => {
+    await inNamespace('scale', `deployment/${NAME}`, '--replicas=1');
+    await Promise.all([rolledOut(NAMESPACE, NAME), rolledOut(NAMESPACE, 'taken-plimsoll')]);
+    const since = new Date();
+    await restartOperators();
+    const holder = async () =>
+      (await get('-n', RELEASE_NAMESPACE, `lease/${RELEASE}`)).spec.holderIdentity.split('_')[0];
+    const operators = (await podsOf(RELEASE_NAMESPACE, RELEASE)).map(({ name }) => name);
+    await eventually(async () => expect(await holder()).to.be.oneOf(operators));
+    // An absence can only be watched for.
+    await sleep(2000);
+    const writes = (await writesSince(since)).filter(
+      ({ user, resource, namespace }) =>
+        user === `system:serviceaccount:${RELEASE_NAMESPACE}:${RELEASE}` &&
+        !['leases', 'tokenreviews'].includes(resource) &&
+        [undefined, NAMESPACE, RELEASE_NAMESPACE].includes(namespace),
+    );
+    expect(writes).to.deep.equal([]);
+  });
+
+  it('lose the autoscaler that is no longer wanted', async () => {
+    await inNamespace('delete', 'gateway/taken');
+    await ensureRelease();
+    await eventually(async () => expect(await inNamespace('get', 'hpa', '--output=name')).to.equal(''));
+    expect((await object('deployment')).spec.replicas).to.equal(2);
+  });
+});

@@ -1,0 +1,164 @@
+import { randomBytes } from 'node:crypto';
+import { expect } from 'chai';
+import { after, before, describe, it } from 'mocha';
+import { deriveSessionKey } from '../operator/trust/session-master.ts';
+import { Secret } from '../snapshot/secret.ts';
+import { deployEcho } from './support/echo.ts';
+import { eventually } from './support/eventually.ts';
+import { send } from './support/http.ts';
+import {
+  apply,
+  createNamespace,
+  deleteNamespace,
+  get,
+  kubectl,
+  rolledOut,
+  withPortForward,
+} from './support/kubectl.ts';
+import { ensureRelease, helmUpgrade, OPERATOR_PODS, RELEASE_NAMESPACE, upgradeRelease } from './support/release.ts';
+import {
+  expectSession,
+  gatewayManifest,
+  openSession,
+  policyManifest,
+  proxyOrigins,
+  routeManifest,
+} from './support/site.ts';
+
+const NAMESPACE = 'session-keys';
+const PROXY_PODS = 'app.kubernetes.io/component=proxy';
+
+const newKey = () => randomBytes(32).toString('hex');
+const derived = (master: string) => deriveSessionKey(new Secret(master), NAMESPACE).reveal();
+const origins = () => proxyOrigins(NAMESPACE, 'web');
+const logs = (namespace: string, selector: string) => kubectl('logs', '-n', namespace, '-l', selector, '--tail=-1');
+
+function storeKey(namespace: string, key: string) {
+  return apply(
+    { apiVersion: 'v1', kind: 'Secret', metadata: { namespace, name: 'own-key' }, stringData: { key } },
+    '--server-side',
+  );
+}
+
+/** A session from one replica holds on the other, and on the pods that replace them both. */
+async function sessionAcrossRollout() {
+  const old = await origins();
+  expect(old).to.have.length(2);
+  const session = await openSession(old[0]!);
+  await eventually(() => expectSession(old, session));
+  await kubectl('rollout', 'restart', '-n', NAMESPACE, 'deployment/web-plimsoll');
+  await rolledOut(NAMESPACE, 'web-plimsoll');
+  const fresh = await origins();
+  expect(fresh.filter((origin) => !old.includes(origin))).to.have.length(2);
+  await expectSession(fresh, session);
+  return session;
+}
+
+/** Waits until every proxy has moved on to another key: it answers the cookie with a new session. */
+async function forgotten({ cookie }: { cookie: string }) {
+  await eventually(async () => {
+    for (const origin of await origins()) {
+      expect((await send(origin, { headers: { cookie } })).headers).to.have.property('set-cookie');
+    }
+  });
+}
+
+async function expectNowhere(...keys: string[]) {
+  const target = { namespace: NAMESPACE, target: 'deployment/web-plimsoll', port: 19080 };
+  const texts = await Promise.all([
+    withPortForward(target, async (origin) => (await send(`${origin}/snapshots`)).body),
+    logs(NAMESPACE, PROXY_PODS),
+    logs(RELEASE_NAMESPACE, OPERATOR_PODS),
+    ...[NAMESPACE, RELEASE_NAMESPACE].map((namespace) =>
+      kubectl('get', 'configmaps,deployments,pods,events', '-n', namespace, '--output=json'),
+    ),
+  ]);
+  expect(texts[0]).to.include('backendClusters');
+  for (const form of keys.flatMap((key) => [key, btoa(key)])) expect(texts.join().includes(form)).to.equal(false);
+}
+
+/** Each test starts with the session of the one before, to see the key change. */
+describe('the session key', () => {
+  const [shared, existing] = [newKey(), newKey()];
+  let session: { cookie: string; pod: string };
+
+  before(async () => {
+    await Promise.all([ensureRelease(), createNamespace(NAMESPACE)]);
+    await apply([gatewayManifest(NAMESPACE, 'web'), routeManifest(NAMESPACE, 'web'), policyManifest(NAMESPACE)]);
+    await deployEcho(NAMESPACE, { name: 'echo', replicas: 2, drainSeconds: 0 });
+    await rolledOut(NAMESPACE, 'web-plimsoll');
+  });
+
+  after(async () => {
+    await deleteNamespace(NAMESPACE);
+    await ensureRelease();
+    await kubectl('delete', '-n', RELEASE_NAMESPACE, 'secret/own-key', '--ignore-not-found');
+  });
+
+  it('when generated, keeps a session across two replicas and a rollout, and shows nowhere', async () => {
+    session = await sessionAcrossRollout();
+    const master = atob((await get('-n', RELEASE_NAMESPACE, 'secret/plimsoll-session-key')).data.key);
+    await expectNowhere(master, derived(master));
+  });
+
+  it('from sharedSecret, does too', async () => {
+    await upgradeRelease({ dataplane: { sessionPersistence: { sharedSecret: shared } } });
+    await forgotten(session);
+    session = await sessionAcrossRollout();
+    await expectNowhere(shared, derived(shared));
+  });
+
+  it('stops a new operator from starting if it is too short, while the old ones serve on', async () => {
+    await storeKey(RELEASE_NAMESPACE, 'too-short');
+    await helmUpgrade({ dataplane: { sessionPersistence: { existingSecret: 'own-key' } } });
+    await eventually(async () => {
+      const { items } = await get('-n', RELEASE_NAMESPACE, 'pods', '-l', OPERATOR_PODS);
+      const messages = items
+        .map(({ status }: any) => status.containerStatuses?.[0].lastState.terminated?.message)
+        .join();
+      expect(messages).to.include('Secret plimsoll-system/own-key holds a session key of 9 characters');
+    });
+    await expectSession(await origins(), session);
+  });
+
+  it('from existingSecret, keeps a session across two replicas and a rollout', async () => {
+    await storeKey(RELEASE_NAMESPACE, `${existing}\n`);
+    // Other values than before, so that the pods need not wait out their back-off.
+    await upgradeRelease({
+      operator: { logLevel: 'debug' },
+      dataplane: { sessionPersistence: { existingSecret: 'own-key' } },
+    });
+    await forgotten(session);
+    session = await sessionAcrossRollout();
+    await expectNowhere(existing, derived(existing));
+  });
+
+  it('is followed as its Secret changes, but not to a bad edit', async () => {
+    await storeKey(RELEASE_NAMESPACE, 'oops');
+    await eventually(async () =>
+      expect(await logs(RELEASE_NAMESPACE, OPERATOR_PODS)).to.include('keeping the last good session key'),
+    );
+    await expectSession(await origins(), session);
+
+    await storeKey(RELEASE_NAMESPACE, shared);
+    await forgotten(session);
+    session = await openSession((await origins())[0]!);
+  });
+
+  it("from sharedSecretFile, keeps a session too: here one that the namespace's derived key signed", async () => {
+    await storeKey(NAMESPACE, `${derived(shared)}\n`);
+    const old = await origins();
+    await upgradeRelease({
+      dataplane: {
+        sessionPersistence: { sharedSecretFile: '/etc/session-secret/key' },
+        extraVolumes: [{ name: 'session-secret', secret: { secretName: 'own-key' } }],
+        extraVolumeMounts: [{ name: 'session-secret', mountPath: '/etc/session-secret', readOnly: true }],
+      },
+    });
+    await eventually(async () => expect((await origins()).filter((origin) => old.includes(origin))).to.deep.equal([]));
+    await rolledOut(NAMESPACE, 'web-plimsoll');
+    await expectSession(await origins(), session);
+    await sessionAcrossRollout();
+    await expectNowhere(derived(shared));
+  });
+});

@@ -1,0 +1,111 @@
+import { expect } from 'chai';
+import { afterEach, beforeEach, describe, it } from 'mocha';
+import { createLogger } from '../../platform/log.ts';
+import { until } from '../../platform/testing/until.ts';
+import { KubeClient } from '../kube/client.ts';
+import { FakeApiServer } from '../testing/api-server.ts';
+import { PROXY_RESOURCES } from './kinds.ts';
+import { Provisioner } from './provisioner.ts';
+import { contextWith, PLAN, render } from './testing/fixtures.ts';
+
+/** Server-side apply needs a real API server, so what the leader's writes do is in e2e/provisioning.test.ts. */
+describe('the provisioner', () => {
+  let api: FakeApiServer;
+  let provisioner: Provisioner;
+  let hasDelivered;
+  const states = new Map();
+
+  beforeEach(async () => {
+    api = await FakeApiServer.start();
+    api.put('services', { metadata: { namespace: 'system', name: 'plimsoll' }, spec: { clusterIP: 'fd00::1' } });
+    states.clear();
+  });
+
+  afterEach(async () => {
+    provisioner.stop();
+    await api.stop();
+  });
+
+  async function start(isLeader: boolean, ...plans) {
+    provisioner = new Provisioner({
+      leadership: { isLeader, client: new KubeClient(api.connect()), onChange() {} },
+      settings: { namespace: 'system', serviceName: 'plimsoll', dataplane: contextWith().dataplane } as any,
+      log: createLogger('silent'),
+      certificate: { caBundle: 'CA', onChange() {}, requireDelivery: (check) => (hasDelivered = check) },
+      onState: (gateway, state) => states.set(gateway, state),
+    });
+    await provisioner.start();
+    provisioner.update(new Map(plans.map((plan) => [`shop/${plan.name}`, plan])));
+    await provisioner.idle();
+  }
+
+  const put = (kind, object = render()[kind]) => api.put(PROXY_RESOURCES[kind].plural, object);
+  const writes = () => api.requests.filter(({ verb }) => !['get', 'list', 'watch'].includes(verb));
+
+  it('off the leader, knows each state by the time it is idle, and writes nothing', async () => {
+    put('ConfigMap', { metadata: { namespace: 'shop', name: 'held-plimsoll' } });
+    await start(false, PLAN, { ...PLAN, name: 'held', uid: 'held' });
+    expect(states.get('shop/web').pending.reason).to.equal('Pending');
+    expect(states.get('shop/held').pending.message).to.include('ConfigMap held-plimsoll already exists');
+    expect(writes()).to.deep.equal([]);
+
+    provisioner.update(new Map([['shop/web', undefined]]));
+    await provisioner.idle();
+    expect(states.get('shop/web')).to.equal(undefined);
+  });
+
+  it("reports the API server's refusal, but not its outage", async () => {
+    api.intercept = ({ verb, name }) =>
+      verb === 'patch' ? { 'web-plimsoll': 403, 'other-plimsoll': 503 }[name] : undefined;
+    await start(true, PLAN, { ...PLAN, name: 'other' });
+    expect(states.get('shop/web').pending.message).to.equal(
+      'The API server refused ServiceAccount web-plimsoll: refused with 403',
+    );
+    expect(states.get('shop/other').pending.reason).to.equal('Pending');
+  });
+
+  it("points proxies at the operator's IPv6 address", async () => {
+    // The fake can patch an object, but not create one by a patch.
+    put('ServiceAccount');
+    put('ConfigMap');
+    await start(true, PLAN);
+    await until(() => api.seen('patch', 'deployments').length > 0);
+    const { args } = api.seen('patch', 'deployments')[0].body.spec.template.spec.containers[0];
+    expect(args).to.include('--operator=[fd00::1]:9444');
+  });
+
+  it('creates nothing for a Gateway without a port, and the GatewayClass once its kind is installed', async () => {
+    api.absent.add('gatewayclasses');
+    await start(true, { ...PLAN, ports: [] });
+    expect(writes()).to.deep.equal([]);
+    api.absent.clear();
+    await until(() => api.get('gatewayclasses', 'plimsoll'));
+    expect(api.get('gatewayclasses', 'plimsoll').spec).to.deep.equal({
+      controllerName: 'plimsoll.dev/gateway-controller',
+    });
+  });
+
+  it('knows a proxy only by the very ServiceAccount that the present Gateway owns', async () => {
+    const { metadata: ours } = put('ServiceAccount');
+    const copy = render({ name: 'copy' }).ServiceAccount.metadata;
+    const { metadata: unowned } = put('ServiceAccount', { metadata: { ...copy, ownerReferences: [] } });
+    const { metadata: renamed } = put('ServiceAccount', { metadata: { ...ours, name: 'other' } });
+    await start(false, PLAN, { ...PLAN, name: 'copy' });
+    const accounts = [ours, { ...ours, uid: 'earlier' }, unowned, renamed];
+    expect(accounts.map((account) => provisioner.gatewayOf(account))).to.deep.equal([
+      'shop/web',
+      undefined,
+      undefined,
+      undefined,
+    ]);
+
+    provisioner.update(new Map([['shop/web', { ...PLAN, uid: 'successor' }]]));
+    expect(provisioner.gatewayOf(ours)).to.equal(undefined);
+  });
+
+  it('holds a new certificate back until each ConfigMap has its CA', async () => {
+    put('ConfigMap');
+    await start(false, PLAN);
+    expect([hasDelivered('CA'), hasDelivered('new CA')]).to.deep.equal([true, false]);
+  });
+});
