@@ -70,9 +70,10 @@ describe('when the operator fails', () => {
   });
 
   it('a rollout fails no request and no admission, and writes nothing', async () => {
-    const since = new Date();
+    let since: Date;
     const refusals: string[] = [];
     await losesNoRequest(async () => {
+      since = new Date();
       let rolling = true;
       const admissions = (async () => {
         while (rolling) {
@@ -93,7 +94,7 @@ describe('when the operator fails', () => {
     expect(refusals).to.deep.equal([]);
     const { leader } = await operatorRoles();
     await eventually(async () => expect(await operatorMetric(leader, 'status_backlog')).to.equal(0));
-    expect(await writesSince(since)).to.deep.equal([]);
+    expect(await writesSince(since!)).to.deep.equal([]);
   });
 
   it('leader and follower serve the same snapshot', async () => {
@@ -172,7 +173,7 @@ describe('when the operator fails', () => {
     expect(entries.flatMap((message) => Object.values(message.entries))).not.to.include(null);
   });
 
-  it('with no operator, then one that cannot list endpoints, proxies keep serving what they had', async () => {
+  it('with no operator, then one that cannot list endpoints, proxies keep serving, and retry with jitter', async () => {
     const role = await get(`clusterrole/${RELEASE}`);
     const setRules = (rules: object[]) =>
       kubectl('patch', `clusterrole/${RELEASE}`, '--patch', JSON.stringify({ rules }));
@@ -203,5 +204,11 @@ describe('when the operator fails', () => {
       }
       await Promise.all([shop.serves('while-away'), shop.hasStatus('while-away')]);
     });
+    const delays = await Promise.all(
+      (await shop.proxies()).map(async ({ name }) =>
+        (await kubectl('logs', '-n', shop.namespace, name)).match(/"retryMs":\d+/g)!.slice(-3),
+      ),
+    );
+    expect(new Set(delays.flat()).size, 'distinct delays before reconnecting').to.be.above(3);
   });
 });

@@ -74,13 +74,14 @@ export class OperatorFeed {
     const { signal } = this.#stopping;
     const { log } = this.#options;
     while (!signal.aborted) {
-      try {
-        const { reason, routine } = await this.#follow();
-        log[routine ? 'info' : 'warn']({ reason }, 'the operator ended the stream; connecting again');
-      } catch (error) {
-        if (!signal.aborted) log.warn({ error: String(error) }, 'no stream from the operator; connecting again');
-      }
-      await sleep(this.#backoff.nextMs(), undefined, { signal }).catch(() => {});
+      const { reason, routine } = await this.#follow().catch((error: Error & { code?: string }) => ({
+        reason: error.message || error.code,
+        routine: false,
+      }));
+      if (signal.aborted) return;
+      const retryMs = Math.round(this.#backoff.nextMs());
+      log[routine ? 'info' : 'warn']({ reason, retryMs }, 'no stream from the operator; connecting again');
+      await sleep(retryMs, undefined, { signal }).catch(() => {});
     }
   }
 
