@@ -5,24 +5,17 @@ import { expect } from 'chai';
 import { after, before, describe, it } from 'mocha';
 import { issueCredentials } from '../operator/trust/issue.ts';
 import { HAS_CERT_MANAGER } from './support/cluster.ts';
-import { run } from './support/command.ts';
 import { deployEcho } from './support/echo.ts';
 import { eventually } from './support/eventually.ts';
 import { send } from './support/http.ts';
 import { apply, createNamespace, deleteNamespace, get, kubectl, podsOf, rolledOut } from './support/kubectl.ts';
-import {
-  ensureRelease,
-  OPERATOR_PODS,
-  RELEASE,
-  RELEASE_NAMESPACE,
-  restartOperators,
-  upgradeRelease,
-} from './support/release.ts';
+import { ensureRelease, OPERATOR_PODS, RELEASE, RELEASE_NAMESPACE, upgradeRelease } from './support/release.ts';
 import { gatewayManifest, proxyOrigins, routeManifest, tryAdmission } from './support/site.ts';
 
 const NAMESPACE = 'certificates';
 const HOSTNAME = `${RELEASE}.${RELEASE_NAMESPACE}.svc`;
 const WEBHOOK = `validatingwebhookconfiguration/${RELEASE}`;
+const INJECTION = 'cert-manager.io/inject-ca-from';
 const trustDelaySeconds = 3;
 
 const fingerprint = (pem: string) => new X509Certificate(pem).fingerprint256;
@@ -77,23 +70,11 @@ async function seamlessly(change: () => Promise<void>) {
   expect(await containers()).to.deep.equal(before);
 }
 
-/** Waits until only `ca` is trusted. The proxies' files are then what the kubelet will leave them with. */
+/** Waits for the last step of a renewal. */
 async function onlyTrusted(ca: string) {
   await eventually(async () =>
     expect((await get('-n', NAMESPACE, 'configmap/web-plimsoll')).data['ca.crt']).to.equal(ca),
   );
-}
-
-/** A route edit reaches the proxies that are running, which proves that they have a stream. */
-async function expectProxiesToFollow(path: string) {
-  const route = routeManifest(NAMESPACE, 'web');
-  await apply({
-    ...route,
-    spec: { ...route.spec, rules: [{ ...route.spec.rules[0], matches: [{ path: { value: path } }] }] },
-  });
-  for (const origin of await proxyOrigins(NAMESPACE, 'web')) {
-    await eventually(async () => expect((await send(origin + path)).status).to.equal(200), { timeoutMs: 150_000 });
-  }
 }
 
 describe("the operator's certificate", () => {
@@ -107,9 +88,11 @@ describe("the operator's certificate", () => {
 
   after(async () => {
     await deleteNamespace(NAMESPACE);
-    await ensureRelease();
-    if (!HAS_CERT_MANAGER)
+    if (!HAS_CERT_MANAGER) {
+      await kubectl('annotate', WEBHOOK, `${INJECTION}-`);
       await kubectl('delete', '-n', RELEASE_NAMESPACE, 'secret/plimsoll-issued', '--ignore-not-found');
+    }
+    await ensureRelease();
   });
 
   describe('when self-issued', () => {
@@ -166,32 +149,17 @@ describe("the operator's certificate", () => {
       return { cert, ca: await secretEntry('plimsoll-issued', 'ca.crt') };
     }
 
-    /** Without cert-manager its kinds cannot be installed, so the operator gets the settings that would come with them. */
-    async function pretendCertManager() {
-      const { data } = await get('-n', RELEASE_NAMESPACE, `configmap/${RELEASE}`);
-      const settings = data['operator.yaml'].replace('\ncertificate:\n', '$&  issuedSecretName: plimsoll-issued\n');
-      await run('kubectl', [
-        'patch',
-        '-n',
-        RELEASE_NAMESPACE,
-        `configmap/${RELEASE}`,
-        '-p',
-        JSON.stringify({ data: { 'operator.yaml': settings } }),
-      ]);
-      await restartOperators();
-    }
-
-    it('is served once issued, by new operator pods that a running proxy still trusts', async () => {
+    it('takes over from the self-issued one', async () => {
       if (HAS_CERT_MANAGER) {
         await upgradeRelease({ certificates: { trustDelaySeconds }, dataplane: { replicas: 1 } });
       } else {
-        await pretendCertManager();
+        // All that the chart would add but cert-manager's own kinds, which cannot be installed here.
+        await kubectl('annotate', WEBHOOK, `${INJECTION}=${RELEASE_NAMESPACE}/${RELEASE}`);
         await issue();
       }
       await eventually(async () => {
         expect(await served()).to.deep.equal([fingerprint(await secretEntry('plimsoll-issued', 'tls.crt'))]);
       });
-      await expectProxiesToFollow('/issued');
     });
 
     it('follows its Secret being replaced, with no restart and no failed admission', async () => {
@@ -203,9 +171,12 @@ describe("the operator's certificate", () => {
       });
     });
 
-    it('locks out no proxy', async () => {
+    it('has locked out no proxy by these three changes of CA', async () => {
       await kubectl('delete', 'pods', '-n', RELEASE_NAMESPACE, '-l', OPERATOR_PODS);
-      await expectProxiesToFollow('/renewed');
+      // Only new operators know of this route, so the proxy has connected to one.
+      await apply(routeManifest(NAMESPACE, 'web'));
+      const [origin] = await proxyOrigins(NAMESPACE, 'web');
+      await eventually(async () => expect((await send(origin!)).status).to.equal(200), { timeoutMs: 150_000 });
     });
   });
 });

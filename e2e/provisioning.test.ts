@@ -131,6 +131,13 @@ describe("a Gateway's proxies", () => {
     await serving(url);
   });
 
+  it('are replaced when their ServiceAccount is deleted, since its tokens go with it', async () => {
+    const old = await podNames();
+    await inNamespace('delete', `serviceaccount/${NAME}`);
+    await eventually(async () => expect((await podNames()).filter((name) => old.includes(name))).to.deep.equal([]));
+    await rolledOut(NAMESPACE, NAME);
+  });
+
   it("leave the replica count to a user's autoscaler for as long as it exists", async () => {
     await inNamespace('autoscale', `deployment/${NAME}`, '--name=mine', '--min=1', '--max=3');
     await deploymentRewritten();

@@ -73,8 +73,8 @@ export interface OperatorSettings {
   readonly certificate: {
     /** Where the operator keeps what it serves. */
     readonly secretName: string;
-    /** cert-manager's Secret. Absent: the operator issues its own certificates. */
-    readonly issuedSecretName?: string;
+    /** Where cert-manager puts its certificate, if the chart asks it for one. */
+    readonly issuedSecretName: string;
     /** How long a new CA is published before a certificate of its is served. */
     readonly trustDelaySeconds: number;
   };

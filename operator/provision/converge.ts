@@ -9,7 +9,7 @@ import type { Inventory } from './inventory.ts';
 import { PROXY_KINDS, PROXY_RESOURCES, type DesiredObject, type LiveObject, type ProxyKind } from './kinds.ts';
 import { proxyName } from './names.ts';
 import { belongsTo, controllerOf, wasMadeFor } from './ownership.ts';
-import { renderProxyObjects, replicasFor, type RenderContext } from './render.ts';
+import { renderProxyObjects, renderServiceAccount, replicasFor, type RenderContext } from './render.ts';
 
 /** An apply that names a version conflicts with any object of another version, yet creates one that is absent. */
 const ONLY_IF_ABSENT = '1';
@@ -36,10 +36,11 @@ export async function converge(cluster: Cluster, given: GatewayPlan, context: Re
   const plan = given.ports.length > 0 ? given : { ...given, ports: portsOf(inventory.get('Service', key)) };
   if (plan.ports.length === 0) return;
 
-  const objects = renderProxyObjects(plan, context);
+  const account = await ensure(cluster, plan, 'ServiceAccount', stamped(renderServiceAccount(plan)));
+  const objects = renderProxyObjects(plan, account?.metadata.uid ?? '', context);
   const usersAutoscaler = inventory.autoscalersOf(key).some((autoscaler) => !belongsTo(plan, autoscaler));
   const replicas = (live?: LiveObject): number => replicasFor(context.dataplane, usersAutoscaler, replicasOf(live));
-  for (const kind of PROXY_KINDS) {
+  for (const kind of PROXY_KINDS.filter((each) => each !== 'ServiceAccount')) {
     // Two autoscalers on one Deployment stop each other.
     const desired = kind === 'HorizontalPodAutoscaler' && usersAutoscaler ? undefined : objects[kind];
     const held = inventory.get(kind, key);
@@ -63,13 +64,14 @@ export async function remove({ leadership, log }: Cluster, kind: ProxyKind, { me
   log.info({ kind, namespace, name }, 'deleted');
 }
 
+/** Resolves with the object as it is then. Off the leader, that may be none. */
 async function ensure(
   cluster: Cluster,
   plan: GatewayPlan,
   kind: ProxyKind,
   desired: DesiredObject,
   replicas?: (live?: LiveObject) => number,
-): Promise<void> {
+): Promise<LiveObject | undefined> {
   const { inventory, leadership, log } = cluster;
   const { namespace, name } = desired.metadata;
   const isDone = (live: LiveObject | undefined): boolean =>
@@ -77,22 +79,24 @@ async function ensure(
     belongsTo(plan, live) &&
     (!leadership.isLeader ||
       (isSettled(desired, live) && replicas?.(live) === replicasOf(live) && !hasStrayPort(desired, live)));
-  if (isDone(inventory.get(kind, `${namespace}/${name}`))) return;
+  const held = inventory.get(kind, `${namespace}/${name}`);
+  if (isDone(held)) return held;
 
   // The inventory lags behind our own writes, and lacks what has no label of ours.
   const live = await leadership.client.get<LiveObject>(PROXY_RESOURCES[kind], { namespace, name });
   if (live && !belongsTo(plan, live)) {
     throw new Obstacle(`${kind} ${name} already exists and is not this Gateway's. Delete it, or rename the Gateway.`);
   }
-  if (isDone(live) || !leadership.isLeader) return;
+  if (isDone(live) || !leadership.isLeader) return live;
   try {
     const counted = replicas ? { ...desired, spec: { ...desired.spec, replicas: replicas(live) } } : desired;
-    await write(cluster, kind, counted, live);
+    const written = await write(cluster, kind, counted, live);
+    log.info({ kind, namespace, name }, live ? 'updated' : 'created');
+    return written;
   } catch (cause) {
     if (!isApiError(cause, 400, 403, 422)) throw cause;
     throw new Obstacle(`The API server refused ${kind} ${name}: ${cause.message}`, { cause });
   }
-  log.info({ kind, namespace, name }, live ? 'updated' : 'created');
 }
 
 /** Each write names the version that it was decided on, so it hits neither a namesake nor a newer replica count. */
@@ -101,7 +105,7 @@ async function write(
   kind: ProxyKind,
   desired: DesiredObject,
   live?: LiveObject,
-): Promise<void> {
+): Promise<LiveObject> {
   const resource = PROXY_RESOURCES[kind];
   let resourceVersion = live?.metadata.resourceVersion ?? ONLY_IF_ABSENT;
   if (live && hasStrayPort(desired, live)) {
@@ -110,7 +114,7 @@ async function write(
     const patched = await leadership.client.patch(resource, desired.metadata, patch);
     resourceVersion = patched.metadata.resourceVersion ?? resourceVersion;
   }
-  await leadership.client.apply(resource, { ...desired, metadata: { ...desired.metadata, resourceVersion } });
+  return leadership.client.apply(resource, { ...desired, metadata: { ...desired.metadata, resourceVersion } });
 }
 
 function replicasOf(object: LiveObject | undefined): number | undefined {

@@ -7,9 +7,10 @@ const template = (...args: Parameters<typeof render>) => render(...args).Deploym
 const { config } = contextWith().dataplane;
 
 describe("a Gateway's objects", () => {
-  it('replace pods for a new config, but not for a listener or a CA', () => {
+  it('replace pods for a new config or ServiceAccount, but not for a listener or a CA', () => {
     expect(template({ ports: [{ port: 53, protocol: 'UDP' }] }, {}, 'another CA')).to.deep.equal(template());
     expect(template({}, { config: { ...config, log_level: 'debug' } })).to.not.deep.equal(template());
+    expect(template({}, {}, undefined, 'successor')).to.not.deep.equal(template());
   });
 
   it("carry the infrastructure's labels, which outrank the chart's and cannot break the selectors", () => {

@@ -20,15 +20,29 @@ export interface RenderContext {
 }
 
 /** A kind that is absent is not wanted. */
-export type ProxyObjects = { readonly [Kind in ProxyKind]?: DesiredObject };
+export type ProxyObjects = { readonly [Kind in Exclude<ProxyKind, 'ServiceAccount'>]?: DesiredObject };
 
-/** The objects of one Gateway (GEP-1762). The Deployment has no replica count: see `replicasFor`. */
-export function renderProxyObjects(plan: GatewayPlan, { dataplane, operator, caBundle }: RenderContext): ProxyObjects {
-  const name = proxyName(plan.name);
+/** What all of a Gateway's objects carry (GEP-1762). */
+function metadataOf(plan: GatewayPlan): DesiredObject['metadata'] {
+  return {
+    name: proxyName(plan.name),
+    namespace: plan.namespace,
+    labels: { ...plan.labels, ...podSelector(plan), ...MANAGED_BY },
+    annotations: { ...plan.annotations, [GATEWAY_ANNOTATION]: plan.name },
+    ownerReferences: [ownerReference(plan)],
+  };
+}
+
+export function renderServiceAccount(plan: GatewayPlan): DesiredObject {
+  return { metadata: metadataOf(plan), automountServiceAccountToken: false };
+}
+
+/** The other objects, given the ServiceAccount's uid. The Deployment has no replica count: see `replicasFor`. */
+export function renderProxyObjects(plan: GatewayPlan, accountUid: string, context: RenderContext): ProxyObjects {
+  const { dataplane, operator, caBundle } = context;
+  const metadata = metadataOf(plan);
+  const { name, labels, annotations } = metadata;
   const selector = podSelector(plan);
-  const labels = { ...plan.labels, ...selector, ...MANAGED_BY };
-  const annotations = { ...plan.annotations, [GATEWAY_ANNOTATION]: plan.name };
-  const metadata = { name, namespace: plan.namespace, labels, annotations, ownerReferences: [ownerReference(plan)] };
   const config = stringify({ dataplane: { config: dataplane.config } });
   const { service, podDisruptionBudget: budget, autoscaling } = dataplane;
 
@@ -39,11 +53,13 @@ export function renderProxyObjects(plan: GatewayPlan, { dataplane, operator, caB
     template: {
       metadata: {
         labels: { ...dataplane.podLabels, ...labels },
-        // The config is read once, so a change must replace the pods. The CA is read at each connection.
         annotations: {
           ...dataplane.podAnnotations,
           ...annotations,
+          // The config is read once, so a change must replace the pods. The CA is read at each connection.
           'plimsoll.dev/config-hash': fingerprint(config, 16),
+          // Tokens die with their ServiceAccount, and a kubelet fetches no new one for most of an hour.
+          'plimsoll.dev/service-account-uid': accountUid,
         },
       },
       spec: proxyPod(name, selector, dataplane, operator),
@@ -55,7 +71,6 @@ export function renderProxyObjects(plan: GatewayPlan, { dataplane, operator, caB
     selector: { matchLabels: selector },
   };
   return {
-    ServiceAccount: { metadata, automountServiceAccountToken: false },
     ConfigMap: { metadata, data: { [CONFIG_ENTRY]: config, [CA_ENTRY]: caBundle } },
     Deployment: { metadata, spec: deployment },
     Service: {

@@ -27,8 +27,8 @@ describe('the serving certificate', () => {
   beforeEach(async () => (cluster = await TrustCluster.start()));
   afterEach(() => cluster.stop());
 
-  function replica(name, issuedSecretName?) {
-    const certificate = { secretName: 'serving', issuedSecretName, trustDelaySeconds: DELAY_MS / 1000 };
+  function replica(name) {
+    const certificate = { secretName: 'serving', issuedSecretName: 'issued', trustDelaySeconds: DELAY_MS / 1000 };
     const part = cluster.add(ServingCertificate, name, { certificate });
     // Stands for the proxies' ConfigMaps, and counts the leader's checks.
     const proxies = { delivered: true, checks: 0 };
@@ -36,8 +36,8 @@ describe('the serving certificate', () => {
     return Object.assign(part, { proxies });
   }
 
-  async function leading(issuedSecretName?) {
-    const leader = replica('a', issuedSecretName);
+  async function leading() {
+    const leader = replica('a');
     cluster.elect('a');
     await until(() => leader.ready);
     return leader;
@@ -146,7 +146,8 @@ describe('the serving certificate', () => {
     );
 
     it('is waited for, and never replaced by one of our own', async () => {
-      const part = replica('a', 'issued');
+      cluster.useCertManager();
+      const part = replica('a');
       await until(() => cluster.logged.includes('waiting for cert-manager'));
       expect(cluster.api.seen('create')).to.deep.equal([]);
       cluster.issue(first);
@@ -154,9 +155,29 @@ describe('the serving certificate', () => {
       expect(served(part)).to.equal(first.cert);
     });
 
-    it('is kept when its Secret turns bad', async () => {
+    it('takes over from a self-issued one without a restart, and only when the chart asks for it', async () => {
       cluster.issue(first);
-      const leader = await leading('issued');
+      const leader = await leading();
+      await pass(leader, DELAY_MS);
+      expect(leader.caBundle).to.not.include(first.ca);
+      cluster.useCertManager();
+      await until(() => trusted() === 2);
+      await pass(leader, DELAY_MS);
+      await until(() => served(leader) === first.cert);
+    });
+
+    it('is not taken if it has expired', async () => {
+      const leader = await leading();
+      cluster.issue(await issueCredentials(HOSTNAME, cluster.now - 400 * DAY_MS));
+      cluster.useCertManager();
+      await pass(leader, DELAY_MS);
+      expect(pemBlocks(leader.caBundle)).to.have.length(1);
+    });
+
+    it('is kept when its Secret turns bad', async () => {
+      cluster.useCertManager();
+      cluster.issue(first);
+      const leader = await leading();
       cluster.issue({ ...second, key: first.key });
       await until(() => cluster.logged.includes('key does not match'));
       await pass(leader, DELAY_MS);
@@ -164,8 +185,9 @@ describe('the serving certificate', () => {
     });
 
     it("follows the injector's caBundle on the webhook, without a fight, while the proxies get their delay", async () => {
+      cluster.useCertManager();
       cluster.issue(first);
-      const leader = await leading('issued');
+      const leader = await leading();
       cluster.issue(second);
       await until(() => trusted() === 2);
       expect(leader.tls('webhook').cert).to.equal(first.cert);

@@ -63,13 +63,13 @@ export class ServingCertificate {
       },
     });
     this.#webhook = new WebhookTrust(leadership, settings.webhookConfigurationName, log, this.#check);
-    this.#watches = [this.#webhook.watch, this.#follow(secretName, (secret) => this.#readStored(secret))];
-    if (issuedSecretName) {
-      const read = (secret?: SecretObject): void => {
+    this.#watches = [
+      this.#webhook.watch,
+      this.#follow(secretName, (secret) => this.#readStored(secret)),
+      this.#follow(issuedSecretName, (secret) => {
         if (secret) this.#issued = readCredentials(secret, this.#hostname);
-      };
-      this.#watches.push(this.#follow(issuedSecretName, read));
-    }
+      }),
+    ];
     leadership.onChange(this.#check);
     this.#timer = setInterval(this.#check, tickMs ?? Math.min(60_000, Math.max(1000, trustDelaySeconds * 100))).unref();
   }
@@ -194,16 +194,15 @@ export class ServingCertificate {
   }
 
   async #offer(renew: boolean): Promise<Credentials | undefined> {
-    if (this.#options.settings.certificate.issuedSecretName) return this.#issued;
-    return renew ? issueCredentials(this.#hostname, this.#now()) : undefined;
+    if (!this.#webhook.isInjected) return renew ? issueCredentials(this.#hostname, this.#now()) : undefined;
+    return this.#issued && validityOf(this.#issued).to > this.#now() ? this.#issued : undefined;
   }
 
   /** With cert-manager, any bundle that works is left alone, or we and its injector would overwrite each other. */
   #webhookIsCurrent(rotation: Rotation): boolean {
     const { caBundle } = this.#webhook;
     if (caBundle === undefined || caBundle === bundleOf(rotation)) return true;
-    const injected = this.#options.settings.certificate.issuedSecretName !== undefined;
-    return injected && trusts(caBundle, rotation.next ?? rotation.serving, this.#now());
+    return this.#webhook.isInjected && trusts(caBundle, rotation.next ?? rotation.serving, this.#now());
   }
 
   /** Counts from when this leader saw the bundle everywhere, so time without an operator is not taken for delivery. */

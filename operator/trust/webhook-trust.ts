@@ -5,7 +5,7 @@ import type { Resource } from '../kube/resources.ts';
 import { Watch } from '../kube/watch.ts';
 import type { KubeObject } from '../translate/translation.ts';
 
-export const WEBHOOK_CONFIGURATION: Resource = {
+const WEBHOOK_CONFIGURATION: Resource = {
   kind: 'ValidatingWebhookConfiguration',
   apiVersion: 'admissionregistration.k8s.io/v1',
   plural: 'validatingwebhookconfigurations',
@@ -35,6 +35,11 @@ export class WebhookTrust {
   get caBundle(): string | undefined {
     const webhook = this.watch.objects.get(this.#name)?.webhooks?.[0];
     return webhook && Buffer.from(webhook.clientConfig.caBundle ?? '', 'base64').toString();
+  }
+
+  /** The chart has asked cert-manager for the certificate. Running replicas learn that when its injector does. */
+  get isInjected(): boolean {
+    return this.watch.objects.get(this.#name)?.metadata.annotations?.['cert-manager.io/inject-ca-from'] !== undefined;
   }
 
   async publish(caBundle: string): Promise<void> {

@@ -67,9 +67,7 @@ leaseName: {{ $name }}
 webhookConfigurationName: {{ $name }}
 certificate:
   secretName: {{ $name }}-serving
-  {{- if include "plimsoll.certManager" . }}
   issuedSecretName: {{ $name }}-issued
-  {{- end }}
   trustDelaySeconds: {{ .Values.certificates.trustDelaySeconds | int }}
 {{- if $key.sharedSecret }}
 sessionKey: { secretName: {{ $name }}-shared-secret, generate: false }

@@ -39,7 +39,8 @@ spec:
           {{- $setsHeap := false }}
           {{- range $env }}{{ $setsHeap = or $setsHeap (eq .name "NODE_OPTIONS") }}{{ end }}
           {{- if and (($operator.resources).limits).memory (not $setsHeap) }}
-          {{- $env = prepend $env (dict "name" "NODE_OPTIONS" "value" "--max-old-space-size-percentage=70") }}
+          {{- /* A small young generation keeps the resident size down, at no cost in CPU. */}}
+          {{- $env = prepend $env (dict "name" "NODE_OPTIONS" "value" "--max-old-space-size-percentage=70 --max-semi-space-size=8") }}
           {{- end }}
           {{- with $env }}
           env: {{- toYaml . | nindent 12 }}

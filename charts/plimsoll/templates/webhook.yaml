@@ -6,6 +6,7 @@ metadata:
   labels: {{- include "plimsoll.labels" . | nindent 4 }}
   {{- if include "plimsoll.certManager" . }}
   annotations:
+    # This also tells the operator not to issue a certificate of its own.
     cert-manager.io/inject-ca-from: {{ .Release.Namespace }}/{{ $name }}
   {{- end }}
 webhooks:

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { parse } from 'yaml';
-import { renderProxyObjects } from '../render.ts';
+import { renderProxyObjects, renderServiceAccount } from '../render.ts';
 
 const { dataplane } = parse(readFileSync(new URL('../../../charts/plimsoll/values.yaml', import.meta.url), 'utf8'));
 
@@ -22,8 +22,10 @@ export function contextWith(values = {}, caBundle = 'CA') {
   };
 }
 
-export function render(plan = {}, values = {}, caBundle?): any {
-  return JSON.parse(JSON.stringify(renderProxyObjects({ ...PLAN, ...plan }, contextWith(values, caBundle))));
+export function render(changes = {}, values = {}, caBundle?, accountUid = 'account-uid'): any {
+  const plan = { ...PLAN, ...changes };
+  const objects = renderProxyObjects(plan, accountUid, contextWith(values, caBundle));
+  return JSON.parse(JSON.stringify({ ServiceAccount: renderServiceAccount(plan), ...objects }));
 }
 
 export function appliedBy(manager, fieldsV1 = {}) {

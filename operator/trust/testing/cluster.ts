@@ -11,6 +11,7 @@ export class TrustCluster {
   api: FakeApiServer;
   now = Date.now();
   logged = '';
+  #annotations = {};
   #leader: string | undefined;
   #listeners = [];
   #parts = [];
@@ -29,9 +30,15 @@ export class TrustCluster {
 
   set caBundle(pem) {
     this.api.put(WEBHOOKS, {
-      metadata: { name: 'plimsoll' },
+      metadata: { name: 'plimsoll', annotations: this.#annotations },
       webhooks: [{ name: 'w', clientConfig: { caBundle: btoa(pem) } }],
     });
+  }
+
+  useCertManager() {
+    this.#annotations = { 'cert-manager.io/inject-ca-from': 'system/plimsoll' };
+    const configuration = this.api.get(WEBHOOKS, 'plimsoll');
+    this.api.put(WEBHOOKS, { ...configuration, metadata: { name: 'plimsoll', annotations: this.#annotations } });
   }
 
   elect(name) {
@@ -81,7 +88,7 @@ export class TrustCluster {
         return open({ ...request, path: request.path.replace('secrets', 'issued') });
       }
       if (request.method !== 'PATCH') return open(request);
-      const metadata = { ...request.body.metadata, name: 'plimsoll' };
+      const metadata = { ...request.body.metadata, name: 'plimsoll', annotations: this.#annotations };
       return open({ ...request, method: 'PUT', body: { ...request.body, metadata } });
     };
     return connection;
