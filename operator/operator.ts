@@ -1,7 +1,7 @@
+import type { RequestListener } from 'node:http';
 import type { Server } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from '../platform/log.ts';
-import { createWebhookApp } from '../webhook/app.ts';
 import { ControlPlane } from './control-plane.ts';
 import { KubeClient } from './kube/client.ts';
 import type { Connection } from './kube/connection.ts';
@@ -20,6 +20,7 @@ const CLOSE_MS = 5000;
 /** One replica of the operator: its parts, and the order in which they start and stop. */
 export class Operator {
   readonly #connection: Connection;
+  readonly #webhook: RequestListener;
   readonly #log: Logger;
   readonly #metrics = new OperatorMetrics();
   readonly #election: LeaderElection;
@@ -32,7 +33,8 @@ export class Operator {
   #serving = false;
   #awaited: string | undefined;
 
-  constructor(connection: Connection, settings: OperatorSettings, log: Logger) {
+  constructor(connection: Connection, settings: OperatorSettings, webhook: RequestListener, log: Logger) {
+    this.#webhook = webhook;
     this.#connection = connection;
     this.#log = log;
     this.#election = new LeaderElection(connection, { namespace: settings.namespace, name: settings.leaseName, log });
@@ -65,7 +67,7 @@ export class Operator {
     await this.#step(undefined, () => this.#controlPlane.start());
 
     const certificate = this.#certificate;
-    const webhook = createWebhookServer(createWebhookApp(this.#log), certificate.tls('webhook'));
+    const webhook = createWebhookServer(this.#webhook, certificate.tls('webhook'));
     const { snapshots } = this.#controlPlane;
     const stream = createSnapshotServer((socket) => snapshots.accept(socket), certificate.tls('snapshots'));
     certificate.onChange(() => {
