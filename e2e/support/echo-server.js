@@ -56,8 +56,15 @@ const control = createServer((request, response) => {
 
 echo.listen(8080, () => control.listen(8081));
 
-// As a good application does: serve on while the news spreads, then finish what has begun.
+// As a good application does: serve on for a while, then fail the readiness probe and leave once requests have ceased.
 process.on('SIGTERM', () => {
   stopping = true;
-  setTimeout(() => echo.close(() => process.exit()), DRAIN_SECONDS * 1000);
+  setTimeout(() => {
+    ready = false;
+    let seen = stats.requests;
+    setInterval(() => {
+      if (stats.requests === seen) echo.close(() => process.exit());
+      seen = stats.requests;
+    }, 1500);
+  }, DRAIN_SECONDS * 1000);
 });

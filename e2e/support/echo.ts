@@ -8,12 +8,12 @@ const script = readFileSync(new URL('echo-server.js', import.meta.url), 'utf8');
 export interface EchoOptions {
   name: string;
   replicas?: number;
-  /** How long a pod goes on accepting requests once it is told to stop. */
+  /** How long a pod stays ready once it is told to stop. */
   drainSeconds?: number;
 }
 
 /** A Deployment of echo-server.js, and a Service of the same name on port 8080. */
-export function echoManifests(namespace: string, { name, replicas = 1, drainSeconds = 5 }: EchoOptions) {
+export function echoManifests(namespace: string, { name, replicas = 1, drainSeconds = 2 }: EchoOptions) {
   const metadata = { namespace, name };
   const labels = { app: name };
   const container = {
@@ -31,7 +31,7 @@ export function echoManifests(namespace: string, { name, replicas = 1, drainSeco
   const spec = {
     containers: [container],
     automountServiceAccountToken: false,
-    terminationGracePeriodSeconds: drainSeconds + 10,
+    terminationGracePeriodSeconds: drainSeconds + 30,
     securityContext: { runAsNonRoot: true, seccompProfile: { type: 'RuntimeDefault' } },
   };
   return [
