@@ -8,7 +8,8 @@
 // - `false` from a data call asks the sender to pause until the matching drain or resume. It may still deliver what it
 //   has already read.
 // - A call into a codec never calls back into the pipeline before it returns, and is ignored once the exchange is over.
-// - After a 101 response, data and end carry the raw bytes and the half-close of each direction.
+// - After a 101 response, data and end carry the raw bytes and the half-close of each direction. The exchange is then
+//   over when both directions have ended, or either side aborts.
 
 /** Name, value, name, value. Names are in lower case; values are latin1, one character a byte. */
 export type Headers = string[];
@@ -87,6 +88,11 @@ export interface Upstream {
   abort(): void;
   /** The response body may flow again. */
   resume(): void;
+}
+
+/** A connection to a backend that can take an exchange now. */
+export interface UpstreamConnection {
+  send(head: RequestHead, handler: ResponseHandler): Upstream;
 }
 
 export type UpstreamFailure =

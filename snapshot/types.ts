@@ -1,16 +1,31 @@
 import type { PolicyFeatures } from '../crds/policy.ts';
+import type { Filter } from './filters.ts';
 
 export type { HashKey, LoadBalancing, SessionPersistence } from '../crds/policy.ts';
 
 export interface Listener {
-  /** `namespace/gateway/listener` */
+  /** `namespace/gateway/listener`, or `namespace/gateway/setNamespace/set/listener` for one of a ListenerSet. */
   readonly name: string;
   readonly port: number;
-  readonly protocol: 'HTTP' | 'HTTPS';
+  readonly protocol: 'HTTP' | 'HTTPS' | 'TLS' | 'TCP' | 'UDP';
   /** Exact, or a wildcard such as `*.example.com`. Absent: every host. */
   readonly hostname?: string;
-  /** Names in the `secrets` collection. Each holds a PEM private key followed by its PEM certificate chain. */
+  /**
+   * Names in the `secrets` collection. Each holds a PEM private key followed by its PEM certificate chain.
+   * A TLS listener without any passes TLS through.
+   */
   readonly certificates?: readonly string[];
+  /** HTTPS only, and the same for all of a Gateway's listeners on one port. */
+  readonly clientValidation?: ClientValidation;
+  /** The name of the secret that its requests present to backends that use TLS. */
+  readonly backendCertificate?: string;
+}
+
+export interface ClientValidation {
+  /** PEM. */
+  readonly caCertificates: string;
+  /** Clients without a valid certificate are let in all the same. */
+  readonly optional?: true;
 }
 
 export interface Route {
@@ -29,15 +44,26 @@ export interface Attachment {
 }
 
 export interface Rule {
-  /** Any one is enough. Never empty. */
+  /** Any one is enough. Empty for a TCP, TLS or UDP route, and for no other. Such a route has one rule. */
   readonly matches: readonly Match[];
-  /** With none, or none of any weight, the rule answers 500. */
+  /** With none, or none of any weight, the rule answers 500, unless a filter answers first. */
   readonly backends: readonly Backend[];
+  readonly filters?: readonly Filter[];
+  readonly retry?: Retry;
   readonly timeouts?: { readonly requestMs?: number; readonly backendRequestMs?: number };
+}
+
+export interface Retry {
+  /** How many tries may follow the first. */
+  readonly attempts: number;
+  readonly codes: readonly number[];
+  readonly backoffMs: number;
 }
 
 export interface Match {
   readonly path: { readonly type: 'Exact' | 'PathPrefix' | 'RegularExpression'; readonly value: string };
+  /** RE2 that the whole path must match as well. For a gRPC method without a service, which ranks below any service. */
+  readonly pathPattern?: string;
   readonly method?: string;
   /** Names are in lower case and appear once. */
   readonly headers?: readonly ValueMatch[];
@@ -55,6 +81,9 @@ export interface Backend {
   /** The name of a `BackendCluster`. Absent: the reference is invalid, and its share of requests gets 500. */
   readonly cluster?: string;
   readonly weight: number;
+  /** Spoken to in HTTP/2: for a GRPCRoute, or by the port's `appProtocol`. */
+  readonly http2?: true;
+  readonly filters?: readonly Filter[];
 }
 
 /** One port of one Service, with the features that its winning policy sets. */
@@ -67,6 +96,17 @@ export interface BackendCluster extends PolicyFeatures {
   readonly policy?: string;
   /** Present with `session_persistence`. */
   readonly sessionTerms?: SessionTerms;
+  /** From a BackendTLSPolicy. It holds for HTTP and gRPC, and for TLS that a listener has terminated. */
+  readonly tls?: BackendTls;
+}
+
+export interface BackendTls {
+  /** Sent as SNI. Without `subjectAltNames`, the certificate must be valid for it. */
+  readonly hostname: string;
+  /** PEM. Absent: the system's. */
+  readonly caCertificates?: string;
+  /** The certificate must have at least one of these. */
+  readonly subjectAltNames?: readonly { readonly type: 'Hostname' | 'URI'; readonly value: string }[];
 }
 
 export interface SessionTerms {

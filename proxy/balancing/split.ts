@@ -7,6 +7,8 @@ import { Balancer } from './strategies.ts';
 /** A part of a rule's traffic: one backendRef's, or that of all the refs on one ring. */
 export interface Share {
   readonly weight: number;
+  /** The first of its backendRefs. */
+  readonly backendIndex: number;
   /** Absent for an invalid reference. */
   readonly balancer: Balancer | undefined;
   credit: number;
@@ -19,18 +21,19 @@ function methodOf(cluster: Cluster | undefined): string {
 }
 
 function sharesOf(backends: readonly Backend[], clusters: readonly (Cluster | undefined)[]): Share[] {
-  const groups = new Map<string | number, { weight: number; members: Cluster[] }>();
+  const groups = new Map<string | number, { weight: number; backendIndex: number; members: Cluster[] }>();
   backends.forEach(({ weight }, index) => {
     if (weight === 0) return;
     const cluster = clusters[index];
     const key = cluster?.spec.loadBalancing?.type === 'ConsistentHash' ? methodOf(cluster) : index;
-    const group = groups.get(key) ?? { weight: 0, members: [] };
+    const group = groups.get(key) ?? { weight: 0, backendIndex: index, members: [] };
     groups.set(key, group);
     group.weight += weight;
     if (cluster) group.members.push(cluster);
   });
-  return [...groups.values()].map(({ weight, members }) => ({
+  return [...groups.values()].map(({ weight, backendIndex, members }) => ({
     weight,
+    backendIndex,
     // A pod behind two Services of a ring counts for the first by name, in whatever order the refs are.
     balancer:
       members[0] &&

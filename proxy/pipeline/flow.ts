@@ -6,58 +6,69 @@ import type {
   ResponseHandler,
   ResponseHead,
   Upstream,
+  UpstreamConnection,
   UpstreamFailure,
 } from '../exchange.ts';
-import type { ClientConnection } from '../http1/client-connection.ts';
+import type { FilterChain } from '../filters/chain.ts';
 import type { Client } from '../routing/client.ts';
 import { Request } from '../routing/request.ts';
 import { readAffinity } from '../sessions/affinity.ts';
 import { withSessionCookies } from '../sessions/issue.ts';
-import type { ConnectionUser, Pools } from '../upstream/pool.ts';
+import type { ConnectionUser, ConnectFailure, Pool, Pools } from '../upstream/pool.ts';
 import { forwardedHead } from './forwarding.ts';
-import type { LiveRule, LiveSnapshot } from './live-snapshot.ts';
-import { Placement } from './placement.ts';
-import { REPLIES, replyHead, type Reply } from './replies.ts';
+import type { LiveMirror, LiveRule } from './live-rule.ts';
+import type { LiveSnapshot } from './live-snapshot.ts';
+import { Mirror } from './mirror.ts';
+import { CONNECT_BUDGET_MS, Placement } from './placement.ts';
+import { isGrpc, grpcReplyHead, REPLIES, replyHead, type Reply } from './replies.ts';
 import { RequestBody } from './request-body.ts';
+import { isSafeToRepeat, retryDelayMs, type Failure } from './retries.ts';
 
 /** How long a request waits to hear of the endpoint that its young session names. */
 const SNAPSHOT_WAIT_MS = 500;
-/** After this long, a request that is still failing to connect tries no further endpoint. */
-const CONNECT_BUDGET_MS = 10_000;
 /** The longest delay that a timer can hold. */
 const MAX_TIMER_MS = 2 ** 31 - 1;
 
-const IDEMPOTENT = new Set(['GET', 'HEAD', 'OPTIONS', 'TRACE', 'PUT', 'DELETE']);
+/** What the requests of one worker share. */
+export interface Pipeline {
+  readonly snapshot: LiveSnapshot;
+  readonly pools: Pools;
+}
 
 /** One request, from its head to the end of its response. */
 export class Flow implements RequestHandler, ResponseHandler, ConnectionUser {
-  readonly #snapshot: LiveSnapshot;
-  readonly #pools: Pools;
+  readonly #pipeline: Pipeline;
   readonly #client: Client;
   readonly #downstream: Downstream;
+  /** A mirrored request is given its rule. */
+  readonly #givenRule: LiveRule | undefined;
   readonly #placement = new Placement();
   readonly #body = new RequestBody();
   #request!: Request;
   #rule: LiveRule | undefined = undefined;
+  #filters: FilterChain | undefined = undefined;
+  #pool: Pool | undefined = undefined;
   #upstream: Upstream | undefined = undefined;
-  #startedAt = 0;
-  #deadline: NodeJS.Timeout | undefined = undefined;
   #phase: 'requesting' | 'responding' | 'tunnel' | 'halfClosed' | 'finished' = 'requesting';
+  #triedSince = 0;
+  #deadline: NodeJS.Timeout | undefined = undefined;
+  /** The timeout of the current try, or the wait before the next. */
+  #tryTimer: NodeJS.Timeout | undefined = undefined;
   #resent = false;
+  #retries = 0;
 
-  constructor(snapshot: LiveSnapshot, pools: Pools, client: Client, downstream: Downstream) {
-    this.#snapshot = snapshot;
-    this.#pools = pools;
+  constructor(pipeline: Pipeline, client: Client, downstream: Downstream, rule?: LiveRule) {
+    this.#pipeline = pipeline;
     this.#client = client;
     this.#downstream = downstream;
+    this.#givenRule = rule;
   }
 
   onRequestHead(head: RequestHead): void {
     const request = Request.from(head, this.#client);
-    if (!request) return this.#reply(REPLIES.badPath);
+    if (!request) return this.#reply(REPLIES.badPath, head);
     this.#request = request;
-    this.#startedAt = Date.now();
-    this.#dispatch(this.#startedAt);
+    this.#dispatch((this.#triedSince = Date.now()));
   }
 
   onRequestData(chunk: Buffer): boolean {
@@ -70,7 +81,7 @@ export class Flow implements RequestHandler, ResponseHandler, ConnectionUser {
   }
 
   onClientAbort(): void {
-    this.#upstream?.abort();
+    this.#endTry();
     this.#finish();
   }
 
@@ -78,30 +89,33 @@ export class Flow implements RequestHandler, ResponseHandler, ConnectionUser {
     this.#upstream?.resume();
   }
 
-  onConnection(connection: ClientConnection): boolean {
+  onConnection(connection: UpstreamConnection): boolean {
     if (this.#phase === 'finished') return false;
-    this.#upstream = connection.send(forwardedHead(this.#request), this);
+    const head = forwardedHead(this.#request);
+    this.#filters?.editRequest(head, this.#request);
+    this.#upstream = connection.send(head, this);
+    const timeoutMs = this.#rule!.spec.timeouts?.backendRequestMs;
+    if (timeoutMs) this.#tryTimer = setTimeout(() => this.#onFailure('timeout'), Math.min(timeoutMs, MAX_TIMER_MS));
     if (this.#body.replay(this.#upstream)) this.#downstream.resume();
     return true;
   }
 
-  onNoConnection(): void {
+  onNoConnection(failure: ConnectFailure): void {
     if (this.#phase === 'finished') return;
+    if (failure === 'handshake') return this.#reply(REPLIES.handshake);
     this.#placement.giveUpEndpoint();
     const now = Date.now();
-    if (now - this.#startedAt > CONNECT_BUDGET_MS) this.#reply(REPLIES.unreachable);
+    if (now - this.#triedSince > CONNECT_BUDGET_MS) this.#reply(REPLIES.unreachable);
     else this.#dispatch(now);
   }
 
   onResponseHead(head: ResponseHead): void {
-    if (head.status >= 200 || head.status === 101) {
-      this.#phase = head.status === 101 ? 'tunnel' : 'responding';
-      this.#body.forget();
-      if (head.status === 101) clearTimeout(this.#deadline);
-      const { affinity, endpoint } = this.#placement;
-      head.headers = withSessionCookies(head.headers, this.#snapshot, this.#request, affinity, endpoint, Date.now());
-    }
-    this.#downstream.head(head);
+    if (head.status < 200 && head.status !== 101) return this.#downstream.head(head);
+    if (this.#rule!.spec.retry?.codes.includes(head.status) && this.#retry()) return;
+    this.#phase = head.status === 101 ? 'tunnel' : 'responding';
+    this.#body.forget();
+    if (head.status === 101) this.#clearTimers();
+    this.#respond(head, true);
   }
 
   onResponseData(chunk: Buffer): boolean {
@@ -114,17 +128,8 @@ export class Flow implements RequestHandler, ResponseHandler, ConnectionUser {
     this.#downstream.end(trailers);
   }
 
-  /** A backend may close a pooled connection just as it is used. RFC 9112, 9.3.1 says what may then be sent again. */
   onUpstreamAbort(failure: UpstreamFailure): void {
-    this.#upstream = undefined;
-    const harmless = failure === 'unsent' || (failure === 'unanswered' && IDEMPOTENT.has(this.#request.head.method));
-    if (!harmless || this.#resent || !this.#body.replayable) {
-      return this.#fail(REPLIES[failure === 'unsent' ? 'unanswered' : failure]);
-    }
-    this.#resent = true;
-    // The same endpoint keeps the session. If it has stopped, it refuses, and the request moves on as any would.
-    if (this.#placement.endpoint!.gone) this.onNoConnection();
-    else this.#pools.of(this.#placement.endpoint!).connect(this);
+    this.#onFailure(failure);
   }
 
   onUpstreamDrain(): void {
@@ -133,57 +138,140 @@ export class Flow implements RequestHandler, ResponseHandler, ConnectionUser {
 
   /** Each try starts from the route, since the snapshot may have changed since the last. */
   #dispatch(now: number): void {
+    const { snapshot, pools } = this.#pipeline;
     const placement = this.#placement;
-    const rule = this.#snapshot.match(this.#request);
+    const request = this.#request;
+    const rule = this.#givenRule ?? snapshot.match(request);
     if (typeof rule === 'string') return this.#reply(REPLIES[rule]);
-    if (!this.#rule && rule.spec.timeouts) this.#setDeadline(rule.spec.timeouts);
+    const timeoutMs = this.#rule ? undefined : rule.spec.timeouts?.requestMs;
+    if (timeoutMs) this.#deadline = setTimeout(() => this.#fail(REPLIES.timeout), Math.min(timeoutMs, MAX_TIMER_MS));
     this.#rule = rule;
+    if (this.#isAnsweredBy(rule.filters)) return;
 
-    placement.affinity = readAffinity(this.#snapshot, this.#request, rule.split.clusters, placement.tried, now);
-    const patience = this.#startedAt + SNAPSHOT_WAIT_MS - now;
+    placement.affinity = readAffinity(snapshot, request, rule.split.clusters, placement.tried, now);
+    const patience = this.#triedSince + SNAPSHOT_WAIT_MS - now;
     if (placement.affinity.awaitsSnapshot && patience > 0) return this.#awaitSnapshot(patience);
 
-    const refusal = placement.place(this.#request, rule.split);
+    const refusal = placement.place(request, rule.split);
     if (refusal) return this.#reply(refusal);
-    const pool = this.#pools.of(placement.endpoint!);
-    const idle = this.#resent ? undefined : pool.takeIdle();
+    const backend = rule.backends[placement.backendIndex(rule.split)]!;
+    if (this.#isAnsweredBy(backend.filters)) return;
+    if (backend.mirrors.length > 0 && !this.#pool) this.#startMirrors(backend.mirrors);
+
+    const endpoint = placement.endpoint!;
+    const identity = endpoint.cluster.spec.tls && snapshot.listenerOf(request)?.backendCertificate;
+    this.#pool = pools.of(endpoint, backend.http2 && request.head.upgrade === undefined, identity);
+    const idle = this.#resent ? undefined : this.#pool.takeIdle();
     if (idle) this.onConnection(idle);
-    else pool.connect(this);
+    else this.#pool.connect(this);
   }
 
   #awaitSnapshot(timeoutMs: number): void {
-    this.#snapshot.onceChanged(timeoutMs, () => {
+    this.#pipeline.snapshot.onceChanged(timeoutMs, () => {
       if (this.#phase !== 'finished') this.#dispatch(Date.now());
     });
   }
 
-  #setDeadline({ requestMs = Infinity, backendRequestMs = Infinity }: NonNullable<LiveRule['spec']['timeouts']>): void {
-    this.#deadline = setTimeout(() => this.#fail(REPLIES.timeout), Math.min(requestMs, backendRequestMs, MAX_TIMER_MS));
+  #isAnsweredBy(filters: FilterChain | undefined): boolean {
+    this.#filters = filters;
+    const head = filters?.answer(this.#request);
+    if (head) this.#answer(head, undefined);
+    return head !== undefined;
+  }
+
+  #startMirrors(mirrors: readonly LiveMirror[]): void {
+    const { head } = this.#request;
+    for (const { fraction, rule } of mirrors) {
+      if (Math.random() >= fraction || head.upgrade !== undefined || !Mirror.hasRoom) continue;
+      const mirror = new Mirror(this.#client, (downstream) => new Flow(this.#pipeline, this.#client, downstream, rule));
+      mirror.handler!.onRequestHead(head);
+      this.#body.copyTo(mirror);
+    }
+  }
+
+  #onFailure(failure: Failure): void {
+    this.#endTry();
+    if (this.#body.replayable && isSafeToRepeat(this.#request.head.method, failure)) {
+      // A backend may close a pooled connection just as it is used. That is no retry, and needs no rule to allow it.
+      if (!this.#resent && (failure === 'unsent' || failure === 'unanswered')) return this.#resend();
+      if (this.#retry()) return;
+    }
+    this.#fail(REPLIES[failure === 'unsent' ? 'unanswered' : failure]);
+  }
+
+  /** The same endpoint keeps the session. If it has stopped, it refuses, and the request moves on as any would. */
+  #resend(): void {
+    this.#resent = true;
+    this.#triedSince = Date.now();
+    if (this.#placement.endpoint!.gone) this.onNoConnection('unreachable');
+    else this.#pool!.connect(this);
+  }
+
+  #retry(): boolean {
+    const { retry } = this.#rule!.spec;
+    if (!retry || this.#retries >= retry.attempts || !this.#body.replayable) return false;
+    this.#retries++;
+    this.#endTry();
+    this.#placement.preferAnotherEndpoint();
+    this.#tryTimer = setTimeout(
+      () => this.#dispatch((this.#triedSince = Date.now())),
+      Math.min(retryDelayMs(retry), MAX_TIMER_MS),
+    );
+    return true;
+  }
+
+  #endTry(): void {
+    this.#upstream?.abort();
+    this.#upstream = undefined;
+    clearTimeout(this.#tryTimer);
   }
 
   #fail(reply: Reply): void {
-    this.#upstream?.abort();
+    this.#endTry();
     if (this.#phase === 'requesting') return this.#reply(reply);
     this.#finish();
     this.#downstream.abort();
   }
 
-  #reply(reply: Reply): void {
-    const head = replyHead(reply);
-    const { affinity } = this.#placement;
-    if (affinity.honoured) {
-      head.headers = withSessionCookies(head.headers, this.#snapshot, this.#request, affinity, undefined, Date.now());
-    }
+  #reply(reply: Reply, request: RequestHead = this.#request.head): void {
+    if (isGrpc(request)) this.#answer(grpcReplyHead(reply), undefined);
+    else this.#answer(replyHead(reply), reply.body);
+  }
+
+  #answer(head: ResponseHead, body: Buffer | undefined): void {
     this.#finish();
-    this.#downstream.head(head);
-    this.#downstream.data(reply.body);
+    this.#respond(head, false);
+    if (body) this.#downstream.data(body);
     this.#downstream.end();
+  }
+
+  /** Cookies come after the filters, so that none can drop them or make their response public. */
+  #respond(head: ResponseHead, fromBackend: boolean): void {
+    const { affinity, endpoint } = this.#placement;
+    if (this.#filters) head.headers = this.#filters.editResponse(head.headers, this.#request);
+    if (fromBackend || affinity.honoured) {
+      head.headers = withSessionCookies(
+        head.headers,
+        this.#pipeline.snapshot,
+        this.#request,
+        affinity,
+        endpoint,
+        Date.now(),
+      );
+    }
+    this.#downstream.head(head);
+  }
+
+  #clearTimers(): void {
+    if (this.#deadline) clearTimeout(this.#deadline);
+    if (this.#tryTimer) clearTimeout(this.#tryTimer);
   }
 
   /** Every way that a request can end leads here. */
   #finish(): void {
     this.#phase = 'finished';
     this.#placement.release();
-    if (this.#deadline) clearTimeout(this.#deadline);
+    this.#body.abandon();
+    this.#clearTimers();
   }
 }

@@ -1,22 +1,17 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Delta } from '../../snapshot/delta.ts';
 import { parseSessionKeys, SESSION_KEYS } from '../../snapshot/session-keys.ts';
-import type { BackendCluster, Listener, Route, Rule } from '../../snapshot/types.ts';
+import type { BackendCluster, Listener, Route } from '../../snapshot/types.ts';
 import { Clusters } from '../balancing/clusters.ts';
 import type { Ledger } from '../balancing/ledger.ts';
 import { serviceOf, type ClusterSlots } from '../balancing/slots.ts';
-import { Split } from '../balancing/split.ts';
 import { listenersByPort, type PortListeners } from '../routing/listener-table.ts';
 import type { Request } from '../routing/request.ts';
 import { RouteTable } from '../routing/route-table.ts';
 import type { SessionStore } from '../sessions/affinity.ts';
 import { CookieDirectory } from '../sessions/directory.ts';
 import { Keyring } from '../sessions/keyring.ts';
-
-export interface LiveRule {
-  readonly spec: Rule;
-  readonly split: Split;
-}
+import { compileRule, type LiveRule } from './live-rule.ts';
 
 /** The snapshot in the form that a worker serves from. Each delta edits it in place. */
 export class LiveSnapshot implements SessionStore {
@@ -58,13 +53,16 @@ export class LiveSnapshot implements SessionStore {
     this.#waiting.add(wake);
   }
 
+  listenerOf({ client, host }: Request): Listener | undefined {
+    return this.ports.get(client.localPort)?.byHost.best(host);
+  }
+
   /** `misdirected`: the host belongs to another listener than the one whose certificate the client has checked. */
   match(request: Request): LiveRule | 'noRoute' | 'misdirected' {
     const { localPort, secure, serverName = '' } = request.client;
-    const port = this.ports.get(localPort);
-    const listener = port?.byHost.best(request.host);
-    if (!listener || secure !== (listener.protocol === 'HTTPS')) return 'noRoute';
-    if (secure && listener !== port!.byHost.best(serverName)) return 'misdirected';
+    const listener = this.listenerOf(request);
+    if (listener?.protocol !== (secure ? 'HTTPS' : 'HTTP')) return 'noRoute';
+    if (secure && listener !== this.ports.get(localPort)!.byHost.best(serverName)) return 'misdirected';
     return this.#routes.find(listener.name, request) ?? 'noRoute';
   }
 
@@ -77,7 +75,7 @@ export class LiveSnapshot implements SessionStore {
     const rules = route.rules.map((spec) => {
       const split = [...splits].find(({ backends }) => isDeepStrictEqual(backends, spec.backends));
       if (split) splits.delete(split);
-      return { spec, split: split ?? new Split(spec.backends, this.#clusters) };
+      return compileRule(spec, this.#clusters, split);
     });
     this.#routes.set(route, rules);
   }

@@ -2,12 +2,15 @@ import type { Endpoint } from '../balancing/endpoint.ts';
 import { HEALTHY } from '../balancing/ledger.ts';
 import type { Service } from '../balancing/service.ts';
 import type { Share, Split } from '../balancing/split.ts';
-import type { Request } from '../routing/request.ts';
+import type { KeySource } from '../balancing/strategies.ts';
 import { NO_AFFINITY, type Affinity } from '../sessions/affinity.ts';
 import { REPLIES, type Reply } from './replies.ts';
 
 /** Endpoints known to be unhealthy are tried for want of others, but a request does not work through them all. */
 const MAX_UNHEALTHY_TRIES = 3;
+
+/** After this long, a request that is still failing to connect tries no further endpoint. */
+export const CONNECT_BUDGET_MS = 10_000;
 
 const NONE: readonly Endpoint[] = [];
 
@@ -17,13 +20,15 @@ export class Placement {
   endpoint: Endpoint | undefined = undefined;
   /** The endpoints that it could not connect to. */
   tried = NONE;
+  /** Those that it reached, but that answered badly. */
+  #disfavoured = NONE;
   #permit: Service | undefined = undefined;
   #split: Split | undefined = undefined;
   #share: Share | undefined = undefined;
   #unhealthyTries = 0;
 
   /** Takes an endpoint and a permit, or says why not. After `giveUpEndpoint`, it takes another. */
-  place(request: Request, split: Split): Reply | undefined {
+  place(request: KeySource, split: Split): Reply | undefined {
     const endpoint = this.affinity.honoured?.endpoint!.enter() ?? this.#balance(request, split);
     if ('status' in endpoint) return endpoint;
     this.endpoint = endpoint;
@@ -40,6 +45,22 @@ export class Placement {
     this.#leaveEndpoint();
   }
 
+  /** For a retry. A session still decides, and the same endpoint is taken again if there is no other. */
+  preferAnotherEndpoint(): void {
+    this.#disfavoured = [...this.#disfavoured, this.endpoint!];
+    this.#leaveEndpoint();
+  }
+
+  /** Which of the rule's backendRefs leads to the endpoint. One Service may stand in several, with different filters. */
+  backendIndex(split: Split): number {
+    if (split.backends.length === 1) return 0;
+    const { name } = this.endpoint!.cluster.spec;
+    const drawn = this.affinity.honoured ? -1 : this.#share!.backendIndex;
+    return split.backends[drawn]?.cluster === name
+      ? drawn
+      : split.backends.findIndex(({ cluster }) => cluster === name);
+  }
+
   /** May be called any number of times. */
   release(): void {
     this.#leaveEndpoint();
@@ -52,7 +73,7 @@ export class Placement {
     this.endpoint = undefined;
   }
 
-  #balance(request: Request, split: Split): Endpoint | Reply {
+  #balance(request: KeySource, split: Split): Endpoint | Reply {
     // A second try stays within its share, so that a sick Service's traffic does not spill on to the others.
     if (this.affinity.held.length > 0) {
       if (split !== this.#split || !this.#share?.balancer?.canServe(this.tried))
@@ -64,7 +85,8 @@ export class Placement {
     const balancer = this.#share?.balancer;
     if (!balancer) return REPLIES.invalidBackend;
     if (this.#unhealthyTries >= MAX_UNHEALTHY_TRIES) return REPLIES.unreachable;
-    const endpoint = balancer.pick(request, this.tried);
+    const avoided = this.#disfavoured.length > 0 ? [...this.tried, ...this.#disfavoured] : undefined;
+    const endpoint = balancer.pick(request, avoided && balancer.canServe(avoided) ? avoided : this.tried);
     if (!endpoint) return balancer.isEmpty ? REPLIES.noEndpoint : REPLIES.unreachable;
     if (endpoint.health !== HEALTHY) this.#unhealthyTries++;
     return endpoint;

@@ -1,15 +1,22 @@
-import type { ResponseHead } from '../exchange.ts';
+import type { RequestHead, ResponseHead } from '../exchange.ts';
+import { headerValue } from '../routing/request.ts';
 
 /** An answer that the proxy gives itself. Its text is fixed, so it can leak no address and echo no input. */
 export interface Reply {
   readonly status: number;
+  readonly details: string;
   readonly proxyStatus: string;
   readonly body: Buffer;
 }
 
 /** `error` is one of RFC 9209's types. */
 function reply(status: number, error: string, details: string): Reply {
-  return { status, proxyStatus: `plimsoll; error=${error}; details="${details}"`, body: Buffer.from(`${details}\n`) };
+  return {
+    status,
+    details,
+    proxyStatus: `plimsoll; error=${error}; details="${details}"`,
+    body: Buffer.from(`${details}\n`),
+  };
 }
 
 export const REPLIES = {
@@ -20,6 +27,7 @@ export const REPLIES = {
   unanswered: reply(502, 'connection_terminated', 'the backend closed the connection without a response'),
   cut: reply(502, 'http_response_incomplete', 'the backend closed the connection during its response'),
   malformed: reply(502, 'http_protocol_error', 'the response from the backend is malformed'),
+  handshake: reply(502, 'tls_protocol_error', 'TLS to the backend failed'),
   noEndpoint: reply(503, 'destination_unavailable', 'the Service has no ready endpoint'),
   unreachable: reply(503, 'destination_unavailable', 'no endpoint of the Service is reachable'),
   breakerOpen: reply(503, 'connection_limit_reached', 'the circuit breaker is at its limit'),
@@ -29,4 +37,19 @@ export const REPLIES = {
 export function replyHead({ status, proxyStatus, body }: Reply): ResponseHead {
   const headers = ['content-type', 'text/plain; charset=utf-8', 'proxy-status', proxyStatus];
   return { status, headers, bodyLength: body.length, upgrade: undefined };
+}
+
+const GRPC_UNAVAILABLE = '14';
+/** INTERNAL, UNIMPLEMENTED and DEADLINE_EXCEEDED. */
+const GRPC_STATUSES: Readonly<Record<number, string>> = { 400: '13', 404: '12', 504: '4' };
+
+export function isGrpc({ headers }: RequestHead): boolean {
+  return /^application\/grpc(?:$|[+;])/.test(headerValue(headers, 'content-type') ?? '');
+}
+
+/** A response of trailers only, which is how gRPC reports an error. */
+export function grpcReplyHead({ status, details, proxyStatus }: Reply): ResponseHead {
+  const grpc = ['grpc-status', GRPC_STATUSES[status] ?? GRPC_UNAVAILABLE, 'grpc-message', details];
+  const headers = ['content-type', 'application/grpc', ...grpc, 'proxy-status', proxyStatus];
+  return { status: 200, headers, bodyLength: 0, upgrade: undefined };
 }

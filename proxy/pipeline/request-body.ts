@@ -1,4 +1,5 @@
 import type { Headers, Upstream } from '../exchange.ts';
+import type { Mirror } from './mirror.ts';
 
 /** A larger body is streamed without a copy, so its request cannot be sent twice. */
 const MAX_REPLAY_BYTES = 64 * 1024;
@@ -9,11 +10,13 @@ export class RequestBody {
   /** All that has arrived is still held. */
   replayable = true;
   #chunks: Buffer[] | undefined = undefined;
+  #mirrors: Mirror[] | undefined = undefined;
   #bytes = 0;
   #trailers: Headers | undefined = undefined;
 
   data(chunk: Buffer, upstream: Upstream | undefined): boolean {
     this.#bytes += chunk.length;
+    if (this.#mirrors) for (const mirror of this.#mirrors) mirror.copyData(chunk);
     if (upstream && this.#bytes > MAX_REPLAY_BYTES) this.forget();
     if (this.replayable) (this.#chunks ??= []).push(Buffer.from(chunk));
     return upstream ? upstream.data(chunk) : this.#bytes < MAX_REPLAY_BYTES;
@@ -23,6 +26,19 @@ export class RequestBody {
     this.ended = true;
     this.#trailers = trailers;
     upstream?.end(trailers);
+    if (this.#mirrors) for (const mirror of this.#mirrors) mirror.copyEnd(trailers);
+  }
+
+  /** Only before the first backend has it, while all of it is still held. */
+  copyTo(mirror: Mirror): void {
+    (this.#mirrors ??= []).push(mirror);
+    for (const chunk of this.#chunks ?? []) mirror.copyData(chunk);
+    if (this.ended) mirror.copyEnd(this.#trailers);
+  }
+
+  /** No more of it will arrive. */
+  abandon(): void {
+    if (this.#mirrors) for (const mirror of this.#mirrors) mirror.cancelUnlessComplete();
   }
 
   /** Returns whether the client may send more. */

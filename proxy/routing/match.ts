@@ -22,7 +22,7 @@ function valueTest({ type, value }: Pick<ValueMatch, 'type' | 'value'>): (actual
   return (actual) => actual !== undefined && pattern.matches(actual);
 }
 
-export function predicatesOf({ path, method, headers = [], queryParams = [] }: Match): Predicate[] {
+export function predicatesOf({ path, pathPattern, method, headers = [], queryParams = [] }: Match): Predicate[] {
   const predicates: Predicate[] = [];
   if (method !== undefined) predicates.push((request) => request.head.method === method);
   for (const { name, type, value } of headers) {
@@ -34,8 +34,9 @@ export function predicatesOf({ path, method, headers = [], queryParams = [] }: M
     const test = valueTest(parameter);
     predicates.push((request) => test(request.queryParameter(parameter.name)));
   }
-  if (path.type === 'RegularExpression') {
-    const test = valueTest({ type: path.type, value: path.value });
+  for (const value of [path.type === 'RegularExpression' ? path.value : undefined, pathPattern]) {
+    if (value === undefined) continue;
+    const test = valueTest({ type: 'RegularExpression', value });
     predicates.push((request) => test(request.path));
   }
   return predicates;
@@ -45,8 +46,8 @@ function compareText(a: string, b: string): number {
   return a < b ? -1 : Number(a > b);
 }
 
-function patternLength({ path }: Match): number {
-  return path.type === 'RegularExpression' ? path.value.length : 0;
+function patternLength({ path, pathPattern = '' }: Match): number {
+  return path.type === 'RegularExpression' ? path.value.length : pathPattern.length;
 }
 
 /** Gateway API's precedence among matches of one hostname and path. Of two regular expressions, the longer is first. */

@@ -2,11 +2,9 @@ import { once } from 'node:events';
 import { createServer, type Server, type Socket } from 'node:net';
 import { TLSSocket } from 'node:tls';
 import { ServerConnection } from '../http1/server-connection.ts';
-import { Flow } from '../pipeline/flow.ts';
-import type { LiveSnapshot } from '../pipeline/live-snapshot.ts';
+import { Flow, type Pipeline } from '../pipeline/flow.ts';
 import { Client, type TrustedProxies } from '../routing/client.ts';
 import type { PortListeners } from '../routing/listener-table.ts';
-import type { Pools } from '../upstream/pool.ts';
 import type { Certificates } from './certificates.ts';
 import { TlsTerminator } from './tls-terminator.ts';
 
@@ -15,9 +13,7 @@ const BACKLOG = 65_535;
 const TCP_KEEPALIVE_MS = 60_000;
 
 /** What the ports of one worker share. */
-export interface PortContext {
-  readonly snapshot: LiveSnapshot;
-  readonly pools: Pools;
+export interface PortContext extends Pipeline {
   readonly certificates: Certificates;
   readonly trustedProxies: TrustedProxies;
   /** The same on every worker, so that any can resume a TLS session. */
@@ -73,7 +69,7 @@ export class Port {
   }
 
   #serve(socket: Socket, transport: Socket): void {
-    const { snapshot, pools, trustedProxies } = this.#context;
+    const { trustedProxies } = this.#context;
     const address = socket.remoteAddress;
     // The client has reset the connection already.
     if (address === undefined) return void socket.destroy();
@@ -83,7 +79,7 @@ export class Port {
     const connection = new ServerConnection(
       socket,
       client,
-      (downstream) => new Flow(snapshot, pools, client, downstream),
+      (downstream) => new Flow(this.#context, client, downstream),
       transport,
     );
     this.#connections.add(connection);

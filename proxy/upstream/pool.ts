@@ -1,5 +1,6 @@
 import type { Endpoint } from '../balancing/endpoint.ts';
 import { DOWN, SUSPECT } from '../balancing/ledger.ts';
+import type { UpstreamConnection } from '../exchange.ts';
 import { ClientConnection, type ConnectionOwner } from '../http1/client-connection.ts';
 import { CONNECT_TIMEOUT_MS, isOurOwnFault } from './connecting.ts';
 
@@ -7,10 +8,13 @@ const MAX_IDLE_MS = 30_000;
 /** We stop using a connection this long before the backend said that it would close it. */
 const KEEP_ALIVE_MARGIN_MS = 1000;
 
+/** `handshake`: it accepted, but TLS failed. That is a fault of configuration, which another endpoint would share. */
+export type ConnectFailure = 'unreachable' | 'handshake';
+
 export interface ConnectionUser {
   /** `false`: it no longer wants the connection. */
-  onConnection(connection: ClientConnection): boolean;
-  onNoConnection(): void;
+  onConnection(connection: UpstreamConnection): boolean;
+  onNoConnection(failure: ConnectFailure): void;
 }
 
 /** One worker's connections to one endpoint. A failure to connect is what makes the endpoint unhealthy. */
@@ -79,7 +83,7 @@ export class Pool implements ConnectionOwner {
     if (!gone && !isOurOwnFault(error) && ledger.worsen(slot, error?.code === 'ECONNREFUSED' ? DOWN : SUSPECT)) {
       this.#pools.onUnhealthy(slot);
     }
-    user.onNoConnection();
+    user.onNoConnection('unreachable');
   }
 }
 
@@ -93,7 +97,7 @@ export class Pools {
     this.onUnhealthy = onUnhealthy;
   }
 
-  of(endpoint: Endpoint): Pool {
+  of(endpoint: Endpoint, _http2: boolean, _clientCertificate: string | undefined): Pool {
     let pool = this.#pools.get(endpoint);
     if (!pool) this.#pools.set(endpoint, (pool = new Pool(endpoint, this)));
     return pool;

@@ -1,0 +1,30 @@
+import type { Header, HeaderFilter } from '../../snapshot/filters.ts';
+import type { Headers } from '../exchange.ts';
+import { withoutHeaders, type Filter } from './filter.ts';
+
+/** Header values are bytes, and manifests are UTF-8. */
+function onTheWire({ name, value }: Header): Headers {
+  return [name, Buffer.from(value).toString('latin1')];
+}
+
+function editorOf({ set = [], add = [], remove = [] }: HeaderFilter): (headers: Headers) => Headers {
+  const dropped = new Set([...remove, ...set.map(({ name }) => name)]);
+  const isDropped = (name: string): boolean => dropped.has(name);
+  const added = [...set, ...add].filter(({ name }) => name !== 'host').flatMap(onTheWire);
+  return (headers) => withoutHeaders(headers, isDropped).concat(added);
+}
+
+export function requestHeaderModifier(spec: HeaderFilter): Filter {
+  const edit = editorOf(spec);
+  const host = spec.set?.find(({ name }) => name === 'host')?.value;
+  return {
+    editRequest(head) {
+      head.headers = edit(head.headers);
+      head.authority = host ?? head.authority;
+    },
+  };
+}
+
+export function responseHeaderModifier(spec: HeaderFilter): Filter {
+  return { editResponse: editorOf(spec) };
+}
