@@ -30,8 +30,18 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
         with:
           init-shell: none
-      - name: Test on kind, with a live cert-manager
+      - name: Test and check conformance on kind, with a live cert-manager
         run: .ci/run
         env:
           PLIMSOLL_CLUSTER_DRIVER: kind
           PLIMSOLL_E2E_CERT_MANAGER: '1'
+      - name: Keep the conformance suite's log and report
+        if: failure()
+        uses: actions/upload-artifact@v4
+        with:
+          name: conformance
+          path: |
+            hack/.state/conformance/*.log
+            hack/.state/conformance/*.yaml
+          include-hidden-files: true
+          if-no-files-found: ignore

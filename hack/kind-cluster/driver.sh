@@ -33,6 +33,9 @@ driver_build() { docker build --quiet --tag "$(image_name)" "$root" >/dev/null; 
 
 driver_load() { kind load docker-image --name "$name" "$(image_name)"; }
 
+# The node pulls the real images.
+driver_stand_in() { :; }
+
 # The kubelet runs the API server for as long as its manifest is in this folder.
 manifests=/etc/kubernetes/manifests
 

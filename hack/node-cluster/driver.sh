@@ -87,6 +87,15 @@ driver_load() {
   rm "$state/image.tar"
 }
 
+driver_stand_in() {
+  local program
+  program=$(command -v "$1") || fail "there is no program $1"
+  build_program_image "$state/stand-in.tar" "$program"
+  import_image "$state/stand-in.tar"
+  rm "$state/stand-in.tar"
+  on_node ctr --namespace k8s.io images tag --force localhost/stand-in:latest "${@:2}" >/dev/null
+}
+
 import_image() { on_node ctr --namespace k8s.io images import "$1" >/dev/null; }
 
 driver_stop_api_server() {

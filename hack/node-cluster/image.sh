@@ -28,6 +28,16 @@ build_pause_image() (
   mv "$images/pause.part" "$images/pause.tar"
 )
 
+# build_program_image ARCHIVE PROGRAM: localhost/stand-in, which holds and runs one static program.
+build_program_image() (
+  storage=$state/stand-in-storage
+  install -D "$2" "$state/stand-in/program"
+  image_from_folder localhost/stand-in "$state/stand-in" --entrypoint '["/program"]'
+  rm -f "$1"
+  buildah push --quiet localhost/stand-in "docker-archive:$1:localhost/stand-in:latest"
+  rm -rf "$storage" "$storage-run"
+)
+
 # build_base_image NAME NODE: Node with its libraries, npm and a shell.
 build_base_image() {
   local node=$2 prefix=${2%/bin/node} tree=$images/base library
