@@ -1,9 +1,8 @@
-import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { expect } from 'chai';
 import { afterEach, describe, it } from 'mocha';
-import { ClientConnection } from './client-connection.ts';
 import { MAX_HEAD_BYTES } from './limits.ts';
+import { connectClient } from './testing/connect.ts';
 import { closeAll, closeLater, listen, until, watch } from './testing/sockets.ts';
 
 const REQUEST = { method: 'GET', target: '/', authority: 'a', headers: [], acceptsTrailers: false };
@@ -16,7 +15,7 @@ async function connected() {
   const note = (event) => link.events.push(event);
   const port = await listen(createServer({ allowHalfOpen: true }, (socket) => (link.backend = watch(socket))));
   let ready = false;
-  link.connection = ClientConnection.connect(
+  link.connection = connectClient(
     { address: '127.0.0.1', port },
     { onConnected: () => (ready = true), onIdle: () => note('idle'), onClosed: () => note('closed') },
   );
@@ -193,15 +192,5 @@ describe('HTTP/1.1 client', () => {
     expect(link.events).to.deep.equal([]);
     await link.backend.ended();
     await link.expectEvents('closed');
-  });
-
-  it('reports a refused connection', async () => {
-    const server = createServer();
-    const port = await listen(server);
-    await once(server.close(), 'close');
-    const error = await new Promise((resolve) => {
-      ClientConnection.connect({ address: '127.0.0.1', port }, { onConnectFailed: (_, cause) => resolve(cause) });
-    });
-    expect(error.code).to.equal('ECONNREFUSED');
   });
 });

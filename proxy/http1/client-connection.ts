@@ -1,11 +1,11 @@
-import { connect, type OnReadOpts, type Socket } from 'node:net';
+import type { OnReadOpts, Socket } from 'node:net';
 import type { RequestHead, ResponseHandler, Upstream, UpstreamFailure } from '../exchange.ts';
 import { BodyReader } from './body-reader.ts';
 import { BodyWriter } from './body-writer.ts';
 import { ClientExchange, type ExchangeCarrier } from './client-exchange.ts';
 import { UNTIL_CLOSE } from './framing.ts';
 import { holdWriteErrors } from './late-write-errors.ts';
-import { STALLED_READER_TIMEOUT_MS, TCP_KEEPALIVE_MS } from './limits.ts';
+import { STALLED_READER_TIMEOUT_MS } from './limits.ts';
 import { Outbox } from './outbox.ts';
 import { ProtocolError } from './protocol-error.ts';
 import { formatRequestHead } from './request-head.ts';
@@ -16,16 +16,8 @@ import { SectionReader } from './section-reader.ts';
 const READ_BUFFER = Buffer.allocUnsafeSlow(256 * 1024);
 const KEEP_ALIVE_TIMEOUT = /\btimeout=(\d{1,6})\b/i;
 
-export interface BackendAddress {
-  readonly address: string;
-  readonly port: number;
-}
-
 /** None of these is called from inside a call to the connection or to its `Upstream`. */
 export interface ConnectionOwner {
-  onConnected(connection: ClientConnection): void;
-  /** Not called once the owner has destroyed the connection. */
-  onConnectFailed(connection: ClientConnection, error: Error): void;
   /** The exchange ended cleanly and another may be sent. Called just before `onResponseEnd`. */
   onIdle(connection: ClientConnection): void;
   /** Once, when a connection that did connect can no longer be used. Called before the handler hears of a failure. */
@@ -54,28 +46,23 @@ export class ClientConnection implements ExchangeCarrier {
   private paused = false;
   private holdsWriteErrors = false;
 
-  static connect({ address, port }: BackendAddress, owner: ConnectionOwner): ClientConnection {
-    const options = { noDelay: true, keepAlive: true, keepAliveInitialDelay: TCP_KEEPALIVE_MS, allowHalfOpen: true };
-    return new ClientConnection((onread) => connect({ host: address, port, onread, ...options }), 'connect', owner);
-  }
-
-  /** `tls.connect` takes `onread` as well, and is ready at `secureConnect`. */
-  private constructor(open: (onread: OnReadOpts) => Socket, readyEvent: string, owner: ConnectionOwner) {
+  /** Whoever opens the socket calls `start` when it is ready, and deals with its failing before that. */
+  constructor(open: (onread: OnReadOpts) => Socket, owner: ConnectionOwner) {
     this.owner = owner;
     this.socket = open({ buffer: READ_BUFFER, callback: (length) => this.onRead(length) });
     this.outbox = new Outbox(this.socket);
     this.writer = new BodyWriter(this.outbox);
-    this.socket.once(readyEvent, () => {
-      this.phase = 'idle';
-      owner.onConnected(this);
-    });
     this.socket.on('end', () => this.onEnd());
     this.socket.on('drain', () => this.onDrain());
-    this.socket.on('error', (error) => this.onError(error));
+    this.socket.on('error', () => this.fail());
     this.socket.on('close', () => this.fail());
   }
 
-  /** Only between `onConnected` or `onIdle` and `onClosed`. */
+  start(): void {
+    this.phase = 'idle';
+  }
+
+  /** Only between `start` or `onIdle` and `onClosed`. */
   send(head: RequestHead, handler: ResponseHandler): Upstream {
     if (this.phase !== 'idle') throw new Error(`cannot send on a connection in the phase ${this.phase}`);
     // A request without a body is a single write, and is spared the cost.
@@ -90,7 +77,6 @@ export class ClientConnection implements ExchangeCarrier {
 
   /** `onClosed` follows if it had connected, and `onUpstreamAbort` if an exchange is in progress. */
   destroy(): void {
-    if (this.phase === 'connecting') this.phase = 'closed';
     this.socket.destroy();
   }
 
@@ -203,13 +189,8 @@ export class ClientConnection implements ExchangeCarrier {
     this.exchange.handler.onUpstreamDrain();
   }
 
-  private onError(error: Error): void {
-    if (this.phase !== 'connecting') return this.fail();
-    this.phase = 'closed';
-    this.owner.onConnectFailed(this, error);
-  }
-
   private fail(failure?: UpstreamFailure): void {
+    if (this.phase === 'connecting') return;
     const { exchange } = this;
     this.release();
     this.close();

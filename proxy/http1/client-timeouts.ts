@@ -7,6 +7,7 @@ const TIMEOUTS_MS = {
   head: limits.HEAD_TIMEOUT_MS,
   body: limits.BODY_TIMEOUT_MS,
   backend: limits.STALLED_READER_TIMEOUT_MS,
+  reader: limits.STALLED_READER_TIMEOUT_MS,
   otherHalf: limits.HALF_CLOSED_TIMEOUT_MS,
   close: limits.LINGER_QUIET_MS,
   nothing: Infinity,

@@ -94,8 +94,7 @@ export class Fields {
   }
 
   private addLength(value: string): void {
-    if (!LENGTH.test(value)) throw new ProtocolError('malformed Content-Length');
-    const length = Number(value);
+    const length = parseLength(value);
     if ((this.contentLength ?? length) !== length) throw new ProtocolError('differing Content-Length headers');
     this.contentLength = length;
   }
@@ -113,6 +112,11 @@ export class Fields {
       else (this.hopByHop ??= new Set()).add(option);
     }
   }
+}
+
+export function parseLength(value: string): number {
+  if (!LENGTH.test(value)) throw new ProtocolError('malformed Content-Length');
+  return Number(value);
 }
 
 function joined(list: string | undefined, value: string): string {

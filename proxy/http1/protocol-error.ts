@@ -1,4 +1,4 @@
-import { statusLine } from './status-line.ts';
+import type { ResponseHead } from '../exchange.ts';
 
 /** A message that we refuse. Its text goes into a header, so it is fixed and never quotes the input. */
 export class ProtocolError extends Error {
@@ -10,11 +10,9 @@ export class ProtocolError extends Error {
   }
 }
 
-export function formatRefusal({ status, message }: ProtocolError, withBody: boolean): string {
-  return (
-    statusLine(status) +
-    `proxy-status: plimsoll; error=http_request_error; details="${message}"\r\n` +
-    `content-type: text/plain\r\ncontent-length: ${message.length + 1}\r\nconnection: close\r\n\r\n` +
-    (withBody ? `${message}\n` : '')
-  );
+export function refusalOf({ status, message }: ProtocolError): { head: ResponseHead; body: Buffer } {
+  const body = Buffer.from(`${message}\n`);
+  const proxyStatus = `plimsoll; error=http_request_error; details="${message}"`;
+  const headers = ['proxy-status', proxyStatus, 'content-type', 'text/plain'];
+  return { head: { status, headers, bodyLength: body.length, upgrade: undefined }, body };
 }

@@ -4,7 +4,7 @@ import { ProtocolError } from './protocol-error.ts';
 
 /** The target has no fragment. Bytes above ASCII pass, since curl and others send UTF-8 unescaped. */
 const REQUEST_LINE = /^[\w!#$%&'*+.^`|~-]+ [!"$-~\x80-\xff]+ HTTP\/\d\.\d\r\n/;
-const AUTHORITY = /^(?:[\w.~-]+|\[[\da-fA-F:.]+\])(?::\d{0,5})?$/;
+export const AUTHORITY = /^(?:[\w.~-]+|\[[\da-fA-F:.]+\])(?::\d{0,5})?$/;
 const ABSOLUTE_TARGET = /^https?:\/\/([^/?]*)\/?(.*)$/i;
 const VERSION_LENGTH = 'HTTP/1.1'.length;
 const EXPECT = new Set(['expect']);

@@ -1,7 +1,7 @@
 import { STREAMED, type ResponseHead } from '../exchange.ts';
 import { Fields, formatFields } from './fields.ts';
 import { CHUNKED, UNTIL_CLOSE, type Framing } from './framing.ts';
-import { ProtocolError } from './protocol-error.ts';
+import { ProtocolError, refusalOf } from './protocol-error.ts';
 import { statusLine } from './status-line.ts';
 
 const STATUS_LINE = /^HTTP\/1\.\d [1-5]\d\d(?: [\t -~\x80-\xff]*)?\r\n/;
@@ -48,4 +48,9 @@ export function formatResponseHead({ status, headers, bodyLength }: ResponseHead
   const text = statusLine(status) + formatFields(headers) + hopByHop;
   if (bodyLength === STREAMED || status < 200 || status === 204) return text + '\r\n';
   return text + 'content-length: ' + bodyLength + '\r\n\r\n';
+}
+
+export function formatRefusal(error: ProtocolError, withBody: boolean): string {
+  const { head, body } = refusalOf(error);
+  return formatResponseHead(head, 'connection: close\r\n') + (withBody ? body.toString('latin1') : '');
 }

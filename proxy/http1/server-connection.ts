@@ -7,8 +7,9 @@ import { ClientTimeouts, type Awaited } from './client-timeouts.ts';
 import { UNTIL_CLOSE } from './framing.ts';
 import { MAX_DISCARDED_BYTES, MAX_PIPELINED_BYTES } from './limits.ts';
 import { Outbox } from './outbox.ts';
-import { formatRefusal, ProtocolError } from './protocol-error.ts';
+import { ProtocolError } from './protocol-error.ts';
 import { parseRequestHead } from './request-head.ts';
+import { formatRefusal } from './response-head.ts';
 import { SectionReader } from './section-reader.ts';
 import { ServerExchange, type ExchangeHost } from './server-exchange.ts';
 

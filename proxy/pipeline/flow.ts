@@ -14,7 +14,8 @@ import type { Client } from '../routing/client.ts';
 import { Request } from '../routing/request.ts';
 import { readAffinity } from '../sessions/affinity.ts';
 import { withSessionCookies } from '../sessions/issue.ts';
-import type { ConnectionUser, ConnectFailure, Pool, Pools } from '../upstream/pool.ts';
+import type { ConnectFailure, ConnectionUser, Pool } from '../upstream/endpoint-pool.ts';
+import type { Pools } from '../upstream/pool.ts';
 import { forwardedHead } from './forwarding.ts';
 import type { LiveMirror, LiveRule } from './live-rule.ts';
 import type { LiveSnapshot } from './live-snapshot.ts';
@@ -26,6 +27,8 @@ import { isSafeToRepeat, retryDelayMs, type Failure } from './retries.ts';
 
 /** How long a request waits to hear of the endpoint that its young session names. */
 const SNAPSHOT_WAIT_MS = 500;
+/** A backend that replaces its HTTP/2 connections often may turn the same request away more than once. */
+const MAX_RESENDS_OF_UNSENT = 3;
 /** The longest delay that a timer can hold. */
 const MAX_TIMER_MS = 2 ** 31 - 1;
 
@@ -54,7 +57,7 @@ export class Flow implements RequestHandler, ResponseHandler, ConnectionUser {
   #deadline: NodeJS.Timeout | undefined = undefined;
   /** The timeout of the current try, or the wait before the next. */
   #tryTimer: NodeJS.Timeout | undefined = undefined;
-  #resent = false;
+  #resends = 0;
   #retries = 0;
 
   constructor(pipeline: Pipeline, client: Client, downstream: Downstream, rule?: LiveRule) {
@@ -102,7 +105,8 @@ export class Flow implements RequestHandler, ResponseHandler, ConnectionUser {
 
   onNoConnection(failure: ConnectFailure): void {
     if (this.#phase === 'finished') return;
-    if (failure === 'handshake') return this.#reply(REPLIES.handshake);
+    // A pod that is stopping drops what it has just accepted, which a second try tells from a fault of configuration.
+    if (failure !== 'unreachable') return this.#resends === 0 ? this.#resend() : this.#reply(REPLIES[failure]);
     this.#placement.giveUpEndpoint();
     const now = Date.now();
     if (now - this.#triedSince > CONNECT_BUDGET_MS) this.#reply(REPLIES.unreachable);
@@ -138,7 +142,7 @@ export class Flow implements RequestHandler, ResponseHandler, ConnectionUser {
 
   /** Each try starts from the route, since the snapshot may have changed since the last. */
   #dispatch(now: number): void {
-    const { snapshot, pools } = this.#pipeline;
+    const { snapshot } = this.#pipeline;
     const placement = this.#placement;
     const request = this.#request;
     const rule = this.#givenRule ?? snapshot.match(request);
@@ -158,12 +162,17 @@ export class Flow implements RequestHandler, ResponseHandler, ConnectionUser {
     if (this.#isAnsweredBy(backend.filters)) return;
     if (backend.mirrors.length > 0 && !this.#pool) this.#startMirrors(backend.mirrors);
 
-    const endpoint = placement.endpoint!;
-    const identity = endpoint.cluster.spec.tls && snapshot.listenerOf(request)?.backendCertificate;
-    this.#pool = pools.of(endpoint, backend.http2 && request.head.upgrade === undefined, identity);
-    const idle = this.#resent ? undefined : this.#pool.takeIdle();
+    const pool = this.#choosePool(backend.http2 && request.head.upgrade === undefined);
+    const idle = this.#resends > 0 ? undefined : pool.takeIdle();
     if (idle) this.onConnection(idle);
-    else this.#pool.connect(this);
+    else pool.connect(this);
+  }
+
+  #choosePool(http2: boolean): Pool {
+    const { snapshot, pools } = this.#pipeline;
+    const endpoint = this.#placement.endpoint!;
+    const identity = endpoint.cluster.spec.tls && snapshot.listenerOf(this.#request)?.backendCertificate;
+    return (this.#pool = pools.of(endpoint, http2, identity));
   }
 
   #awaitSnapshot(timeoutMs: number): void {
@@ -193,7 +202,8 @@ export class Flow implements RequestHandler, ResponseHandler, ConnectionUser {
     this.#endTry();
     if (this.#body.replayable && isSafeToRepeat(this.#request.head.method, failure)) {
       // A backend may close a pooled connection just as it is used. That is no retry, and needs no rule to allow it.
-      if (!this.#resent && (failure === 'unsent' || failure === 'unanswered')) return this.#resend();
+      if (failure === 'unsent' && this.#resends < MAX_RESENDS_OF_UNSENT) return this.#resend();
+      if (failure === 'unanswered' && this.#resends === 0) return this.#resend();
       if (this.#retry()) return;
     }
     this.#fail(REPLIES[failure === 'unsent' ? 'unanswered' : failure]);
@@ -201,10 +211,10 @@ export class Flow implements RequestHandler, ResponseHandler, ConnectionUser {
 
   /** The same endpoint keeps the session. If it has stopped, it refuses, and the request moves on as any would. */
   #resend(): void {
-    this.#resent = true;
+    this.#resends++;
     this.#triedSince = Date.now();
     if (this.#placement.endpoint!.gone) this.onNoConnection('unreachable');
-    else this.#pool!.connect(this);
+    else this.#choosePool(this.#pool!.http2).connect(this);
   }
 
   #retry(): boolean {

@@ -28,6 +28,7 @@ export const REPLIES = {
   cut: reply(502, 'http_response_incomplete', 'the backend closed the connection during its response'),
   malformed: reply(502, 'http_protocol_error', 'the response from the backend is malformed'),
   handshake: reply(502, 'tls_protocol_error', 'TLS to the backend failed'),
+  notHttp2: reply(502, 'http_protocol_error', 'the backend did not accept HTTP/2'),
   noEndpoint: reply(503, 'destination_unavailable', 'the Service has no ready endpoint'),
   unreachable: reply(503, 'destination_unavailable', 'no endpoint of the Service is reachable'),
   breakerOpen: reply(503, 'connection_limit_reached', 'the circuit breaker is at its limit'),

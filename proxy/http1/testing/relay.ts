@@ -1,6 +1,6 @@
 import { createServer } from 'node:net';
-import { ClientConnection } from '../client-connection.ts';
 import { ServerConnection } from '../server-connection.ts';
+import { connectClient } from './connect.ts';
 
 /** The least pipeline: joins the two codecs, with a pool and no policy. */
 class Relayed {
@@ -17,7 +17,7 @@ class Relayed {
     else this.connect(head);
   }
   connect(head) {
-    ClientConnection.connect(this.pool.backend, {
+    connectClient(this.pool.backend, {
       ...this.pool.owner,
       onConnectFailed: () => this.downstream.abort(),
       onConnected: (connection) => {

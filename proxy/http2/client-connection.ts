@@ -1,0 +1,126 @@
+import type { ClientHttp2Session, ClientHttp2Stream } from 'node:http2';
+import { isIPv6, type Socket } from 'node:net';
+import { TLSSocket } from 'node:tls';
+import type { RequestHead, ResponseHandler, Upstream, UpstreamConnection, UpstreamFailure } from '../exchange.ts';
+import { ClientExchange, type StreamCarrier } from './client-exchange.ts';
+import { writeRequestHead } from './heads.ts';
+import {
+  CONNECTION_WINDOW_BYTES,
+  MAX_CONCURRENT_STREAMS,
+  MAX_RESETS_TO_BACKEND,
+  MAX_STREAMS_TO_BACKEND,
+  SESSION_OPTIONS,
+} from './limits.ts';
+import { ignore, nodeHttp2 } from './node-http2.ts';
+
+const PROTOCOL_ERROR = 0x1;
+const REFUSED_STREAM = 0x7;
+const CANCEL = 0x8;
+
+export interface Http2ConnectionOwner {
+  /** The backend has sent its settings, so its limit on streams is known. */
+  onReady(connection: Http2ClientConnection): void;
+  /** Once, before any handler hears of it. `unexpected`: neither side had said that it would close. */
+  onClosed(connection: Http2ClientConnection, unexpected: boolean): void;
+}
+
+function originOf(socket: Socket): string {
+  const { remoteAddress = 'localhost', remotePort = 0 } = socket;
+  const host = isIPv6(remoteAddress) ? `[${remoteAddress.split('%')[0]}]` : remoteAddress;
+  return `${socket instanceof TLSSocket ? 'https' : 'http'}://${host}:${remotePort}`;
+}
+
+/** One HTTP/2 connection to a backend, which carries many exchanges at a time. */
+export class Http2ClientConnection implements UpstreamConnection, StreamCarrier {
+  /** How many streams it may carry at a time. */
+  limit = 0;
+  active = 0;
+  /** For the owner's use. */
+  idleSince = 0;
+  readonly #socket: Socket;
+  readonly #session: ClientHttp2Session;
+  readonly #owner: Http2ConnectionOwner;
+  #sent = 0;
+  #resets = 0;
+  #retired = false;
+  #closed = false;
+  /** From the backend's GOAWAY. */
+  #lastStreamId = Infinity;
+  #goawayCode = 0;
+
+  /** The socket is connected. */
+  constructor(socket: Socket, owner: Http2ConnectionOwner) {
+    this.#socket = socket;
+    this.#owner = owner;
+    const session = nodeHttp2().connect(originOf(socket), { ...SESSION_OPTIONS, createConnection: () => socket });
+    this.#session = session;
+    session.setLocalWindowSize(CONNECTION_WINDOW_BYTES);
+    session.on('error', ignore);
+    session.on('remoteSettings', ({ maxConcurrentStreams = Infinity }) => {
+      this.limit = Math.min(maxConcurrentStreams, MAX_CONCURRENT_STREAMS);
+    });
+    session.once('remoteSettings', () => process.nextTick(() => this.#closed || owner.onReady(this)));
+    session.on('goaway', (code, lastStreamId) => {
+      this.#goawayCode = code;
+      this.#lastStreamId = lastStreamId;
+      this.retire();
+    });
+    const onLost = (): void => this.destroy();
+    socket.on('end', onLost).on('error', onLost).on('close', onLost);
+  }
+
+  get hasRoom(): boolean {
+    const session = this.#session;
+    return this.active < this.limit && !this.#retired && !session.closed && !session.destroyed;
+  }
+
+  /** Only while it has room. */
+  send(head: RequestHead, handler: ResponseHandler): Upstream {
+    const endStream = !head.bodyLength;
+    // Waiting for trailers also keeps Node from ending a request that we cancel.
+    const stream = this.#session.request(writeRequestHead(head), { endStream, waitForTrailers: !endStream });
+    const exchange = new ClientExchange(this, stream, head, handler);
+    this.active++;
+    if (++this.#sent >= MAX_STREAMS_TO_BACKEND) this.retire();
+    stream.on('error', ignore).on('close', () => {
+      const failure = this.#failureOf(stream);
+      this.active--;
+      if (failure === 'unsent') this.#retired = true;
+      if (this.#session.destroyed || (this.#retired && this.active === 0)) this.destroy();
+      exchange.onClosed(failure);
+    });
+    return exchange;
+  }
+
+  cancel(stream: ClientHttp2Stream): void {
+    if (stream.closed) return void stream.destroy();
+    if (++this.#resets >= MAX_RESETS_TO_BACKEND) this.#retired = true;
+    stream.close(CANCEL);
+  }
+
+  /** It takes no further exchange, and closes after the last. */
+  retire(): void {
+    this.#retired = true;
+    if (this.active === 0) this.destroy();
+  }
+
+  destroy(): void {
+    if (this.#closed) return;
+    const unexpected = !this.#retired;
+    this.#closed = this.#retired = true;
+    this.#owner.onClosed(this, unexpected);
+    // Node may be in the middle of a frame, on this very stack.
+    setImmediate(() => {
+      this.#session.destroy();
+      this.#socket.destroy();
+    });
+  }
+
+  #failureOf({ id = Infinity, rstCode }: ClientHttp2Stream): UpstreamFailure {
+    if (id > this.#lastStreamId) return 'unsent';
+    // Node gives every stream the code of a GOAWAY, which says nothing about any one of them.
+    if (rstCode === this.#goawayCode) return 'unanswered';
+    if (rstCode === REFUSED_STREAM) return 'unsent';
+    return rstCode === PROTOCOL_ERROR ? 'malformed' : 'unanswered';
+  }
+}

@@ -1,0 +1,119 @@
+import type { ClientHttp2Stream } from 'node:http2';
+import type { Headers, RequestHead, ResponseHandler, Upstream, UpstreamFailure } from '../exchange.ts';
+import { ProtocolError } from '../http1/protocol-error.ts';
+import { BodyWriter } from './body-writer.ts';
+import { readFields } from './fields.ts';
+import { readResponseHead, type HeaderBlock } from './heads.ts';
+
+/** What an exchange needs of its connection. */
+export interface StreamCarrier {
+  cancel(stream: ClientHttp2Stream): void;
+}
+
+/** One request to a backend, on a stream of its own. */
+export class ClientExchange implements Upstream {
+  readonly #carrier: StreamCarrier;
+  readonly #stream: ClientHttp2Stream;
+  readonly #isHeadRequest: boolean;
+  #handler: ResponseHandler | undefined;
+  /** Present while the request's body is being written. */
+  #writer: BodyWriter | undefined = undefined;
+  #trailers: Headers | undefined = undefined;
+  /** The head of a response has arrived. */
+  #answered = false;
+  /** The backend has ended its response, though not all of it may have been passed on. */
+  #whole = false;
+
+  constructor(carrier: StreamCarrier, stream: ClientHttp2Stream, head: RequestHead, handler: ResponseHandler) {
+    this.#carrier = carrier;
+    this.#stream = stream;
+    this.#isHeadRequest = head.method === 'HEAD';
+    this.#handler = handler;
+    if (head.bodyLength) {
+      this.#writer = new BodyWriter(stream, head.bodyLength);
+      stream.on('drain', () => this.#handler?.onUpstreamDrain());
+    }
+    this.#watchForEnd();
+    stream.on('headers', (...block: HeaderBlock) => this.#onHead(block));
+    stream.on('response', (...block: HeaderBlock) => {
+      this.#readBody();
+      this.#onHead(block);
+    });
+  }
+
+  data(chunk: Buffer): boolean {
+    const writer = this.#writer;
+    if (writer === undefined) return true;
+    if (!writer.write(chunk)) this.#carrier.cancel(this.#stream);
+    return !writer.congested;
+  }
+
+  end(trailers?: Headers): void {
+    if (this.#writer?.end(trailers) === false) this.#carrier.cancel(this.#stream);
+    this.#writer = undefined;
+  }
+
+  abort(): void {
+    if (this.#release()) this.#carrier.cancel(this.#stream);
+  }
+
+  resume(): void {
+    if (this.#stream.isPaused()) this.#stream.resume();
+  }
+
+  /** The stream has closed. `failure` is what that means if the backend had not answered. */
+  onClosed(failure: UpstreamFailure): void {
+    this.#release()?.onUpstreamAbort(this.#answered ? 'cut' : failure);
+  }
+
+  /**
+   * Node emits `end` also for a stream that was reset without an error. Only here do the two differ: a true end is
+   * pushed while the stream is still open. What is buffered then flows at once, or it would be lost with the connection.
+   */
+  #watchForEnd(): void {
+    const stream = this.#stream;
+    const push = stream.push.bind(stream);
+    stream.push = (chunk: Buffer | null): boolean => {
+      if (chunk === null && !stream.closed) {
+        this.#whole = true;
+        this.resume();
+      }
+      return push(chunk);
+    };
+  }
+
+  #onHead(block: HeaderBlock): void {
+    let head;
+    try {
+      head = readResponseHead(block, this.#isHeadRequest);
+    } catch (error) {
+      if (!(error instanceof ProtocolError)) throw error;
+      this.#carrier.cancel(this.#stream);
+      return this.#release()?.onUpstreamAbort('malformed');
+    }
+    this.#answered = true;
+    this.#handler?.onResponseHead(head);
+  }
+
+  #readBody(): void {
+    const stream = this.#stream;
+    stream.on('data', (chunk: Buffer) => {
+      if (this.#handler?.onResponseData(chunk) === false && this.#handler && !this.#whole) stream.pause();
+    });
+    stream.on('trailers', (...[, , raw]: HeaderBlock) => (this.#trailers = readFields(raw!)));
+    stream.on('end', () => {
+      if (!this.#whole) return;
+      // An early response makes the rest of the request needless.
+      if (!stream.writableFinished) this.#carrier.cancel(stream);
+      this.#release()?.onResponseEnd(this.#trailers);
+    });
+  }
+
+  /** Ends the exchange, and returns the handler that it had. */
+  #release(): ResponseHandler | undefined {
+    const handler = this.#handler;
+    this.#handler = undefined;
+    this.#writer = undefined;
+    return handler;
+  }
+}

@@ -1,0 +1,59 @@
+import type { OutgoingHttpHeaders } from 'node:http2';
+import type { Headers } from '../exchange.ts';
+import { nodeHttp2 } from './node-http2.ts';
+
+/** They belong to one hop, or have a place of their own in a head. */
+const NOT_RELAYED = new Set([
+  'connection',
+  'content-length',
+  'host',
+  'http2-settings',
+  'keep-alive',
+  'proxy-connection',
+  'te',
+  'transfer-encoding',
+  'upgrade',
+]);
+const NEVER_JOINED = new Set(['set-cookie', 'www-authenticate', 'proxy-authenticate']);
+
+let standardNames: ReadonlySet<unknown> | undefined;
+
+/** Node throws if one of many standard headers is repeated, and does not tell which. */
+function mustJoin(name: string): boolean {
+  standardNames ??= new Set(Object.values(nodeHttp2().constants));
+  return standardNames.has(name) && !NEVER_JOINED.has(name);
+}
+
+/**
+ * The end-to-end headers of a received block, with its cookies in one line (RFC 9113, 8.2.3).
+ * nghttp2 lets no name or value through that HTTP/1.1 could not carry.
+ */
+export function readFields(raw: readonly string[]): Headers {
+  const headers: Headers = [];
+  let cookieAt = 0;
+  for (let index = 0; index < raw.length; index += 2) {
+    const name = raw[index]!;
+    const value = raw[index + 1]!;
+    if (name[0] === ':' || NOT_RELAYED.has(name)) continue;
+    if (name !== 'cookie') headers.push(name, value);
+    else if (cookieAt > 0) headers[cookieAt] += `; ${value}`;
+    else cookieAt = headers.push(name, value) - 1;
+  }
+  return headers;
+}
+
+/** Headers in a form that `node:http2` accepts, whatever they are. */
+export function writeFields(headers: Headers): OutgoingHttpHeaders {
+  const fields: Record<string, string | string[]> = Object.create(null);
+  for (let index = 0; index < headers.length; index += 2) {
+    const name = headers[index]!;
+    const value = headers[index + 1]!;
+    if (NOT_RELAYED.has(name)) continue;
+    const earlier = fields[name];
+    if (earlier === undefined) fields[name] = value;
+    else if (Array.isArray(earlier)) earlier.push(value);
+    else if (!mustJoin(name)) fields[name] = [earlier, value];
+    else if (earlier !== value) fields[name] = earlier + (name === 'cookie' ? '; ' : ', ') + value;
+  }
+  return fields;
+}

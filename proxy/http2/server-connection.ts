@@ -1,0 +1,87 @@
+import type { ServerHttp2Session, ServerHttp2Stream } from 'node:http2';
+import type { Socket } from 'node:net';
+import type { ExchangeFactory, Peer } from '../exchange.ts';
+import { ClientTimeouts, type Awaited } from '../http1/client-timeouts.ts';
+import type { HeaderBlock } from './heads.ts';
+import { CONNECTION_WINDOW_BYTES, RESET_BURST, RESETS_PER_SECOND, SESSION_OPTIONS } from './limits.ts';
+import { ignore, nodeHttp2 } from './node-http2.ts';
+import { ServerExchange } from './server-exchange.ts';
+
+const OPTIONS = { ...SESSION_OPTIONS, streamResetBurst: RESET_BURST, streamResetRate: RESETS_PER_SECOND };
+
+/** Serves the HTTP/2 streams of one client connection. */
+export class Http2ServerConnection {
+  readonly #socket: Socket;
+  readonly #peer: Peer;
+  readonly #createExchange: ExchangeFactory;
+  readonly #session: ServerHttp2Session;
+  readonly #exchanges = new Set<ServerExchange>();
+  readonly #timeouts = new ClientTimeouts();
+  #used = false;
+  #draining = false;
+  #bytesRead = 0;
+
+  /** The socket is not flowing, and whatever was read from it has been put back. */
+  constructor(socket: Socket, peer: Peer, createExchange: ExchangeFactory) {
+    this.#socket = socket;
+    this.#peer = peer;
+    this.#createExchange = createExchange;
+    this.#session = nodeHttp2().performServerHandshake(socket, OPTIONS);
+    this.#session.setLocalWindowSize(CONNECTION_WINDOW_BYTES);
+    this.#session.on('error', ignore);
+    this.#session.on('stream', (stream, ...block: HeaderBlock) => this.#onStream(stream, block));
+    socket.on('error', ignore).on('end', () => this.destroy());
+    // A session does not start a socket that has never been read.
+    socket.read(0);
+  }
+
+  /**
+   * Sends GOAWAY, which tells the client which requests will be answered and which to send elsewhere, and closes after
+   * the last response. A new connection first gets a short grace for the request that it was opened for.
+   */
+  drain(): void {
+    this.#draining = true;
+    if (this.#used) this.#session.close();
+  }
+
+  /** Closes now. The exchanges in progress are cut, and their handlers hear `onClientAbort`. */
+  destroy(): void {
+    this.#socket.destroy();
+    for (const exchange of this.#exchanges) exchange.onLost();
+  }
+
+  /** Enforces the timeouts. To be called about once a second. */
+  sweep(nowMs: number): void {
+    for (const exchange of this.#exchanges) exchange.sweep(nowMs);
+    const awaited = this.#awaited();
+    if (awaited === 'close' && this.#socket.bytesRead !== this.#bytesRead) {
+      this.#bytesRead = this.#socket.bytesRead;
+      this.#timeouts.noteProgress();
+    }
+    if (!this.#timeouts.isOverdue(awaited, nowMs)) return;
+    if (awaited === 'request' || awaited === 'lastRequest') this.#session.close();
+    else this.destroy();
+  }
+
+  #onStream(stream: ServerHttp2Stream, block: HeaderBlock): void {
+    stream.on('error', ignore);
+    if (stream.closed || this.#socket.destroyed) return void stream.destroy();
+    if (this.#draining && !this.#used) setImmediate(() => this.#session.close());
+    this.#used = true;
+    this.#timeouts.noteProgress();
+    const exchange = new ServerExchange(stream, this.#peer);
+    this.#exchanges.add(exchange);
+    stream.on('close', () => {
+      this.#exchanges.delete(exchange);
+      exchange.onLost();
+    });
+    exchange.start(block, this.#createExchange);
+  }
+
+  #awaited(): Awaited {
+    if (this.#exchanges.size > 0) return 'nothing';
+    if (this.#socket.writableFinished) return 'close';
+    if (this.#session.closed || this.#session.destroyed) return 'reader';
+    return this.#draining ? 'lastRequest' : 'request';
+  }
+}

@@ -1,0 +1,154 @@
+import type { ServerHttp2Stream } from 'node:http2';
+import {
+  STREAMED,
+  type Downstream,
+  type ExchangeFactory,
+  type Headers,
+  type Peer,
+  type RequestHandler,
+  type ResponseHead,
+} from '../exchange.ts';
+import { ClientTimeouts, type Awaited } from '../http1/client-timeouts.ts';
+import { ProtocolError, refusalOf } from '../http1/protocol-error.ts';
+import { hasBody } from '../http1/response-head.ts';
+import { BodyWriter } from './body-writer.ts';
+import { readFields } from './fields.ts';
+import { readRequestHead, writeResponseHead, type HeaderBlock } from './heads.ts';
+import { MAX_INTERIM_HEADS } from './limits.ts';
+
+/** `destroy` with an error resets a stream. `close` would first end it, as if the response were whole. */
+const CUT = new Error('the response was cut');
+
+/** One stream of a client. It outlives its handler until the client has taken the whole response. */
+export class ServerExchange implements Downstream {
+  readonly peer: Peer;
+  readonly #stream: ServerHttp2Stream;
+  readonly #timeouts = new ClientTimeouts();
+  #handler: RequestHandler | undefined = undefined;
+  /** Present while the response's body is being written. */
+  #writer: BodyWriter | undefined = undefined;
+  #trailers: Headers | undefined = undefined;
+  #isHeadRequest = false;
+  #acceptsTrailers = false;
+  #interimHeads = 0;
+
+  constructor(stream: ServerHttp2Stream, peer: Peer) {
+    this.peer = peer;
+    this.#stream = stream;
+  }
+
+  start(block: HeaderBlock, createExchange: ExchangeFactory): void {
+    this.#isHeadRequest = block[0][':method'] === 'HEAD';
+    let head;
+    try {
+      head = readRequestHead(...block);
+    } catch (error) {
+      if (!(error instanceof ProtocolError)) throw error;
+      return this.#refuse(error);
+    }
+    const { endAfterHeaders } = this.#stream;
+    this.#acceptsTrailers = head.acceptsTrailers;
+    // Node resets a stream that nobody reads, possibly ahead of the response's last frame.
+    if (endAfterHeaders) this.#stream.resume();
+    else this.#readBody();
+    this.#handler = createExchange(this);
+    this.#handler.onRequestHead(head);
+    if (endAfterHeaders) this.#handler?.onRequestEnd(undefined);
+  }
+
+  head(head: ResponseHead): void {
+    const stream = this.#stream;
+    if (stream.closed || stream.headersSent) return;
+    if (head.status >= 200) this.#respond(head);
+    else if (++this.#interimHeads <= MAX_INTERIM_HEADS) stream.additionalHeaders(writeResponseHead(head));
+  }
+
+  data(chunk: Buffer): boolean {
+    const writer = this.#writer;
+    if (writer === undefined) return true;
+    this.#timeouts.noteProgress();
+    if (!writer.write(chunk)) this.#stream.destroy(CUT);
+    return !writer.congested;
+  }
+
+  end(trailers?: Headers): void {
+    const stream = this.#stream;
+    const writer = this.#writer;
+    this.#release();
+    if (!stream.headersSent || writer?.end(trailers) === false) stream.destroy(CUT);
+    else stream.resume();
+  }
+
+  abort(): void {
+    if (this.#release()) this.#stream.destroy(CUT);
+  }
+
+  resume(): void {
+    this.#stream.resume();
+  }
+
+  /** The stream has closed, or is about to. */
+  onLost(): void {
+    this.#release()?.onClientAbort();
+  }
+
+  sweep(nowMs: number): void {
+    const stream = this.#stream;
+    // Node keeps a stream that was reset without an error for as long as it is paused.
+    if (stream.closed) return void stream.destroy();
+    // The response has been sent whole, so the rest of the request is not needed (RFC 9113, 8.1).
+    if (this.#handler === undefined && stream.state.localClose === 1) return stream.close();
+    const awaited = this.#awaited();
+    if (!this.#timeouts.isOverdue(awaited, nowMs)) return;
+    this.onLost();
+    if (awaited === 'body') this.#refuse(new ProtocolError('the request body stalled', 408));
+    else stream.destroy(CUT);
+  }
+
+  #readBody(): void {
+    const stream = this.#stream;
+    stream.on('data', (chunk: Buffer) => {
+      if (this.#handler === undefined) return;
+      this.#timeouts.noteProgress();
+      if (!this.#handler.onRequestData(chunk) && this.#handler !== undefined) stream.pause();
+    });
+    stream.on('trailers', (...[, , raw]: HeaderBlock) => (this.#trailers = readFields(raw!)));
+    // Node also ends a stream that was reset.
+    stream.on('end', () => (stream.closed ? this.onLost() : this.#handler?.onRequestEnd(this.#trailers)));
+  }
+
+  #respond(head: ResponseHead): void {
+    const stream = this.#stream;
+    const { status, bodyLength } = head;
+    // Node sends no body with a 205 either.
+    const endStream = bodyLength === 0 || status === 205 || !hasBody(status, this.#isHeadRequest);
+    // It costs a frame and a turn of the event loop, which most responses are spared.
+    const waitForTrailers = !endStream && (bodyLength === STREAMED || this.#acceptsTrailers);
+    stream.respond(writeResponseHead(head), { endStream, waitForTrailers });
+    if (endStream) return;
+    this.#writer = new BodyWriter(stream, bodyLength);
+    stream.on('drain', () => this.#handler?.onClientDrain());
+  }
+
+  #refuse(error: ProtocolError): void {
+    const { head, body } = refusalOf(error);
+    this.head(head);
+    this.data(body);
+    this.end();
+  }
+
+  #awaited(): Awaited {
+    const stream = this.#stream;
+    if (stream.writableLength > 0 || this.#handler === undefined) return 'reader';
+    if (stream.headersSent || stream.readableEnded || stream.endAfterHeaders) return 'nothing';
+    return stream.isPaused() ? 'backend' : 'body';
+  }
+
+  /** Ends the exchange, and returns the handler that it had. */
+  #release(): RequestHandler | undefined {
+    const handler = this.#handler;
+    this.#handler = undefined;
+    this.#writer = undefined;
+    return handler;
+  }
+}
