@@ -104,6 +104,8 @@ dataplane:
       max_inflight_requests: 0
     # CIDRs of peers whose X-Forwarded-* headers are believed.
     trusted_proxies: []
+    # Whether those peers may name the client in a PROXY protocol header, as cloud load balancers can.
+    proxy_protocol: false
     # admin: { address: 127.0.0.1 }
     shutdown:
       # A stopping pod still accepts connections for this long, until nodes and load balancers have dropped it.

@@ -5,21 +5,30 @@ import type { BackendCluster, Listener, Route } from '../../snapshot/types.ts';
 import { Clusters } from '../balancing/clusters.ts';
 import type { Ledger } from '../balancing/ledger.ts';
 import { serviceOf, type ClusterSlots } from '../balancing/slots.ts';
+import type { Split } from '../balancing/split.ts';
 import { listenersByPort, type PortListeners } from '../routing/listener-table.ts';
 import type { Request } from '../routing/request.ts';
 import { RouteTable } from '../routing/route-table.ts';
+import { isStreamRoute, StreamTable } from '../routing/stream-table.ts';
 import type { SessionStore } from '../sessions/affinity.ts';
 import { CookieDirectory } from '../sessions/directory.ts';
 import { Keyring } from '../sessions/keyring.ts';
 import { compileRule, type LiveRule } from './live-rule.ts';
+
+/** A stream has no cookies, so its route must not change what another Service's cookie is called. */
+function withCookies(route: Route | undefined): Route | undefined {
+  return route && isStreamRoute(route) ? undefined : route;
+}
 
 /** The snapshot in the form that a worker serves from. Each delta edits it in place. */
 export class LiveSnapshot implements SessionStore {
   readonly directory = new CookieDirectory();
   keyring = new Keyring([]);
   ports: ReadonlyMap<number, PortListeners> = new Map();
+  udpPorts: ReadonlyMap<number, PortListeners> = new Map();
   readonly #clusters: Clusters;
   readonly #routes = new RouteTable<LiveRule>();
+  readonly #streams = new StreamTable<Split>();
   readonly #listeners = new Map<string, Listener>();
   #waiting = new Set<() => void>();
 
@@ -61,14 +70,21 @@ export class LiveSnapshot implements SessionStore {
   match(request: Request): LiveRule | 'noRoute' | 'misdirected' {
     const { localPort, secure, serverName = '' } = request.client;
     const listener = this.listenerOf(request);
-    if (listener?.protocol !== (secure ? 'HTTPS' : 'HTTP')) return 'noRoute';
+    if (!listener) return 'noRoute';
     if (secure && listener !== this.ports.get(localPort)!.byHost.best(serverName)) return 'misdirected';
+    if (listener.protocol !== (secure ? 'HTTPS' : 'HTTP')) return 'noRoute';
     return this.#routes.find(listener.name, request) ?? 'noRoute';
+  }
+
+  /** The backends of a TCP, TLS or UDP listener. `serverName` is empty where there is none. */
+  matchStream(listener: Listener, serverName: string): Split | undefined {
+    return this.#streams.find(listener.name, serverName);
   }
 
   #setRoute(name: string, route: Route | undefined): void {
     const previous = this.#routes.get(name);
-    this.directory.replaceRoute(previous?.route, route);
+    this.directory.replaceRoute(withCookies(previous?.route), withCookies(route));
+    if (previous && isStreamRoute(previous.route)) this.#streams.delete(previous.route);
     if (!route) return this.#routes.delete(name);
     // A rule whose backends are as before keeps its turn.
     const splits = new Set(previous?.rules.map(({ split }) => split));
@@ -78,6 +94,7 @@ export class LiveSnapshot implements SessionStore {
       return compileRule(spec, this.#clusters, split);
     });
     this.#routes.set(route, rules);
+    if (isStreamRoute(route)) this.#streams.add(route, rules[0]!.split);
   }
 
   #setCluster(cluster: BackendCluster, slots: ClusterSlots, now: number): void {
@@ -95,6 +112,7 @@ export class LiveSnapshot implements SessionStore {
       if (listener) this.#listeners.set(name, listener);
       else this.#listeners.delete(name);
     }
-    this.ports = listenersByPort(this.#listeners.values());
+    this.ports = listenersByPort(this.#listeners.values(), 'TCP');
+    this.udpPorts = listenersByPort(this.#listeners.values(), 'UDP');
   }
 }

@@ -3,21 +3,39 @@ import { ANY_HOST, HostMap } from './hostnames.ts';
 
 /** The listeners that share a port. A host belongs to the most specific one alone. */
 export interface PortListeners {
-  readonly protocol: Listener['protocol'];
+  /** What a client starts with. HTTPS and TLS listeners can share a port, as both start with TLS. */
+  readonly protocol: Exclude<Listener['protocol'], 'HTTPS'>;
   readonly listeners: readonly Listener[];
   readonly byHost: HostMap<Listener>;
+  /** Changes with what a connection must show to be let in: its protocol, and a client certificate from whom. */
+  readonly terms: string;
+}
+
+export type Transport = 'TCP' | 'UDP';
+
+export function transportOf({ protocol }: Listener): Transport {
+  return protocol === 'UDP' ? 'UDP' : 'TCP';
 }
 
 /** Where listeners of several Gateways clash, as they can without a cluster, the first by name holds. */
-export function listenersByPort(all: Iterable<Listener>): Map<number, PortListeners> {
-  const ports = new Map<number, PortListeners & { listeners: Listener[] }>();
-  for (const listener of [...all].toSorted((a, b) => (a.name < b.name ? -1 : 1))) {
-    const { protocol, hostname = ANY_HOST } = listener;
-    const port = ports.get(listener.port) ?? { protocol, listeners: [], byHost: new HostMap<Listener>() };
+export function listenersByPort(all: Iterable<Listener>, transport: Transport): Map<number, PortListeners> {
+  const ports = new Map<number, PortListeners & { listeners: Listener[]; terms: string }>();
+  const listeners = [...all].filter((listener) => transportOf(listener) === transport);
+  for (const listener of listeners.toSorted((a, b) => (a.name < b.name ? -1 : 1))) {
+    const { hostname = ANY_HOST } = listener;
+    const protocol = listener.protocol === 'HTTPS' ? 'TLS' : listener.protocol;
+    const port = ports.get(listener.port) ?? {
+      protocol,
+      listeners: [],
+      byHost: new HostMap<Listener>(),
+      terms: protocol,
+    };
     ports.set(listener.port, port);
     if (port.protocol !== protocol || port.byHost.get(hostname)) continue;
     port.listeners.push(listener);
     port.byHost.set(hostname, listener);
+    const validation = JSON.stringify(listener.clientValidation) ?? '';
+    if (!port.terms.includes(validation)) port.terms += validation;
   }
   return ports;
 }

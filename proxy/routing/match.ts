@@ -46,6 +46,11 @@ function compareText(a: string, b: string): number {
   return a < b ? -1 : Number(a > b);
 }
 
+/** The oldest is first, then the first by name. */
+export function compareAge(a: Route, b: Route): number {
+  return compareText(a.createdAt ?? '~', b.createdAt ?? '~') || compareText(a.name, b.name);
+}
+
 function patternLength({ path, pathPattern = '' }: Match): number {
   return path.type === 'RegularExpression' ? path.value.length : pathPattern.length;
 }
@@ -57,8 +62,7 @@ export function comparePrecedence<R>(a: Candidate<R>, b: Candidate<R>): number {
     Number(b.match.method !== undefined) - Number(a.match.method !== undefined) ||
     (b.match.headers?.length ?? 0) - (a.match.headers?.length ?? 0) ||
     (b.match.queryParams?.length ?? 0) - (a.match.queryParams?.length ?? 0) ||
-    compareText(a.route.createdAt ?? '~', b.route.createdAt ?? '~') ||
-    compareText(a.route.name, b.route.name) ||
+    compareAge(a.route, b.route) ||
     a.position - b.position
   );
 }

@@ -1,5 +1,4 @@
 import { X509Certificate } from 'node:crypto';
-import { createSecureContext, type SecureContext } from 'node:tls';
 import type { Delta } from '../../snapshot/delta.ts';
 import type { Secret } from '../../snapshot/secret.ts';
 import type { Listener } from '../../snapshot/types.ts';
@@ -7,14 +6,9 @@ import type { Listener } from '../../snapshot/types.ts';
 export interface Certificate {
   readonly pem: Secret;
   readonly leaf: X509Certificate;
-  readonly context: SecureContext;
 }
 
-export function keyPairOf(pem: Secret): { key: string; cert: string } {
-  return { key: pem.reveal(), cert: pem.reveal() };
-}
-
-/** The listeners' certificates, each parsed when it is first needed. */
+/** The snapshot's certificates, each parsed when it is first needed. */
 export class Certificates {
   readonly #pems = new Map<string, Secret>();
   readonly #parsed = new WeakMap<Secret, Certificate>();
@@ -26,21 +20,19 @@ export class Certificates {
     }
   }
 
+  pemOf(name: string): Secret | undefined {
+    return this.#pems.get(name);
+  }
+
   /** The first of the listener's that is valid for the name, else its first. */
-  choose(listener: Listener | undefined, serverName: string | undefined): Certificate | undefined {
-    const all = (listener?.certificates ?? []).flatMap((name) => this.#get(name) ?? []);
+  choose(listener: Listener, serverName: string): Certificate | undefined {
+    const all = (listener.certificates ?? []).flatMap((name) => this.#get(name) ?? []);
     return all.length > 1 && serverName ? (all.find(({ leaf }) => leaf.checkHost(serverName)) ?? all[0]) : all[0];
   }
 
   #get(name: string): Certificate | undefined {
     const pem = this.#pems.get(name);
-    if (pem && !this.#parsed.has(pem)) {
-      this.#parsed.set(pem, {
-        pem,
-        leaf: new X509Certificate(pem.reveal()),
-        context: createSecureContext(keyPairOf(pem)),
-      });
-    }
+    if (pem && !this.#parsed.has(pem)) this.#parsed.set(pem, { pem, leaf: new X509Certificate(pem.reveal()) });
     return pem && this.#parsed.get(pem);
   }
 }

@@ -24,6 +24,7 @@ describe('the data plane config', () => {
       '    session_persistence: { secret_key_file: /etc/key }',
       '    circuit_breaker: { max_inflight_requests: 7 }',
       '    trusted_proxies: [10.0.0.0/8, "::1"]',
+      '    proxy_protocol: true',
     ];
     for (const text of [lines.join('\n'), `\uFEFF${lines.join('\r\n')}\r\n`]) {
       expect(load(text)).to.deep.include({
@@ -31,6 +32,7 @@ describe('the data plane config', () => {
         sessionKeyFile: '/etc/key',
         maxInflightRequests: 7,
         trustedProxies: ['10.0.0.0/8', '::1'],
+        proxyProtocol: true,
       });
     }
   });
@@ -60,6 +62,8 @@ describe('the data plane config', () => {
     'dataplane: { config: { circuit_breaker: 5 } }': 'dataplane.config.circuit_breaker must be a mapping',
     'dataplane: { config: { circuit_breaker: { max_inflight_requests: -1 } } }': 'max_inflight_requests must be',
     'dataplane: { config: { trusted_proxies: [10.0.0.0/33] } }': '"10.0.0.0/33" is not a CIDR',
+    'dataplane: { config: { proxy_protocol: true, trusted_proxies: [] } }': 'needs dataplane.config.trusted_proxies',
+    'dataplane: { config: { proxy_protocol: "true" } }': 'proxy_protocol must be true or false',
     'dataplane: { sessionPersistence: { sharedSecret: s } }': 'sharedSecret works only through Helm',
     'dataplane: { sessionPersistence: { existingSecret: s }, config: { session_persistence: { secret_key_file: /k } } }':
       'second source',

@@ -11,6 +11,8 @@ export interface DataplaneConfig {
   /** 0 is no limit. */
   readonly maxInflightRequests: number;
   readonly trustedProxies: readonly string[];
+  /** Whether trusted proxies may name the client in a PROXY header. */
+  readonly proxyProtocol: boolean;
   readonly adminAddress: string;
   readonly shutdownDelayMs: number;
   readonly drainMs: number;
@@ -29,6 +31,8 @@ const wholeNumber =
 
 const text: Check = (value) => (typeof value === 'string' ? undefined : 'must be a string');
 
+const flag: Check = (value) => (typeof value === 'boolean' ? undefined : 'must be true or false');
+
 const cidrs: Check = (value) => {
   if (!Array.isArray(value)) return 'must be a list of CIDRs';
   try {
@@ -44,6 +48,7 @@ const SETTINGS = new Map<string, Check>([
   ['config.session_persistence.secret_key_file', text],
   ['config.circuit_breaker.max_inflight_requests', wholeNumber(0, 2 ** 31 - 1)],
   ['config.trusted_proxies', cidrs],
+  ['config.proxy_protocol', flag],
   ['config.admin.address', (value) => text(value) ?? (isIP(value as string) ? undefined : 'must be an IP address')],
   ['config.shutdown.delay_seconds', wholeNumber(0, 86_400)],
   ['config.shutdown.drain_seconds', wholeNumber(0, 86_400)],
@@ -90,6 +95,15 @@ function applyHelmKeySource(values: Values, settings: Map<string, unknown>): voi
   }
 }
 
+function checkProxyProtocol(settings: Map<string, unknown>): void {
+  const trusted = settings.get('config.trusted_proxies') as unknown[] | undefined;
+  if (settings.get('config.proxy_protocol') && !trusted?.length) {
+    throw new Error(
+      "dataplane.config.proxy_protocol needs dataplane.config.trusted_proxies: list the load balancer's CIDRs there",
+    );
+  }
+}
+
 function readSettings(path: string): Map<string, unknown> {
   const settings = new Map<string, unknown>();
   try {
@@ -98,6 +112,7 @@ function readSettings(path: string): Map<string, unknown> {
     if (typeof values.dataplane !== 'object') throw new Error('the settings belong under dataplane.config');
     collect(values.dataplane?.config, 'config', settings);
     applyHelmKeySource(values, settings);
+    checkProxyProtocol(settings);
     return settings;
   } catch (error) {
     throw new Error(`${path}: ${(error as Error).message}`, { cause: error });
@@ -113,6 +128,7 @@ export function loadDataplaneConfig(path: string | undefined): DataplaneConfig {
     sessionKeyFile: setting<string | undefined>('session_persistence.secret_key_file', undefined),
     maxInflightRequests: setting('circuit_breaker.max_inflight_requests', 0),
     trustedProxies: setting<string[]>('trusted_proxies', []),
+    proxyProtocol: setting('proxy_protocol', false),
     adminAddress: setting('admin.address', '127.0.0.1'),
     shutdownDelayMs: setting('shutdown.delay_seconds', 0) * 1000,
     drainMs: setting('shutdown.drain_seconds', 25) * 1000,

@@ -1,6 +1,4 @@
 import { randomBytes } from 'node:crypto';
-import { once } from 'node:events';
-import { createServer } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from '../../platform/log.ts';
 import { packUpdate, SnapshotState, type Delta, type Update } from '../../snapshot/delta.ts';
@@ -13,9 +11,10 @@ import { serve, type Served } from '../admin/serve.ts';
 import { Ledger } from '../balancing/ledger.ts';
 import { SlotRegistry } from '../balancing/slots.ts';
 import { Prober } from '../upstream/prober.ts';
+import { bindingsOf, whyTaken } from './bindings.ts';
 import type { DataplaneConfig } from './config.ts';
 import { SessionKeySource } from './session-key-source.ts';
-import type { ListenFailure } from './worker-messages.ts';
+import type { Binding, ListenFailure } from './worker-messages.ts';
 import { workerCount, Workers } from './workers.ts';
 
 export type { ListenFailure };
@@ -27,18 +26,6 @@ export interface ProxyOptions {
   readonly address: string | undefined;
   readonly adminPort: number;
   readonly metricsPort: number;
-}
-
-/** Workers share a port with `reusePort`, which would just as silently share it with another process. */
-async function whyTaken(port: number, host: string | undefined): Promise<string | undefined> {
-  const probe = createServer((socket) => socket.destroy());
-  try {
-    await once(probe.listen({ port, host }), 'listening');
-    await once(probe.close(), 'close');
-    return undefined;
-  } catch (error) {
-    return (error as Error).message;
-  }
 }
 
 /** A replica's main thread. It holds the snapshot, the ledger's slots and the admin ports; workers carry the traffic. */
@@ -54,7 +41,7 @@ export class Proxy {
   readonly #stopFollowingKeys: () => void;
   readonly #servers: Served[] = [];
   #keys: Secret | undefined;
-  #ports: readonly number[] = [];
+  #bindings: ReadonlyMap<string, Binding> = new Map();
   #phase: 'starting' | 'ready' | 'leaving' | 'closed' = 'starting';
   #queue: Promise<unknown> = Promise.resolve();
 
@@ -65,7 +52,7 @@ export class Proxy {
     this.#keySource = new SessionKeySource(config.sessionKeyFile, log);
     this.#prober = new Prober(this.#ledger, this.#slots, log);
     this.#sharesPorts = count > 1;
-    const setup = { config, address, ledger: this.#ledger.memory, reusePort: count > 1, ticketKeys: randomBytes(48) };
+    const setup = { config, address, ledger: this.#ledger.memory, workers: count, ticketSecret: randomBytes(48) };
     this.#workers = new Workers(count, setup, log, (slot) => this.#prober.watch(slot));
     this.#stopFollowingKeys = this.#keySource.follow(() => void this.#inTurn(() => this.#distribute({})));
   }
@@ -121,17 +108,20 @@ export class Proxy {
 
   async #distribute(changes: Delta): Promise<ListenFailure[]> {
     if (this.#phase === 'closed') return [];
-    const wanted = [...new Set([...this.#state.listeners.values()].map(({ port }) => port))];
+    const bindings = bindingsOf(this.#state.listeners.values());
     const failures = new Map<number, string>();
-    for (const port of wanted.filter((number) => this.#sharesPorts && !this.#ports.includes(number))) {
-      const message = await whyTaken(port, this.#options.address);
-      if (message) failures.set(port, message);
+    for (const [name, binding] of bindings) {
+      if (!this.#sharesPorts || this.#bindings.has(name)) continue;
+      const message = await whyTaken(binding, this.#options.address);
+      if (!message) continue;
+      failures.set(binding.port, message);
+      bindings.delete(name);
     }
-    this.#ports = wanted.filter((port) => !failures.has(port));
+    this.#bindings = bindings;
 
     const update = packUpdate({ version: this.#state.version, full: false, delta: this.#withOwnKeys(changes) });
     const slots = this.#slots.assign(changes.backendClusters ?? {});
-    const reported = await this.#workers.order({ type: 'apply', update, slots, ports: this.#ports });
+    const reported = await this.#workers.order({ type: 'apply', update, slots, bindings });
     this.#slots.collect();
     for (const { port, message } of reported) failures.set(port, message);
     return [...failures].map(([port, message]) => ({ port, message }));

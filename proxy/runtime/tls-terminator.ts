@@ -1,59 +1,54 @@
+import { hkdfSync } from 'node:crypto';
 import type { Socket } from 'node:net';
 import { createServer, type Server, type TLSSocket } from 'node:tls';
-import type { PortListeners } from '../routing/listener-table.ts';
-import { keyPairOf, type Certificate, type Certificates } from './certificates.ts';
+import type { Listener } from '../../snapshot/types.ts';
+import { TLS_TIMEOUT_MS } from '../l4/limits.ts';
+import type { Certificate } from './certificates.ts';
 
-const HANDSHAKE_TIMEOUT_MS = 30_000;
+const HTTP_PROTOCOLS = ['h2', 'http/1.1', 'http/1.0'];
+const TICKET_KEY_BYTES = 48;
 
 function endsOf({ remoteAddress, remotePort, localAddress }: Socket): string {
   return `${remoteAddress} ${remotePort} ${localAddress}`;
 }
 
-/** Does the TLS handshakes of one port, with the certificate of the listener that the server name selects. */
+/** Does the TLS handshakes of one listener with one of its certificates. A change to either makes a new one. */
 export class TlsTerminator {
   readonly #server: Server;
-  readonly #certificates: Certificates;
   /** Node offers no way from a TLS socket to the TCP socket under it. */
-  readonly #handshaking = new Map<string, Socket>();
-  #port: PortListeners | undefined;
-  #unnamed: Certificate | undefined;
+  readonly #handshaking = new Map<string, (socket: TLSSocket) => void>();
 
-  constructor(
-    certificates: Certificates,
-    ticketKeys: Buffer,
-    onSecure: (socket: TLSSocket, transport: Socket) => void,
-  ) {
-    this.#certificates = certificates;
+  constructor({ name, protocol, clientValidation }: Listener, { pem, leaf }: Certificate, ticketSecret: Uint8Array) {
+    // A resumed session shows no certificate, so a ticket must open only under the terms that it was issued under.
+    const terms = JSON.stringify([name, protocol, leaf.fingerprint256, clientValidation]);
     this.#server = createServer({
-      ALPNProtocols: ['http/1.1', 'http/1.0'],
-      handshakeTimeout: HANDSHAKE_TIMEOUT_MS,
-      ticketKeys,
-      SNICallback: (serverName, done) => {
-        const certificate = certificates.choose(this.#port?.byHost.best(serverName.toLowerCase()), serverName);
-        done(certificate ? null : new Error('no listener has this server name'), certificate?.context);
-      },
+      key: pem.reveal(),
+      cert: pem.reveal(),
+      ca: clientValidation && [clientValidation.caCertificates],
+      requestCert: clientValidation !== undefined,
+      rejectUnauthorized: !clientValidation?.optional,
+      ALPNProtocols: protocol === 'HTTPS' ? HTTP_PROTOCOLS : undefined,
+      handshakeTimeout: TLS_TIMEOUT_MS,
+      ticketKeys: Buffer.from(hkdfSync('sha256', ticketSecret, terms, 'tickets', TICKET_KEY_BYTES)),
     });
     this.#server.on('tlsClientError', (_error, socket) => socket.destroy());
     this.#server.on('secureConnection', (socket) => {
-      const transport = this.#handshaking.get(endsOf(socket));
-      if (transport) onSecure(socket, transport);
+      const onSecure = this.#handshaking.get(endsOf(socket));
+      if (onSecure) onSecure(socket);
       else socket.destroy();
     });
   }
 
-  /** A client that sends no server name gets the certificate of the listener without a hostname. */
-  update(port: PortListeners): void {
-    this.#port = port;
-    const unnamed = this.#certificates.choose(port.byHost.best(''), undefined);
-    if (unnamed === this.#unnamed) return;
-    this.#unnamed = unnamed;
-    this.#server.setSecureContext({ ...(unnamed && keyPairOf(unnamed.pem)), ticketKeys: this.#server.getTicketKeys() });
-  }
-
-  accept(transport: Socket): void {
+  /** If the handshake fails, the transport closes and there is no call. */
+  accept(transport: Socket, onSecure: (socket: TLSSocket) => void): void {
     const ends = endsOf(transport);
-    this.#handshaking.set(ends, transport);
-    transport.on('close', () => this.#handshaking.get(ends) === transport && this.#handshaking.delete(ends));
-    this.#server.emit('connection', transport);
+    const forget = (): void => void (this.#handshaking.get(ends) === conclude && this.#handshaking.delete(ends));
+    const conclude = (socket: TLSSocket): void => {
+      forget();
+      transport.off('close', forget);
+      onSecure(socket);
+    };
+    this.#handshaking.set(ends, conclude);
+    this.#server.emit('connection', transport.on('close', forget));
   }
 }

@@ -1,13 +1,20 @@
 import type { PackedUpdate } from '../../snapshot/delta.ts';
 import type { ClusterSlots } from '../balancing/slots.ts';
+import type { Transport } from '../routing/listener-table.ts';
 import type { DataplaneConfig } from './config.ts';
 
 export interface WorkerSetup {
   readonly config: DataplaneConfig;
   readonly ledger: SharedArrayBuffer;
   readonly address: string | undefined;
-  readonly reusePort: boolean;
-  readonly ticketKeys: Uint8Array;
+  readonly workers: number;
+  readonly ticketSecret: Uint8Array;
+}
+
+/** A port to listen on. TCP and UDP may each have one of the same number. */
+export interface Binding {
+  readonly transport: Transport;
+  readonly port: number;
 }
 
 export interface ListenFailure {
@@ -19,8 +26,8 @@ export interface ApplyOrder {
   readonly type: 'apply';
   readonly update: PackedUpdate;
   readonly slots: Readonly<Record<string, ClusterSlots>>;
-  /** All the ports to listen on. */
-  readonly ports: readonly number[];
+  /** All the ports to listen on, each by a name of its own. */
+  readonly bindings: ReadonlyMap<string, Binding>;
 }
 
 /** A worker gets one order at a time, and answers it with `done`. */

@@ -2,52 +2,63 @@
 import { parentPort, workerData } from 'node:worker_threads';
 import { unpackUpdate } from '../../snapshot/delta.ts';
 import { Ledger } from '../balancing/ledger.ts';
+import { MAX_UDP_FLOWS } from '../l4/limits.ts';
+import { UdpPort, type UdpContext } from '../l4/udp-port.ts';
 import { LiveSnapshot } from '../pipeline/live-snapshot.ts';
 import { TrustedProxies } from '../routing/client.ts';
 import { Pools } from '../upstream/pool.ts';
 import { Certificates } from './certificates.ts';
 import { Port, type PortContext } from './port.ts';
+import { Terminators } from './terminators.ts';
 import type { ApplyOrder, ListenFailure, Order, Report, WorkerSetup } from './worker-messages.ts';
 
 const SWEEP_INTERVAL_MS = 500;
 
-const { config, ledger, address, reusePort, ticketKeys } = workerData as WorkerSetup;
+const { config, ledger, address, workers, ticketSecret } = workerData as WorkerSetup;
 const report = (message: Report): void => parentPort!.postMessage(message);
+const warn = (message: string): void => report({ type: 'warning', message });
 
-const context: PortContext = {
+const certificates = new Certificates();
+const context: PortContext & UdpContext = {
   snapshot: new LiveSnapshot(new Ledger(ledger), config.maxInflightRequests),
-  pools: new Pools((slot) => report({ type: 'unhealthy', slot })),
-  certificates: new Certificates(),
+  pools: new Pools(
+    (slot) => report({ type: 'unhealthy', slot }),
+    (name) => certificates.pemOf(name),
+    warn,
+  ),
+  terminators: new Terminators(certificates, ticketSecret, warn),
   trustedProxies: new TrustedProxies(config.trustedProxies),
-  ticketKeys: Buffer.from(ticketKeys),
-  onAcceptError: (error) => report({ type: 'warning', message: `cannot accept a connection: ${error.message}` }),
+  proxyProtocol: config.proxyProtocol,
+  maxUdpFlows: Math.floor(MAX_UDP_FLOWS / workers),
+  warn,
 };
-const open = new Map<number, Port>();
-const draining = new Map<Port, Promise<unknown>>();
+const open = new Map<string, Port | UdpPort>();
+const draining = new Map<Port | UdpPort, Promise<unknown>>();
 
-function retire(number: number): void {
-  const port = open.get(number)!;
-  open.delete(number);
+function retire(name: string): void {
+  const port = open.get(name)!;
+  open.delete(name);
   draining.set(
     port,
     port.drain(config.drainMs).then(() => draining.delete(port)),
   );
 }
 
-async function apply({ update, slots, ports }: ApplyOrder): Promise<ListenFailure[]> {
+async function apply({ update, slots, bindings }: ApplyOrder): Promise<ListenFailure[]> {
   const { delta } = unpackUpdate(update);
-  context.certificates.apply(delta.secrets);
+  certificates.apply(delta.secrets);
   context.snapshot.apply(delta, slots, Date.now());
-  for (const [number, port] of open) {
-    if (ports.includes(number)) port.update(context.snapshot.ports.get(number)!);
-    else retire(number);
+  for (const [name, port] of open) {
+    if (bindings.has(name)) port.update();
+    else retire(name);
   }
   const failures: ListenFailure[] = [];
-  for (const number of ports.filter((wanted) => !open.has(wanted))) {
-    const port = new Port(number, context);
-    port.update(context.snapshot.ports.get(number)!);
-    await port.listen(address, reusePort).then(
-      () => open.set(number, port),
+  for (const [name, { transport, port: number }] of bindings) {
+    if (open.has(name)) continue;
+    const port = transport === 'UDP' ? new UdpPort(number, context) : new Port(number, context);
+    port.update();
+    await port.listen(address, workers > 1).then(
+      () => open.set(name, port),
       (error: Error) => failures.push({ port: number, message: error.message }),
     );
   }
@@ -55,7 +66,7 @@ async function apply({ update, slots, ports }: ApplyOrder): Promise<ListenFailur
 }
 
 async function drain(): Promise<ListenFailure[]> {
-  for (const number of open.keys()) retire(number);
+  for (const name of open.keys()) retire(name);
   await Promise.all(draining.values());
   return [];
 }

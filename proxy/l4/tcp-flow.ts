@@ -1,0 +1,81 @@
+import type { Socket } from 'node:net';
+import type { Listener } from '../../snapshot/types.ts';
+import type { Pipeline } from '../pipeline/flow.ts';
+import { CONNECT_BUDGET_MS, Placement } from '../pipeline/placement.ts';
+import type { DialFailure } from '../upstream/dial.ts';
+import { Relay, type Side } from './relay.ts';
+import { streamKey } from './stream-key.ts';
+
+export interface StreamClient extends Side {
+  readonly address: string;
+  /** Empty if there is none. */
+  readonly serverName: string;
+}
+
+/** One connection of a TCP or TLS route. It holds its permit until both it and its backend's have closed. */
+export class TcpFlow {
+  readonly #pipeline: Pipeline;
+  readonly #listener: Listener;
+  readonly #client: StreamClient;
+  readonly #onFinished: (flow: TcpFlow) => void;
+  readonly #placement = new Placement();
+  readonly #startedAt = performance.now();
+  #backend: Socket | undefined = undefined;
+  #relay: Relay | undefined = undefined;
+
+  /** The client's socket is not flowing. */
+  constructor(pipeline: Pipeline, listener: Listener, client: StreamClient, onFinished: (flow: TcpFlow) => void) {
+    this.#pipeline = pipeline;
+    this.#listener = listener;
+    this.#client = client;
+    this.#onFinished = onFinished;
+    const onLost = (): void => void (this.#relay ?? this.destroy());
+    client.socket.on('error', onLost).on('close', onLost);
+  }
+
+  /** Each try starts from the route, since the snapshot may have changed since the last. */
+  dispatch(): void {
+    const { snapshot, pools } = this.#pipeline;
+    const { socket, transport, address, serverName } = this.#client;
+    const split = snapshot.matchStream(this.#listener, serverName);
+    if (!split || this.#placement.place(streamKey(address, serverName), split)) return this.destroy();
+    const endpoint = this.#placement.endpoint!;
+    // What passes through is not ours to wrap in TLS again.
+    const tls =
+      socket === transport ? undefined : pools.tlsProfiles.of(endpoint.cluster, this.#listener.backendCertificate);
+    const backend = pools.dialler.dial(endpoint, { tls }, (failure) => {
+      if (failure) this.#onNoConnection(failure);
+      else this.#startRelay({ socket: backend, transport: tls ? undefined : backend });
+    });
+    this.#backend = backend;
+  }
+
+  sweep(nowMs: number): void {
+    this.#relay?.sweep(nowMs);
+  }
+
+  destroy(): void {
+    this.#relay?.destroy();
+    this.#client.socket.destroy();
+    this.#backend?.destroy();
+    this.#finish();
+  }
+
+  #onNoConnection(failure: DialFailure): void {
+    const isHopeless = failure === 'handshake' || performance.now() - this.#startedAt > CONNECT_BUDGET_MS;
+    if (isHopeless || this.#client.socket.destroyed) return this.destroy();
+    this.#placement.giveUpEndpoint();
+    this.dispatch();
+  }
+
+  #startRelay(backend: Side): void {
+    if (this.#client.socket.destroyed) this.destroy();
+    else this.#relay = new Relay(this.#client, backend, () => this.#finish());
+  }
+
+  /** Every way that it can end leads here, some more than once. */
+  #finish(): void {
+    this.#placement.release();
+    this.#onFinished(this);
+  }
+}

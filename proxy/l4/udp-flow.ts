@@ -1,0 +1,95 @@
+import type { Socket } from 'node:dgram';
+import type { Split } from '../balancing/split.ts';
+import type { KeySource } from '../balancing/strategies.ts';
+import { Placement } from '../pipeline/placement.ts';
+import { REPLIES } from '../pipeline/replies.ts';
+import { isOurOwnFault } from '../upstream/connecting.ts';
+import { MAX_UDP_QUEUE_BYTES } from './limits.ts';
+import { socketFor } from './udp-socket.ts';
+
+export interface FlowOwner {
+  onReply(datagram: Buffer): void;
+  onClosed(): void;
+}
+
+/** The datagrams of one client address and port. They go to one endpoint, from a socket that hears only that one. */
+export class UdpFlow {
+  /** Kept by the port, on the clock of its sweeps. */
+  activeAt = -Infinity;
+  readonly #key: KeySource;
+  readonly #split: Split;
+  readonly #owner: FlowOwner;
+  readonly #placement = new Placement();
+  #socket: Socket | undefined = undefined;
+  #isConnected = false;
+  /** The one to send again if the endpoint refuses. Earlier ones may have arrived. */
+  #latest: Buffer | undefined = undefined;
+
+  constructor(key: KeySource, split: Split, owner: FlowOwner) {
+    this.#key = key;
+    this.#split = split;
+    this.#owner = owner;
+  }
+
+  /** `false`: it has closed. A flow in an invalid backendRef's share stays, so that all its datagrams are dropped. */
+  place(): boolean {
+    const refusal = this.#placement.place(this.#key, this.#split);
+    if (refusal === REPLIES.invalidBackend) return true;
+    if (refusal) this.close();
+    else this.#connect();
+    return !refusal;
+  }
+
+  /** Whether the route, as it is now, still leads to where the flow goes. */
+  fits(split: Split | undefined): boolean {
+    const { endpoint } = this.#placement;
+    if (!split || endpoint?.gone) return false;
+    return split === this.#split || (endpoint !== undefined && split.clusters.includes(endpoint.cluster));
+  }
+
+  /** Connecting ends within the turn that began it, so no second datagram can overtake one that waits. */
+  send(datagram: Buffer): void {
+    this.#latest = datagram;
+    const socket = this.#socket;
+    if (!socket || !this.#isConnected || socket.getSendQueueSize() > MAX_UDP_QUEUE_BYTES) return;
+    socket.send(datagram, (error) => error && this.#onError(socket, error));
+  }
+
+  /** No refusal is to be expected any more. */
+  forgetLatest(): void {
+    this.#latest = undefined;
+  }
+
+  close(): void {
+    this.#disconnect();
+    this.#placement.release();
+    this.#owner.onClosed();
+  }
+
+  #connect(): void {
+    const { address, port } = this.#placement.endpoint!;
+    const socket = (this.#socket = socketFor(address));
+    socket.on('message', (datagram) => this.#owner.onReply(datagram));
+    socket.on('error', (error) => this.#onError(socket, error));
+    socket.on('connect', () => {
+      this.#isConnected = socket === this.#socket;
+      if (this.#isConnected && this.#latest) this.send(this.#latest);
+    });
+    socket.connect(port, address);
+  }
+
+  #disconnect(): void {
+    this.#socket?.close();
+    this.#socket = undefined;
+    this.#isConnected = false;
+  }
+
+  /** The endpoint's health is left alone: only a TCP probe could restore it, and a UDP server answers none. */
+  #onError(socket: Socket, error: NodeJS.ErrnoException): void {
+    if (socket !== this.#socket || error.code === 'EMSGSIZE') return;
+    if (isOurOwnFault(error)) return this.#isConnected ? undefined : this.close();
+    this.#disconnect();
+    this.#placement.giveUpEndpoint();
+    this.place();
+  }
+}

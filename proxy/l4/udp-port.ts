@@ -1,0 +1,113 @@
+import type { RemoteInfo, Socket } from 'node:dgram';
+import { once } from 'node:events';
+import type { Split } from '../balancing/split.ts';
+import type { LiveSnapshot } from '../pipeline/live-snapshot.ts';
+import { canonicalAddress } from '../routing/client.ts';
+import { MAX_UDP_QUEUE_BYTES, UDP_DRAIN_IDLE_MS, UDP_IDLE_TIMEOUT_MS } from './limits.ts';
+import { streamKey } from './stream-key.ts';
+import { UdpFlow } from './udp-flow.ts';
+import { bindUdp } from './udp-socket.ts';
+
+export interface UdpContext {
+  readonly snapshot: LiveSnapshot;
+  /** This worker's part of a port's flows. */
+  readonly maxUdpFlows: number;
+  readonly warn: (message: string) => void;
+}
+
+/** One worker's socket on one UDP port, and its flows. The kernel gives all of a client's datagrams to one worker. */
+export class UdpPort {
+  readonly #number: number;
+  readonly #context: UdpContext;
+  /** By client address and port. The longest silent is first. */
+  readonly #flows = new Map<string, UdpFlow>();
+  #socket: Socket | undefined;
+  #split: Split | undefined;
+  #sweptAt = performance.now();
+  #isDraining = false;
+
+  constructor(number: number, context: UdpContext) {
+    this.#number = number;
+    this.#context = context;
+  }
+
+  async listen(host: string | undefined, reusePort: boolean): Promise<void> {
+    this.#socket = await bindUdp(this.#number, host, reusePort);
+    this.#socket.on('message', (datagram, client) => this.#receive(datagram, client));
+    this.#socket.on('error', (error) => this.#context.warn(`cannot receive a datagram: ${error.message}`));
+  }
+
+  update(): void {
+    const { snapshot } = this.#context;
+    const listener = snapshot.udpPorts.get(this.#number)?.byHost.best('');
+    this.#split = listener && snapshot.matchStream(listener, '');
+  }
+
+  sweep(nowMs: number): void {
+    const timeoutMs = this.#isDraining ? UDP_DRAIN_IDLE_MS : UDP_IDLE_TIMEOUT_MS;
+    for (const flow of this.#flows.values()) {
+      // What was active since the last sweep bears that sweep's time, however late this one is.
+      const silentMs = this.#sweptAt - flow.activeAt;
+      if (silentMs >= timeoutMs || !flow.fits(this.#split)) flow.close();
+      else if (silentMs > 0) flow.forgetLatest();
+    }
+    this.#sweptAt = nowMs;
+    if (this.#isDraining && this.#flows.size === 0) this.#close();
+  }
+
+  /** Begins no more flows, and resolves when the last has fallen silent or was cut at the deadline. */
+  async drain(deadlineMs: number): Promise<void> {
+    this.#isDraining = true;
+    this.update();
+    if (this.#split && this.#flows.size > 0) {
+      await once(this.#socket!, 'close', { signal: AbortSignal.timeout(deadlineMs) }).catch(() => {});
+    }
+    this.#close();
+  }
+
+  #close(): void {
+    for (const flow of this.#flows.values()) flow.close();
+    this.#socket?.close();
+    this.#socket = undefined;
+  }
+
+  #receive(datagram: Buffer, client: RemoteInfo): void {
+    const id = `${client.address} ${client.port}`;
+    let flow = this.#flows.get(id);
+    if (!flow?.fits(this.#split)) {
+      flow?.close();
+      flow = this.#begin(id, client);
+    }
+    if (!flow) return;
+    this.#noteActive(id, flow);
+    flow.send(datagram);
+  }
+
+  #begin(id: string, client: RemoteInfo): UdpFlow | undefined {
+    if (!this.#split || this.#isDraining) return undefined;
+    const flow: UdpFlow = new UdpFlow(streamKey(canonicalAddress(client.address)), this.#split, {
+      onReply: (datagram) => {
+        this.#noteActive(id, flow);
+        this.#reply(datagram, client);
+      },
+      onClosed: () => this.#flows.delete(id),
+    });
+    if (!flow.place()) return undefined;
+    // A DNS client begins a flow for each query, so refusing new flows would let finished ones shut out the rest.
+    if (this.#flows.size >= this.#context.maxUdpFlows) this.#flows.values().next().value!.close();
+    return flow;
+  }
+
+  #noteActive(id: string, flow: UdpFlow): void {
+    if (flow.activeAt === this.#sweptAt) return;
+    flow.activeAt = this.#sweptAt;
+    this.#flows.delete(id);
+    this.#flows.set(id, flow);
+  }
+
+  /** A sender that wants no reply may give port 0. */
+  #reply(datagram: Buffer, { address, port }: RemoteInfo): void {
+    const socket = this.#socket!;
+    if (port !== 0 && socket.getSendQueueSize() <= MAX_UDP_QUEUE_BYTES) socket.send(datagram, port, address);
+  }
+}

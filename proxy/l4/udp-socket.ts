@@ -1,0 +1,19 @@
+import { createSocket, type Socket } from 'node:dgram';
+import { once } from 'node:events';
+
+export function socketFor(address: string, reusePort = false): Socket {
+  return createSocket({ type: address.includes(':') ? 'udp6' : 'udp4', reusePort });
+}
+
+/** Without an address it takes all of both families, or of IPv4 where there is no IPv6, as a TCP server does. */
+export async function bindUdp(port: number, address: string | undefined, reusePort: boolean): Promise<Socket> {
+  const socket = socketFor(address ?? '::', reusePort);
+  try {
+    await once(socket.bind({ port, address }), 'listening');
+    return socket;
+  } catch (error) {
+    socket.close();
+    if (address !== undefined || (error as NodeJS.ErrnoException).code !== 'EAFNOSUPPORT') throw error;
+    return bindUdp(port, '0.0.0.0', reusePort);
+  }
+}

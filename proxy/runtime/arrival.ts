@@ -1,0 +1,149 @@
+import type { Socket } from 'node:net';
+import type { Listener } from '../../snapshot/types.ts';
+import type { Downstream } from '../exchange.ts';
+import { IDLE_TIMEOUT_MS } from '../http1/limits.ts';
+import { ServerConnection } from '../http1/server-connection.ts';
+import { Http2ServerConnection } from '../http2/server-connection.ts';
+import { parseClientHello } from '../l4/client-hello.ts';
+import { PROXY_HEADER_TIMEOUT_MS, TLS_TIMEOUT_MS } from '../l4/limits.ts';
+import { Opening } from '../l4/opening.ts';
+import { parsePreface } from '../l4/preface.ts';
+import { parseProxyHeader } from '../l4/proxy-header.ts';
+import { TcpFlow } from '../l4/tcp-flow.ts';
+import { Flow, type Pipeline } from '../pipeline/flow.ts';
+import { canonicalAddress, Client, type TrustedProxies } from '../routing/client.ts';
+import type { PortListeners } from '../routing/listener-table.ts';
+import type { Connection, Connections } from './connections.ts';
+import type { Terminators } from './terminators.ts';
+
+/** What the connections of one worker share. */
+export interface ArrivalContext extends Pipeline {
+  readonly terminators: Terminators;
+  readonly trustedProxies: TrustedProxies;
+  readonly proxyProtocol: boolean;
+}
+
+/**
+ * Takes a new connection to what will serve it:
+ *
+ *     PROXY header ─┬─ HTTP port ─▶ preface ─────────────────────────────────▶ HTTP/1 or HTTP/2
+ *                   ├─ TLS port ──▶ ClientHello ─┬─▶ handshake ─┬─ HTTPS ────▶ HTTP/1 or HTTP/2, by ALPN
+ *                   │                            │              └─ terminate ▶ stream
+ *                   │                            └─ passthrough ─────────────▶ stream
+ *                   └─ TCP port ─────────────────────────────────────────────▶ stream
+ */
+export class Arrival {
+  readonly #transport: Socket;
+  readonly #port: number;
+  readonly #connections: Connections;
+  readonly #context: ArrivalContext;
+  readonly #opening: Opening;
+  #address = '';
+  #serverName = '';
+  /** The port's terms when it chose how to admit this connection. */
+  #terms: string | undefined;
+
+  constructor(transport: Socket, port: number, connections: Connections, context: ArrivalContext) {
+    this.#transport = transport;
+    this.#port = port;
+    this.#connections = connections;
+    this.#context = context;
+    this.#opening = new Opening(transport);
+  }
+
+  begin(): void {
+    const { proxyProtocol, trustedProxies } = this.#context;
+    const peer = this.#transport.remoteAddress;
+    // The client has reset the connection already.
+    if (peer === undefined) return this.#refuse();
+    this.#address = canonicalAddress(peer);
+    this.#connections.add(this.#opening);
+    this.#transport.on('close', this.#leave);
+    if (!proxyProtocol || !trustedProxies.has(this.#address)) return this.#byProtocol();
+    this.#opening.read(parseProxyHeader, PROXY_HEADER_TIMEOUT_MS, ({ source }) => {
+      if (source) this.#address = canonicalAddress(source);
+      this.#byProtocol();
+    });
+  }
+
+  get #listeners(): PortListeners | undefined {
+    return this.#context.snapshot.ports.get(this.#port);
+  }
+
+  #byProtocol(): void {
+    const port = this.#listeners;
+    this.#terms = port?.terms;
+    switch (port?.protocol) {
+      case 'HTTP':
+        return this.#opening.read(parsePreface, IDLE_TIMEOUT_MS, (version) =>
+          this.#serveHttp(this.#transport, version),
+        );
+      case 'TLS':
+        return this.#opening.read(parseClientHello, TLS_TIMEOUT_MS, ({ serverName }) => this.#byServerName(serverName));
+      case 'TCP':
+        return this.#serveStream(this.#transport, port.listeners[0]!);
+      default:
+        return this.#refuse();
+    }
+  }
+
+  #byServerName(serverName: string): void {
+    const { snapshot, terminators } = this.#context;
+    const listener = this.#listeners?.byHost.best(serverName);
+    this.#serverName = serverName;
+    this.#terms = this.#listeners?.terms;
+    if (listener?.protocol === 'HTTPS') {
+      const terminator = terminators.of(listener, serverName);
+      if (!terminator) return this.#refuse();
+      return terminator.accept(this.#transport, (socket) => this.#serveHttp(socket, socket.alpnProtocol));
+    }
+    if (listener?.protocol !== 'TLS' || !snapshot.matchStream(listener, serverName)) return this.#refuse();
+    if (!listener.certificates?.length) return this.#serveStream(this.#transport, listener);
+    const terminator = terminators.of(listener, serverName);
+    if (!terminator) return this.#refuse();
+    terminator.accept(this.#transport, (socket) => this.#serveStream(socket, listener));
+  }
+
+  #serveHttp(socket: Socket, version: string | false | null): void {
+    const context = this.#context;
+    const peer = {
+      address: this.#address,
+      localPort: this.#port,
+      secure: socket !== this.#transport,
+      serverName: this.#serverName || undefined,
+    };
+    const client = new Client(peer, context.trustedProxies);
+    const createFlow = flowsOf(context, client);
+    const connection =
+      version === 'h2'
+        ? new Http2ServerConnection(socket, client, createFlow)
+        : new ServerConnection(socket, client, createFlow, this.#transport);
+    this.#transport.on('close', this.#connections.delete.bind(this.#connections, connection));
+    this.#handOver(connection);
+    if (this.#terms !== this.#listeners?.terms) connection.drain();
+  }
+
+  #serveStream(socket: Socket, listener: Listener): void {
+    const client = { socket, transport: this.#transport, address: this.#address, serverName: this.#serverName };
+    const flow = new TcpFlow(this.#context, listener, client, this.#connections.delete.bind(this.#connections));
+    this.#handOver(flow);
+    flow.dispatch();
+  }
+
+  /** Nothing refers to the arrival afterwards, so an idle connection does not pay for it. */
+  #handOver(connection: Connection): void {
+    this.#connections.add(connection);
+    this.#transport.off('close', this.#leave);
+    this.#leave();
+  }
+
+  readonly #leave = (): void => this.#connections.delete(this.#opening);
+
+  #refuse(): void {
+    this.#transport.destroy();
+  }
+}
+
+function flowsOf(pipeline: Pipeline, client: Client): (downstream: Downstream) => Flow {
+  return (downstream) => new Flow(pipeline, client, downstream);
+}
