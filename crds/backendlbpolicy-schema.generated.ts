@@ -62,7 +62,8 @@ export const policySchema = {
             "type": {
               "type": "string",
               "enum": [
-                "Cookie"
+                "Cookie",
+                "Header"
               ]
             },
             "absoluteTimeout": {
@@ -82,6 +83,27 @@ export const policySchema = {
                     "Session",
                     "Permanent"
                   ]
+                },
+                "path": {
+                  "type": "string",
+                  "maxLength": 1024,
+                  "pattern": "^/[!-:<-~]*$"
+                },
+                "domain": {
+                  "type": "string",
+                  "maxLength": 253,
+                  "pattern": "^\\.?[a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$"
+                },
+                "sameSite": {
+                  "type": "string",
+                  "enum": [
+                    "Strict",
+                    "Lax",
+                    "None"
+                  ]
+                },
+                "secure": {
+                  "type": "boolean"
                 }
               }
             },
@@ -94,6 +116,27 @@ export const policySchema = {
                     "Session",
                     "Permanent"
                   ]
+                },
+                "path": {
+                  "type": "string",
+                  "maxLength": 1024,
+                  "pattern": "^/[!-:<-~]*$"
+                },
+                "domain": {
+                  "type": "string",
+                  "maxLength": 253,
+                  "pattern": "^\\.?[a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$"
+                },
+                "sameSite": {
+                  "type": "string",
+                  "enum": [
+                    "Strict",
+                    "Lax",
+                    "None"
+                  ]
+                },
+                "secure": {
+                  "type": "boolean"
                 }
               }
             }
@@ -110,7 +153,8 @@ export const policySchema = {
             "type": {
               "type": "string",
               "enum": [
-                "Cookie"
+                "Cookie",
+                "Header"
               ]
             },
             "absoluteTimeout": {
@@ -130,6 +174,27 @@ export const policySchema = {
                     "Session",
                     "Permanent"
                   ]
+                },
+                "path": {
+                  "type": "string",
+                  "maxLength": 1024,
+                  "pattern": "^/[!-:<-~]*$"
+                },
+                "domain": {
+                  "type": "string",
+                  "maxLength": 253,
+                  "pattern": "^\\.?[a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$"
+                },
+                "sameSite": {
+                  "type": "string",
+                  "enum": [
+                    "Strict",
+                    "Lax",
+                    "None"
+                  ]
+                },
+                "secure": {
+                  "type": "boolean"
                 }
               }
             },
@@ -142,6 +207,27 @@ export const policySchema = {
                     "Session",
                     "Permanent"
                   ]
+                },
+                "path": {
+                  "type": "string",
+                  "maxLength": 1024,
+                  "pattern": "^/[!-:<-~]*$"
+                },
+                "domain": {
+                  "type": "string",
+                  "maxLength": 253,
+                  "pattern": "^\\.?[a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$"
+                },
+                "sameSite": {
+                  "type": "string",
+                  "enum": [
+                    "Strict",
+                    "Lax",
+                    "None"
+                  ]
+                },
+                "secure": {
+                  "type": "boolean"
                 }
               }
             }
@@ -167,14 +253,103 @@ export const policySchema = {
                   "enum": [
                     "SourceIP",
                     "Header",
-                    "Hostname"
+                    "Hostname",
+                    "Cookie",
+                    "QueryParameter"
                   ]
                 },
                 "headerName": {
                   "type": "string",
                   "maxLength": 256
+                },
+                "cookieName": {
+                  "type": "string",
+                  "maxLength": 256
+                },
+                "queryParameterName": {
+                  "type": "string",
+                  "maxLength": 256
+                },
+                "onMissingKey": {
+                  "type": "string",
+                  "enum": [
+                    "HashEmpty",
+                    "RoundRobin"
+                  ]
+                },
+                "weighted": {
+                  "type": "boolean"
+                },
+                "maxLoadPercent": {
+                  "type": "integer",
+                  "format": "int32",
+                  "minimum": 101,
+                  "maximum": 2147483647
                 }
               }
+            },
+            "slowStart": {
+              "type": "object",
+              "required": [
+                "window"
+              ],
+              "properties": {
+                "window": {
+                  "type": "string",
+                  "pattern": "^([0-9]{1,5}(h|m|s|ms)){1,4}$"
+                }
+              }
+            }
+          }
+        },
+        "outlierDetection": {
+          "type": "object",
+          "properties": {
+            "consecutive5xx": {
+              "type": "integer",
+              "format": "int32",
+              "minimum": 1,
+              "maximum": 2147483647
+            },
+            "baseEjectionTime": {
+              "type": "string",
+              "pattern": "^([0-9]{1,5}(h|m|s|ms)){1,4}$"
+            },
+            "maxEjectionPercent": {
+              "type": "integer",
+              "format": "int32",
+              "minimum": 1,
+              "maximum": 100
+            }
+          }
+        },
+        "healthCheck": {
+          "type": "object",
+          "properties": {
+            "path": {
+              "type": "string",
+              "maxLength": 1024,
+              "pattern": "^/[!\"$-~]*$"
+            },
+            "interval": {
+              "type": "string",
+              "pattern": "^([0-9]{1,5}(h|m|s|ms)){1,4}$"
+            },
+            "timeout": {
+              "type": "string",
+              "pattern": "^([0-9]{1,5}(h|m|s|ms)){1,4}$"
+            },
+            "unhealthyThreshold": {
+              "type": "integer",
+              "format": "int32",
+              "minimum": 1,
+              "maximum": 1000
+            },
+            "healthyThreshold": {
+              "type": "integer",
+              "format": "int32",
+              "minimum": 1,
+              "maximum": 1000
             }
           }
         },
@@ -186,6 +361,13 @@ export const policySchema = {
               "format": "int32",
               "minimum": 0,
               "maximum": 2147483647
+            },
+            "scope": {
+              "type": "string",
+              "enum": [
+                "Replica",
+                "Gateway"
+              ]
             }
           }
         }

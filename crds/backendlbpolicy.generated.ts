@@ -16,7 +16,7 @@ export interface BackendLBPolicy {
   status?: BackendLBPolicyStatus;
 }
 /**
- * The Services to act on, and three optional features. An omitted feature keeps the gateway's default.
+ * The Services to act on, and optional features. An omitted feature keeps the gateway's default.
  */
 export interface BackendLBPolicySpec {
   /**
@@ -40,17 +40,17 @@ export interface BackendLBPolicySpec {
     name: string;
   }[];
   /**
-   * Keeps each client on one pod, by a signed cookie. A session outranks route weights and the load-balancing strategy. `{}` turns it on with the defaults.
+   * Keeps each client on one pod, by a signed cookie or header. A session outranks route weights and the load-balancing strategy. `{}` turns it on with the defaults.
    */
   session_persistence?: {
     /**
-     * The cookie's name. By default it is `plimsoll-` and a stable digest of the Service's name. Where Services under one hostname share a name, all but the first add a suffix to it.
+     * The cookie's or header's name. By default it is `plimsoll-` and a stable digest of the Service's name. Where Services under one hostname share a cookie name, all but the first add a suffix to it.
      */
     sessionName?: string;
     /**
-     * How the session travels. The default is `Cookie`.
+     * How the session travels. The default is `Cookie`. With `Header`, for gRPC and API clients, the client sends back the latest value that it got in the header `sessionName`.
      */
-    type?: 'Cookie';
+    type?: 'Cookie' | 'Header';
     /**
      * The longest life of a session, however busy, such as `30m` or `1h30m`. By default there is no limit.
      */
@@ -67,6 +67,22 @@ export interface BackendLBPolicySpec {
        * `Session`, the default, lets the browser drop the cookie when it closes. `Permanent` sets `Max-Age` to what is left of `absoluteTimeout`, which it requires.
        */
       lifetimeType?: 'Session' | 'Permanent';
+      /**
+       * The paths that the browser sends it to. The default is `/`.
+       */
+      path?: string;
+      /**
+       * Shares it with this domain and all below, such as `example.com`. By default only the host that set it gets it.
+       */
+      domain?: string;
+      /**
+       * Whether other sites' requests carry it. The default is `Lax`. `None` requires `secure`.
+       */
+      sameSite?: 'Strict' | 'Lax' | 'None';
+      /**
+       * Whether it is for HTTPS only. By default it is when the client used HTTPS, or when its name starts with `__Secure-` or `__Host-`.
+       */
+      secure?: boolean;
     };
     /**
      * Another spelling of `cookie`, as in Gateway API 1.1 and 1.2. Use only one of the two.
@@ -76,6 +92,22 @@ export interface BackendLBPolicySpec {
        * `Session`, the default, lets the browser drop the cookie when it closes. `Permanent` sets `Max-Age` to what is left of `absoluteTimeout`, which it requires.
        */
       lifetimeType?: 'Session' | 'Permanent';
+      /**
+       * The paths that the browser sends it to. The default is `/`.
+       */
+      path?: string;
+      /**
+       * Shares it with this domain and all below, such as `example.com`. By default only the host that set it gets it.
+       */
+      domain?: string;
+      /**
+       * Whether other sites' requests carry it. The default is `Lax`. `None` requires `secure`.
+       */
+      sameSite?: 'Strict' | 'Lax' | 'None';
+      /**
+       * Whether it is for HTTPS only. By default it is when the client used HTTPS, or when its name starts with `__Secure-` or `__Host-`.
+       */
+      secure?: boolean;
     };
   };
   /**
@@ -83,13 +115,13 @@ export interface BackendLBPolicySpec {
    */
   sessionPersistence?: {
     /**
-     * The cookie's name. By default it is `plimsoll-` and a stable digest of the Service's name. Where Services under one hostname share a name, all but the first add a suffix to it.
+     * The cookie's or header's name. By default it is `plimsoll-` and a stable digest of the Service's name. Where Services under one hostname share a cookie name, all but the first add a suffix to it.
      */
     sessionName?: string;
     /**
-     * How the session travels. The default is `Cookie`.
+     * How the session travels. The default is `Cookie`. With `Header`, for gRPC and API clients, the client sends back the latest value that it got in the header `sessionName`.
      */
-    type?: 'Cookie';
+    type?: 'Cookie' | 'Header';
     /**
      * The longest life of a session, however busy, such as `30m` or `1h30m`. By default there is no limit.
      */
@@ -106,6 +138,22 @@ export interface BackendLBPolicySpec {
        * `Session`, the default, lets the browser drop the cookie when it closes. `Permanent` sets `Max-Age` to what is left of `absoluteTimeout`, which it requires.
        */
       lifetimeType?: 'Session' | 'Permanent';
+      /**
+       * The paths that the browser sends it to. The default is `/`.
+       */
+      path?: string;
+      /**
+       * Shares it with this domain and all below, such as `example.com`. By default only the host that set it gets it.
+       */
+      domain?: string;
+      /**
+       * Whether other sites' requests carry it. The default is `Lax`. `None` requires `secure`.
+       */
+      sameSite?: 'Strict' | 'Lax' | 'None';
+      /**
+       * Whether it is for HTTPS only. By default it is when the client used HTTPS, or when its name starts with `__Secure-` or `__Host-`.
+       */
+      secure?: boolean;
     };
     /**
      * Another spelling of `cookie`, as in Gateway API 1.1 and 1.2. Use only one of the two.
@@ -115,6 +163,22 @@ export interface BackendLBPolicySpec {
        * `Session`, the default, lets the browser drop the cookie when it closes. `Permanent` sets `Max-Age` to what is left of `absoluteTimeout`, which it requires.
        */
       lifetimeType?: 'Session' | 'Permanent';
+      /**
+       * The paths that the browser sends it to. The default is `/`.
+       */
+      path?: string;
+      /**
+       * Shares it with this domain and all below, such as `example.com`. By default only the host that set it gets it.
+       */
+      domain?: string;
+      /**
+       * Whether other sites' requests carry it. The default is `Lax`. `None` requires `secure`.
+       */
+      sameSite?: 'Strict' | 'Lax' | 'None';
+      /**
+       * Whether it is for HTTPS only. By default it is when the client used HTTPS, or when its name starts with `__Secure-` or `__Host-`.
+       */
+      secure?: boolean;
     };
   };
   /**
@@ -122,7 +186,7 @@ export interface BackendLBPolicySpec {
    */
   loadBalancing?: {
     /**
-     * `RoundRobin`, the default, takes pods in turn. `ConsistentHash` sends equal keys to the same pod, and ignores route weights other than 0. `LeastRequest` takes the pod with the fewest requests in flight. `Random` takes any.
+     * `RoundRobin`, the default, takes pods in turn. `ConsistentHash` sends equal keys to the same pod, and by default ignores route weights other than 0. `LeastRequest` takes the pod with the fewest requests in flight. `Random` takes any.
      */
     type?: 'RoundRobin' | 'ConsistentHash' | 'LeastRequest' | 'Random';
     /**
@@ -130,23 +194,98 @@ export interface BackendLBPolicySpec {
      */
     consistentHash?: {
       /**
-       * `SourceIP` is the client's address. `Header` is the value of `headerName`, or the empty string without one. `Hostname` is the request's host, in lower case and without its port.
+       * `SourceIP` is the client's address. `Hostname` is the request's host, in lower case and without its port. `Header`, `Cookie` and `QueryParameter` are the value of the one named.
        */
-      keyType?: 'SourceIP' | 'Header' | 'Hostname';
+      keyType?: 'SourceIP' | 'Header' | 'Hostname' | 'Cookie' | 'QueryParameter';
       /**
        * The header to hash, in any letter case. Required when `keyType` is `Header`.
        */
       headerName?: string;
+      /**
+       * The application's cookie to hash. Required when `keyType` is `Cookie`.
+       */
+      cookieName?: string;
+      /**
+       * The query parameter to hash. Required when `keyType` is `QueryParameter`.
+       */
+      queryParameterName?: string;
+      /**
+       * For a request without the key. `HashEmpty`, the default, sends all such requests to one pod. `RoundRobin` spreads them.
+       */
+      onMissingKey?: 'HashEmpty' | 'RoundRobin';
+      /**
+       * Splits keys between a rule's backendRefs by weight. A key still always reaches the same pod, and raising a weight moves keys only towards that backend.
+       */
+      weighted?: boolean;
+      /**
+       * No pod is given more than this share of the mean requests in flight, such as 125. The overflow goes to the key's next pod until the load falls. By default there is no bound.
+       */
+      maxLoadPercent?: number;
     };
+    /**
+     * Lets a new pod warm up. Not for `ConsistentHash`, where a key has one pod.
+     */
+    slowStart?: {
+      /**
+       * A new pod's share rises from a tenth to full over this time, such as `1m`.
+       */
+      window: string;
+    };
+  };
+  /**
+   * Stops using a pod that keeps answering with 5xx, for longer each time. `{}` turns it on with the defaults.
+   */
+  outlierDetection?: {
+    /**
+     * How many 5xx responses in a row eject a pod. The default is 5.
+     */
+    consecutive5xx?: number;
+    /**
+     * How long the first ejection lasts. The second lasts twice that, and so on up to ten times. The default is `30s`.
+     */
+    baseEjectionTime?: string;
+    /**
+     * The most of the pods that are ejected at once, rounded down. The default is 50.
+     */
+    maxEjectionPercent?: number;
+  };
+  /**
+   * Each proxy replica sends each pod a GET now and then, and stops using those that fail. A status from 200 to 399 passes.
+   */
+  healthCheck?: {
+    /**
+     * What to ask for. The default is `/`.
+     */
+    path?: string;
+    /**
+     * The time from one check to the next. The default is `5s`.
+     */
+    interval?: string;
+    /**
+     * How long a check may take. The default is `2s`, or `interval` if that is shorter.
+     */
+    timeout?: string;
+    /**
+     * How many failures in a row take a pod out of use. The default is 3.
+     */
+    unhealthyThreshold?: number;
+    /**
+     * How many passes in a row bring it back. The default is 2.
+     */
+    healthyThreshold?: number;
   };
   /**
    * Caps the load on each Service. A request over the cap gets 503 at once, and is not queued.
    */
   circuitBreaker?: {
     /**
-     * The most requests that one proxy replica has in flight to the Service, over all its ports and routes. If omitted or 0, the gateway-wide default applies, which is no limit unless configured.
+     * The most requests in flight to the Service, over all its ports and routes, within `scope`. If omitted or 0, the gateway-wide default applies, which is no limit unless configured.
      */
     maxInflightRequests?: number;
+    /**
+     * `Replica`, the default, gives each proxy replica the whole limit. `Gateway` holds all of a Gateway's replicas to it together.
+     */
+    scope?: 'Replica' | 'Gateway';
   };
 }
 /**

@@ -52,7 +52,7 @@ spec:
               type: object
             spec:
               description: >-
-                The Services to act on, and three optional features. An omitted feature keeps the gateway's default.
+                The Services to act on, and optional features. An omitted feature keeps the gateway's default.
               type: object
               required: [targetRefs]
               properties:
@@ -85,21 +85,24 @@ spec:
                         maxLength: 253
                 session_persistence:
                   description: >-
-                    Keeps each client on one pod, by a signed cookie. A session outranks route weights and the
+                    Keeps each client on one pod, by a signed cookie or header. A session outranks route weights and the
                     load-balancing strategy. `{}` turns it on with the defaults.
                   type: object
                   properties: &sessionFields
                     sessionName:
                       description: >-
-                        The cookie's name. By default it is `plimsoll-` and a stable digest of the Service's name.
-                        Where Services under one hostname share a name, all but the first add a suffix to it.
+                        The cookie's or header's name. By default it is `plimsoll-` and a stable digest of the
+                        Service's name. Where Services under one hostname share a cookie name, all but the first add a
+                        suffix to it.
                       type: string
                       minLength: 1
                       maxLength: 128
                     type:
-                      description: How the session travels. The default is `Cookie`.
+                      description: >-
+                        How the session travels. The default is `Cookie`. With `Header`, for gRPC and API clients, the
+                        client sends back the latest value that it got in the header `sessionName`.
                       type: string
-                      enum: [Cookie]
+                      enum: [Cookie, Header]
                     absoluteTimeout:
                       description: >-
                         The longest life of a session, however busy, such as `30m` or `1h30m`. By default there is no
@@ -122,6 +125,28 @@ spec:
                             `Max-Age` to what is left of `absoluteTimeout`, which it requires.
                           type: string
                           enum: [Session, Permanent]
+                        path:
+                          description: The paths that the browser sends it to. The default is `/`.
+                          type: string
+                          maxLength: 1024
+                          pattern: ^/[!-:<-~]*$
+                        domain:
+                          description: >-
+                            Shares it with this domain and all below, such as `example.com`. By default only the host
+                            that set it gets it.
+                          type: string
+                          maxLength: 253
+                          pattern: ^\.?[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        sameSite:
+                          description: >-
+                            Whether other sites' requests carry it. The default is `Lax`. `None` requires `secure`.
+                          type: string
+                          enum: [Strict, Lax, None]
+                        secure:
+                          description: >-
+                            Whether it is for HTTPS only. By default it is when the client used HTTPS, or when its name
+                            starts with `__Secure-` or `__Host-`.
+                          type: boolean
                     cookieConfig:
                       description: Another spelling of `cookie`, as in Gateway API 1.1 and 1.2. Use only one of the two.
                       type: object
@@ -138,7 +163,7 @@ spec:
                     type:
                       description: >-
                         `RoundRobin`, the default, takes pods in turn. `ConsistentHash` sends equal keys to the same
-                        pod, and ignores route weights other than 0. `LeastRequest` takes the pod with the fewest
+                        pod, and by default ignores route weights other than 0. `LeastRequest` takes the pod with the fewest
                         requests in flight. `Random` takes any.
                       type: string
                       enum: [RoundRobin, ConsistentHash, LeastRequest, Random]
@@ -148,26 +173,123 @@ spec:
                       properties:
                         keyType:
                           description: >-
-                            `SourceIP` is the client's address. `Header` is the value of `headerName`, or the empty
-                            string without one. `Hostname` is the request's host, in lower case and without its port.
+                            `SourceIP` is the client's address. `Hostname` is the request's host, in lower case and
+                            without its port. `Header`, `Cookie` and `QueryParameter` are the value of the one named.
                           type: string
-                          enum: [SourceIP, Header, Hostname]
+                          enum: [SourceIP, Header, Hostname, Cookie, QueryParameter]
                         headerName:
                           description: The header to hash, in any letter case. Required when `keyType` is `Header`.
                           type: string
                           maxLength: 256
+                        cookieName:
+                          description: The application's cookie to hash. Required when `keyType` is `Cookie`.
+                          type: string
+                          maxLength: 256
+                        queryParameterName:
+                          description: The query parameter to hash. Required when `keyType` is `QueryParameter`.
+                          type: string
+                          maxLength: 256
+                        onMissingKey:
+                          description: >-
+                            For a request without the key. `HashEmpty`, the default, sends all such requests to one
+                            pod. `RoundRobin` spreads them.
+                          type: string
+                          enum: [HashEmpty, RoundRobin]
+                        weighted:
+                          description: >-
+                            Splits keys between a rule's backendRefs by weight. A key still always reaches the same pod,
+                            and raising a weight moves keys only towards that backend.
+                          type: boolean
+                        maxLoadPercent:
+                          description: >-
+                            No pod is given more than this share of the mean requests in flight, such as 125. The
+                            overflow goes to the key's next pod until the load falls. By default there is no bound.
+                          type: integer
+                          format: int32
+                          minimum: 101
+                          maximum: 2147483647
+                    slowStart:
+                      description: Lets a new pod warm up. Not for `ConsistentHash`, where a key has one pod.
+                      type: object
+                      required: [window]
+                      properties:
+                        window:
+                          description: A new pod's share rises from a tenth to full over this time, such as `1m`.
+                          type: string
+                          pattern: *duration
+                outlierDetection:
+                  description: >-
+                    Stops using a pod that keeps answering with 5xx, for longer each time. `{}` turns it on with the
+                    defaults.
+                  type: object
+                  properties:
+                    consecutive5xx:
+                      description: How many 5xx responses in a row eject a pod. The default is 5.
+                      type: integer
+                      format: int32
+                      minimum: 1
+                      maximum: 2147483647
+                    baseEjectionTime:
+                      description: >-
+                        How long the first ejection lasts. The second lasts twice that, and so on up to ten times. The
+                        default is `30s`.
+                      type: string
+                      pattern: *duration
+                    maxEjectionPercent:
+                      description: The most of the pods that are ejected at once, rounded down. The default is 50.
+                      type: integer
+                      format: int32
+                      minimum: 1
+                      maximum: 100
+                healthCheck:
+                  description: >-
+                    Each proxy replica sends each pod a GET now and then, and stops using those that fail. A status from
+                    200 to 399 passes.
+                  type: object
+                  properties:
+                    path:
+                      description: What to ask for. The default is `/`.
+                      type: string
+                      maxLength: 1024
+                      pattern: ^/[!"$-~]*$
+                    interval:
+                      description: The time from one check to the next. The default is `5s`.
+                      type: string
+                      pattern: *duration
+                    timeout:
+                      description: How long a check may take. The default is `2s`, or `interval` if that is shorter.
+                      type: string
+                      pattern: *duration
+                    unhealthyThreshold:
+                      description: How many failures in a row take a pod out of use. The default is 3.
+                      type: integer
+                      format: int32
+                      minimum: 1
+                      maximum: 1000
+                    healthyThreshold:
+                      description: How many passes in a row bring it back. The default is 2.
+                      type: integer
+                      format: int32
+                      minimum: 1
+                      maximum: 1000
                 circuitBreaker:
                   description: Caps the load on each Service. A request over the cap gets 503 at once, and is not queued.
                   type: object
                   properties:
                     maxInflightRequests:
                       description: >-
-                        The most requests that one proxy replica has in flight to the Service, over all its ports and
-                        routes. If omitted or 0, the gateway-wide default applies, which is no limit unless configured.
+                        The most requests in flight to the Service, over all its ports and routes, within `scope`. If
+                        omitted or 0, the gateway-wide default applies, which is no limit unless configured.
                       type: integer
                       format: int32
                       minimum: 0
                       maximum: 2147483647
+                    scope:
+                      description: >-
+                        `Replica`, the default, gives each proxy replica the whole limit. `Gateway` holds all of a
+                        Gateway's replicas to it together.
+                      type: string
+                      enum: [Replica, Gateway]
             status:
               description: What became of the policy. Plimsoll writes it.
               type: object

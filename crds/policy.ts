@@ -1,6 +1,7 @@
 import type { BackendLBPolicySpec } from './backendlbpolicy.generated.ts';
+import { durationMs } from './duration.ts';
 
-type SessionSpec = NonNullable<BackendLBPolicySpec['session_persistence']>;
+export type SessionSpec = NonNullable<BackendLBPolicySpec['session_persistence']>;
 type BalancingSpec = NonNullable<BackendLBPolicySpec['loadBalancing']>;
 
 export type Strategy = NonNullable<BalancingSpec['type']>;
@@ -8,17 +9,23 @@ export type HashKey = NonNullable<BalancingSpec['consistentHash']>;
 
 export interface SessionPersistence extends Readonly<Omit<SessionSpec, 'cookieConfig'>> {
   readonly type: NonNullable<SessionSpec['type']>;
-  readonly cookie: Readonly<Required<NonNullable<SessionSpec['cookie']>>>;
+  /** Absent for the type `Header`. */
+  readonly cookie?: SessionSpec['cookie'];
 }
 
 export interface LoadBalancing extends Readonly<BalancingSpec> {
   readonly type: Strategy;
 }
 
+export type OutlierDetection = Readonly<Required<NonNullable<BackendLBPolicySpec['outlierDetection']>>>;
+export type HealthCheck = Readonly<Required<NonNullable<BackendLBPolicySpec['healthCheck']>>>;
+
 /** The features that a policy sets, in one spelling and with their defaults. */
 export interface PolicyFeatures {
   readonly session_persistence?: SessionPersistence;
   readonly loadBalancing?: LoadBalancing;
+  readonly outlierDetection?: OutlierDetection;
+  readonly healthCheck?: HealthCheck;
   readonly circuitBreaker?: Readonly<NonNullable<BackendLBPolicySpec['circuitBreaker']>>;
 }
 
@@ -32,14 +39,25 @@ export function isServiceRef({ group, kind }: BackendLBPolicySpec['targetRefs'][
   return !group && kind === 'Service';
 }
 
-function normaliseSession({ cookie, cookieConfig, ...rest }: SessionSpec): SessionPersistence {
-  return { ...rest, type: rest.type ?? 'Cookie', cookie: { lifetimeType: 'Session', ...(cookie ?? cookieConfig) } };
+const OUTLIER_DEFAULTS: OutlierDetection = { consecutive5xx: 5, baseEjectionTime: '30s', maxEjectionPercent: 50 };
+
+function normaliseSession({ cookie, cookieConfig, type = 'Cookie', ...rest }: SessionSpec): SessionPersistence {
+  return {
+    ...rest,
+    type,
+    ...(type === 'Cookie' && { cookie: { lifetimeType: 'Session', ...(cookie ?? cookieConfig) } }),
+  };
 }
 
-function normaliseBalancing({ type = 'RoundRobin', consistentHash }: BalancingSpec): LoadBalancing {
-  if (type !== 'ConsistentHash' || !consistentHash) return { type };
+function normaliseBalancing({ type = 'RoundRobin', consistentHash, slowStart }: BalancingSpec): LoadBalancing {
+  if (type !== 'ConsistentHash' || !consistentHash) return { type, ...(slowStart && { slowStart }) };
   const { headerName, ...key } = consistentHash;
   return { type, consistentHash: key.keyType === 'Header' ? { ...key, headerName } : key };
+}
+
+export function normaliseHealthCheck({ interval = '5s', ...rest }: Partial<HealthCheck>): HealthCheck {
+  const timeout = durationMs(interval) < 2000 ? interval : '2s';
+  return { path: '/', interval, timeout, unhealthyThreshold: 3, healthyThreshold: 2, ...rest };
 }
 
 /** Takes any spec that the schema admits, valid or not. What the policy ignores is left out. */
@@ -50,6 +68,8 @@ export function normalisePolicy(spec: BackendLBPolicySpec): Policy {
     features: {
       ...(session && { session_persistence: normaliseSession(session) }),
       ...(spec.loadBalancing && { loadBalancing: normaliseBalancing(spec.loadBalancing) }),
+      ...(spec.outlierDetection && { outlierDetection: { ...OUTLIER_DEFAULTS, ...spec.outlierDetection } }),
+      ...(spec.healthCheck && { healthCheck: normaliseHealthCheck(spec.healthCheck) }),
       ...(spec.circuitBreaker && { circuitBreaker: spec.circuitBreaker }),
     },
   };

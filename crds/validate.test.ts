@@ -21,6 +21,17 @@ describe('validatePolicy', () => {
     'a permanent cookie with a timeout': session({ absoluteTimeout: '500ms', cookie: { lifetimeType: 'Permanent' } }),
     'equal timeouts in different units': session({ absoluteTimeout: '1h30m', idleTimeout: '90m' }),
     'the older spellings': { sessionPersistence: { cookieConfig: { lifetimeType: 'Session' } } },
+    'a header session': session({ type: 'Header', sessionName: 'X-Session', idleTimeout: '1m' }),
+    'a prefixed name, which makes the cookie Secure': session({ sessionName: '__Host-s', cookie: { path: '/' } }),
+    'a cross-site cookie': session({ cookie: { sameSite: 'None', secure: true, domain: 'example.com' } }),
+    'every hash option': hash({
+      keyType: 'Cookie',
+      cookieName: 'u',
+      onMissingKey: 'RoundRobin',
+      weighted: true,
+      maxLoadPercent: 125,
+    }),
+    'health features alone': { outlierDetection: {}, healthCheck: { interval: '1s' } },
     'a limit of 0': { circuitBreaker: { maxInflightRequests: 0 } },
   };
   for (const [name, spec] of Object.entries(admitted)) {
@@ -54,6 +65,68 @@ describe('validatePolicy', () => {
     ['a zero idle timeout', session({ idleTimeout: '0s' }), 'session_persistence.idleTimeout'],
     ['a name that is no cookie name', session({ sessionName: 'a; Domain=x' }), 'session_persistence.sessionName'],
     ['both session spellings', { ...session({}), sessionPersistence: {} }, 'sessionPersistence'],
+    [
+      'cookie attributes on a header session',
+      session({ type: 'Header', cookie: { path: '/a' } }),
+      'session_persistence.cookie',
+    ],
+    [
+      'a session header that HTTP needs',
+      session({ type: 'Header', sessionName: 'Content-Length' }),
+      'session_persistence.sessionName',
+    ],
+    [
+      'a session header that gRPC needs',
+      session({ type: 'Header', sessionName: 'grpc-status' }),
+      'session_persistence.sessionName',
+    ],
+    ['SameSite None without secure', session({ cookie: { sameSite: 'None' } }), 'session_persistence.cookie.secure'],
+    [
+      'an insecure __Secure- cookie',
+      session({ sessionName: '__secure-s', cookie: { secure: false } }),
+      'session_persistence.cookie.secure',
+    ],
+    [
+      'a __Host- cookie with a domain',
+      session({ sessionName: '__Host-s', cookie: { domain: 'a.b' } }),
+      'session_persistence.cookie.domain',
+    ],
+    [
+      'a __Host- cookie with a path',
+      session({ sessionName: '__Host-s', cookieConfig: { path: '/a' } }),
+      'session_persistence.cookieConfig.path',
+    ],
+    ['a cookie key without a name', hash({ keyType: 'Cookie' }), 'loadBalancing.consistentHash.cookieName'],
+    [
+      'a query key without a name',
+      hash({ keyType: 'QueryParameter' }),
+      'loadBalancing.consistentHash.queryParameterName',
+    ],
+    [
+      'a cookie name beside another key',
+      hash({ keyType: 'Hostname', cookieName: 'u' }),
+      'loadBalancing.consistentHash.cookieName',
+    ],
+    [
+      'a fallback for a key that is never missing',
+      hash({ keyType: 'SourceIP', onMissingKey: 'RoundRobin' }),
+      'loadBalancing.consistentHash.onMissingKey',
+    ],
+    [
+      'hashing the session itself',
+      { ...session({ sessionName: 's' }), ...hash({ keyType: 'Cookie', cookieName: 's' }) },
+      'loadBalancing.consistentHash.cookieName',
+    ],
+    [
+      'a slow start for a ring',
+      { loadBalancing: { ...hash({ keyType: 'SourceIP' }).loadBalancing, slowStart: { window: '1m' } } },
+      'loadBalancing.slowStart',
+    ],
+    ['a zero window', { loadBalancing: { slowStart: { window: '0s' } } }, 'loadBalancing.slowStart.window'],
+    ['a zero ejection time', { outlierDetection: { baseEjectionTime: '0s' } }, 'outlierDetection.baseEjectionTime'],
+    ['a zero check interval', { healthCheck: { interval: '0s' } }, 'healthCheck.interval'],
+    ['checks that would overlap', { healthCheck: { timeout: '6s' } }, 'healthCheck.timeout'],
+    ['a shared limit without a number', { circuitBreaker: { scope: 'Gateway' } }, 'circuitBreaker.maxInflightRequests'],
     ['both cookie spellings', session({ cookie: {}, cookieConfig: {} }), 'session_persistence.cookieConfig'],
   ];
   for (const [name, spec, field] of refused) {

@@ -1,24 +1,13 @@
 import type { BackendLBPolicySpec } from './backendlbpolicy.generated.ts';
 import { durationMs } from './duration.ts';
-import { hasFeature, normalisePolicy } from './policy.ts';
+import { hasFeature, normaliseHealthCheck, normalisePolicy } from './policy.ts';
+import { checkBalancing } from './validate-balancing.ts';
+import { checkSession } from './validate-session.ts';
+import { checkAboveZero, type Path, type Problem, type Verdict } from './verdict.ts';
 
-export type Path = readonly (string | number)[];
+export type { Path, Problem, Verdict };
 
-export interface Problem {
-  /** From the object's root, in the spelling that the user chose. */
-  readonly path: Path;
-  /** What is wrong, then the fix. */
-  readonly message: string;
-}
-
-export interface Verdict {
-  readonly errors: Problem[];
-  readonly warnings: Problem[];
-}
-
-/** RFC 9110's token, which is also RFC 6265's cookie name. */
-const TOKEN = /^[!#$%&'*+.^_`|~0-9A-Za-z-]+$/;
-const TOKEN_FIX = "use only letters, digits and !#$%&'*+-.^_`|~";
+const MIN_CHECK_INTERVAL_MS = 10;
 
 function checkTargets({ targetRefs }: BackendLBPolicySpec, { errors }: Verdict): void {
   targetRefs.forEach(({ group = '', kind, name }, index) => {
@@ -42,55 +31,28 @@ function checkTargets({ targetRefs }: BackendLBPolicySpec, { errors }: Verdict):
   });
 }
 
-function checkSession(
-  session: NonNullable<BackendLBPolicySpec['session_persistence']>,
-  path: Path,
-  { errors, warnings }: Verdict,
-): void {
-  const { sessionName, absoluteTimeout, idleTimeout } = session;
-  if (sessionName !== undefined && !TOKEN.test(sessionName)) {
-    const message = `${JSON.stringify(sessionName)} is not a cookie name; ${TOKEN_FIX}`;
-    errors.push({ path: [...path, 'sessionName'], message });
-  }
-  for (const field of ['absoluteTimeout', 'idleTimeout'] as const) {
-    const timeout = session[field];
-    if (timeout !== undefined && durationMs(timeout) === 0) {
-      errors.push({ path: [...path, field], message: 'must be above zero; omit it for no limit' });
-    }
-  }
-  if (session.cookie && session.cookieConfig) {
-    errors.push({
-      path: [...path, 'cookieConfig'],
-      message: 'is another spelling of cookie; keep only one of the two',
+function checkHealth({ outlierDetection, healthCheck }: BackendLBPolicySpec, verdict: Verdict): void {
+  const fix = 'omit it for the default';
+  checkAboveZero(outlierDetection?.baseEjectionTime, ['spec', 'outlierDetection', 'baseEjectionTime'], fix, verdict);
+  if (!healthCheck) return;
+  const path = ['spec', 'healthCheck'];
+  const { interval, timeout } = normaliseHealthCheck(healthCheck);
+  checkAboveZero(healthCheck.timeout, [...path, 'timeout'], fix, verdict);
+  if (durationMs(interval) < MIN_CHECK_INTERVAL_MS) {
+    verdict.errors.push({
+      path: [...path, 'interval'],
+      message: `must be at least ${MIN_CHECK_INTERVAL_MS}ms; ${fix}`,
     });
-  }
-  const permanent = [session.cookie, session.cookieConfig].some((cookie) => cookie?.lifetimeType === 'Permanent');
-  if (permanent && absoluteTimeout === undefined) {
-    const message = 'is required when lifetimeType is Permanent; set it, such as 24h, or use lifetimeType Session';
-    errors.push({ path: [...path, 'absoluteTimeout'], message });
-  }
-  if (absoluteTimeout && idleTimeout && durationMs(idleTimeout) > durationMs(absoluteTimeout)) {
-    const message = `${idleTimeout} is above absoluteTimeout ${absoluteTimeout}, so it never applies; lower or remove it`;
-    warnings.push({ path: [...path, 'idleTimeout'], message });
+  } else if (durationMs(timeout) > durationMs(interval)) {
+    const message = `${timeout} is above the interval ${interval}, so checks would overlap; lower it, or raise interval`;
+    verdict.errors.push({ path: [...path, 'timeout'], message });
   }
 }
 
-function checkBalancing({ loadBalancing }: BackendLBPolicySpec, { errors, warnings }: Verdict): void {
-  const { type = 'RoundRobin', consistentHash } = loadBalancing ?? {};
-  const { keyType, headerName } = consistentHash ?? {};
-  const path = ['spec', 'loadBalancing', 'consistentHash'];
-  if (type !== 'ConsistentHash') {
-    const message = `is ignored, since the type is ${type}; remove it, or set the type to ConsistentHash`;
-    if (consistentHash) warnings.push({ path, message });
-  } else if (keyType === undefined) {
-    const message = 'is required when the type is ConsistentHash; set it to SourceIP, Header or Hostname';
-    errors.push({ path: [...path, 'keyType'], message });
-  } else if (keyType === 'Header' && !headerName) {
-    const message = 'is required when keyType is Header; name the header to hash, such as x-tenant-id';
-    errors.push({ path: [...path, 'headerName'], message });
-  } else if (keyType === 'Header' && !TOKEN.test(headerName!)) {
-    const message = `${JSON.stringify(headerName)} is not a header name; ${TOKEN_FIX}`;
-    errors.push({ path: [...path, 'headerName'], message });
+function checkBreaker({ circuitBreaker }: BackendLBPolicySpec, { errors }: Verdict): void {
+  if (circuitBreaker?.scope === 'Gateway' && !circuitBreaker.maxInflightRequests) {
+    const message = 'is required when the scope is Gateway; set the limit that the replicas share';
+    errors.push({ path: ['spec', 'circuitBreaker', 'maxInflightRequests'], message });
   }
 }
 
@@ -107,8 +69,10 @@ export function validatePolicy(spec: BackendLBPolicySpec): Verdict {
     if (session) checkSession(session, ['spec', spelling], verdict);
   }
   checkBalancing(spec, verdict);
+  checkHealth(spec, verdict);
+  checkBreaker(spec, verdict);
   if (!hasFeature(normalisePolicy(spec).features)) {
-    const message = 'sets no feature, so it has no effect; add session_persistence, loadBalancing or circuitBreaker';
+    const message = 'sets no feature, so it has no effect; add one, such as session_persistence or circuitBreaker';
     verdict.warnings.push({ path: ['spec'], message });
   }
   return verdict;

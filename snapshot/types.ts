@@ -1,7 +1,7 @@
 import type { PolicyFeatures } from '../crds/policy.ts';
 import type { Filter } from './filters.ts';
 
-export type { HashKey, LoadBalancing, SessionPersistence } from '../crds/policy.ts';
+export type { HashKey, HealthCheck, LoadBalancing, OutlierDetection, SessionPersistence } from '../crds/policy.ts';
 
 export interface Listener {
   /** `namespace/gateway/listener`, or `namespace/gateway/setNamespace/set/listener` for one of a ListenerSet. */
@@ -96,6 +96,8 @@ export interface BackendCluster extends PolicyFeatures {
   readonly policy?: string;
   /** Present with `session_persistence`. */
   readonly sessionTerms?: SessionTerms;
+  /** Present with a feature that has one of these. */
+  readonly durations?: Durations;
   /** From a BackendTLSPolicy. It holds for HTTP and gRPC, and for TLS that a listener has terminated. */
   readonly tls?: BackendTls;
 }
@@ -107,6 +109,14 @@ export interface BackendTls {
   readonly caCertificates?: string;
   /** The certificate must have at least one of these. */
   readonly subjectAltNames?: readonly { readonly type: 'Hostname' | 'URI'; readonly value: string }[];
+}
+
+/** The policy's other durations, in milliseconds. */
+export interface Durations {
+  readonly slowStartMs?: number;
+  readonly baseEjectionMs?: number;
+  readonly checkIntervalMs?: number;
+  readonly checkTimeoutMs?: number;
 }
 
 export interface SessionTerms {

@@ -123,7 +123,10 @@ const FROM_POLICY: Record<PolicyField, true> = {
   policy: true,
   session_persistence: true,
   sessionTerms: true,
+  durations: true,
   loadBalancing: true,
+  outlierDetection: true,
+  healthCheck: true,
   circuitBreaker: true,
 };
 

@@ -1,12 +1,25 @@
 import { durationMs } from '../../crds/duration.ts';
+import type { PolicyFeatures } from '../../crds/policy.ts';
 import { precedenceKey } from '../../crds/precedence.ts';
 import type { BackendCluster } from '../../snapshot/types.ts';
 import { collectEndpoints } from './endpoints.ts';
 import type { Candidate, Model } from './model.ts';
 import { parseClusterName } from './service.ts';
 
-function policyFields({ policy, features, targetIndex }: Candidate): Partial<BackendCluster> {
-  const fields = { policy: `${policy.namespace}/${policy.name}`, ...features };
+function durationsOf({ loadBalancing, outlierDetection, healthCheck }: PolicyFeatures): Partial<BackendCluster> {
+  const durations = {
+    ...(loadBalancing?.slowStart && { slowStartMs: durationMs(loadBalancing.slowStart.window) }),
+    ...(outlierDetection && { baseEjectionMs: durationMs(outlierDetection.baseEjectionTime) }),
+    ...(healthCheck && {
+      checkIntervalMs: durationMs(healthCheck.interval),
+      checkTimeoutMs: durationMs(healthCheck.timeout),
+    }),
+  };
+  return Object.keys(durations).length > 0 ? { durations } : {};
+}
+
+export function policyFields({ policy, features, targetIndex }: Candidate): Partial<BackendCluster> {
+  const fields = { policy: `${policy.namespace}/${policy.name}`, ...features, ...durationsOf(features) };
   if (!features.session_persistence) return fields;
   const { absoluteTimeout, idleTimeout } = features.session_persistence;
   const sessionTerms = {

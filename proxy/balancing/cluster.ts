@@ -12,22 +12,30 @@ export class Cluster {
   byId: ReadonlyMap<string, Endpoint> = new Map();
   /** Where the next search of `ready` or `draining` starts. */
   turn = 0;
-  #byKey = new Map<string, Endpoint>();
+  #byKey: Map<string, Endpoint> | undefined;
+  #lastJoinedAt = 0;
 
   constructor(service: Service, spec: BackendCluster) {
     this.service = service;
     this.spec = spec;
   }
 
+  isRamping(now: number): boolean {
+    const windowMs = this.spec.durations?.slowStartMs;
+    return windowMs !== undefined && now - this.#lastJoinedAt < windowMs;
+  }
+
   setEndpoints(specs: readonly EndpointSpec[], slots: readonly number[], now: number): void {
-    const previous = this.#byKey;
-    this.#byKey = new Map();
+    const joinedAt = this.#byKey ? now : 0;
+    const previous = this.#byKey ?? new Map<string, Endpoint>();
+    const byKey = (this.#byKey = new Map<string, Endpoint>());
     const endpoints = specs.map((spec, index) => {
       const key = endpointKey(spec);
-      const endpoint = previous.get(key) ?? new Endpoint(spec, this, slots[index]!);
+      const endpoint = previous.get(key) ?? new Endpoint(spec, this, slots[index]!, joinedAt);
+      this.#lastJoinedAt = Math.max(this.#lastJoinedAt, endpoint.joinedAt);
       previous.delete(key);
       endpoint.draining = spec.draining ?? false;
-      this.#byKey.set(key, endpoint);
+      byKey.set(key, endpoint);
       return endpoint;
     });
     for (const endpoint of previous.values()) {

@@ -1,10 +1,12 @@
 import { hash } from 'node:crypto';
 import type { Endpoint as EndpointSpec } from '../../snapshot/types.ts';
 import type { Cluster } from './cluster.ts';
-import type { Health, Ledger } from './ledger.ts';
-import type { RingSeeds } from './ring.ts';
+import type { Ledger } from './ledger.ts';
+import { seedsOf, type RingSeeds } from './ring.ts';
 
 export const ENDPOINT_ID_BYTES = 10;
+
+const FIRST_WARMTH = 0.1;
 
 /** A worker's view of one pod behind one Service port. It lives as long as the pod keeps its address. */
 export class Endpoint implements RingSeeds {
@@ -18,24 +20,36 @@ export class Endpoint implements RingSeeds {
   readonly id: string;
   readonly seedA: number;
   readonly seedB: number;
+  /** When it joined a cluster that was already known. Those found with their cluster, as after a restart, are warm. */
+  readonly joinedAt: number;
   draining = false;
   /** It has left the snapshot. Its slot stays its own only while it has requests in flight. */
   gone = false;
 
-  constructor({ name, address, port }: EndpointSpec, cluster: Cluster, slot: number) {
-    const digest = hash('sha256', name, 'buffer');
+  constructor({ name, address, port }: EndpointSpec, cluster: Cluster, slot: number, joinedAt: number) {
+    const { seedA, seedB } = seedsOf(name);
     this.name = name;
     this.address = address;
     this.port = port;
     this.cluster = cluster;
     this.ledger = cluster.service.ledger;
     this.slot = slot;
-    this.id = digest.toString('hex', 0, ENDPOINT_ID_BYTES);
-    this.seedA = digest.readInt32BE(0);
-    this.seedB = digest.readInt32BE(4);
+    this.id = hash('sha256', name, 'hex').slice(0, 2 * ENDPOINT_ID_BYTES);
+    this.seedA = seedA;
+    this.seedB = seedB;
+    this.joinedAt = joinedAt;
   }
 
-  get health(): Health {
+  get inFlight(): number {
+    return this.ledger.inFlight(this.slot);
+  }
+
+  /** The part of a full share that it gets during its slow start. */
+  warmth(now: number): number {
+    return Math.min(1, Math.max(FIRST_WARMTH, (now - this.joinedAt) / (this.cluster.spec.durations?.slowStartMs ?? 1)));
+  }
+
+  get health(): number {
     return this.ledger.health(this.slot);
   }
 

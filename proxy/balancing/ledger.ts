@@ -1,16 +1,18 @@
+// An endpoint's health is a set of these flags, each raised and cleared by its own detector.
 export const HEALTHY = 0;
 /** A connection timed out, and no probe has confirmed it yet. */
 export const SUSPECT = 1;
 export const DOWN = 2;
-
-export type Health = typeof HEALTHY | typeof SUSPECT | typeof DOWN;
+export const EJECTED = 4;
+export const FAILING_CHECKS = 8;
 
 /** Services and endpoints together. Memory is only used for the slots that are. */
 export const LEDGER_SLOTS = 2 ** 20;
 
 const IN_FLIGHT = 0;
 const HEALTH = 1;
-const CELLS = 2;
+const FAILURE_STREAK = 2;
+const CELLS = 4;
 
 /** Counts and health that all threads of a replica share. Each Service and each endpoint has a slot. */
 export class Ledger {
@@ -20,6 +22,11 @@ export class Ledger {
   constructor(memory: SharedArrayBuffer = new SharedArrayBuffer(LEDGER_SLOTS * CELLS * 4)) {
     this.memory = memory;
     this.#cells = new Int32Array(memory);
+  }
+
+  /** For a slot that no thread is using. */
+  reset(slot: number): void {
+    this.#cells.fill(0, slot * CELLS, (slot + 1) * CELLS);
   }
 
   inFlight(slot: number): number {
@@ -47,21 +54,25 @@ export class Ledger {
     Atomics.sub(this.#cells, slot * CELLS + IN_FLIGHT, 1);
   }
 
-  health(slot: number): Health {
-    return Atomics.load(this.#cells, slot * CELLS + HEALTH) as Health;
+  health(slot: number): number {
+    return Atomics.load(this.#cells, slot * CELLS + HEALTH);
   }
 
-  setHealth(slot: number, health: Health): void {
-    Atomics.store(this.#cells, slot * CELLS + HEALTH, health);
+  /** True for the one caller that raised it. */
+  raise(slot: number, flag: number): boolean {
+    return (Atomics.or(this.#cells, slot * CELLS + HEALTH, flag) & flag) === 0;
   }
 
-  /** Never improves the health. True for the one caller that ended a healthy spell. */
-  worsen(slot: number, health: Health): boolean {
-    const cell = slot * CELLS + HEALTH;
-    const before =
-      health === DOWN
-        ? Atomics.exchange(this.#cells, cell, DOWN)
-        : Atomics.compareExchange(this.#cells, cell, HEALTHY, health);
-    return before === HEALTHY;
+  clear(slot: number, flags: number): void {
+    Atomics.and(this.#cells, slot * CELLS + HEALTH, ~flags);
+  }
+
+  /** Returns the length of the streak. */
+  addFailure(slot: number): number {
+    return Atomics.add(this.#cells, slot * CELLS + FAILURE_STREAK, 1) + 1;
+  }
+
+  endFailures(slot: number): void {
+    Atomics.store(this.#cells, slot * CELLS + FAILURE_STREAK, 0);
   }
 }

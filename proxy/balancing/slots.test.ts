@@ -16,7 +16,7 @@ describe('SlotRegistry', () => {
     };
     const slots = add('a');
     for (const slot of slots) ledger.enter(slot);
-    ledger.setHealth(slots[1], DOWN);
+    ledger.raise(slots[1], DOWN);
 
     registry.assign({ 'ns/a:80': null });
     registry.collect();

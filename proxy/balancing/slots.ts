@@ -86,10 +86,11 @@ export class SlotRegistry {
       lease = { key, slot, endpoint, users: 0 };
       this.#byKey.set(key, lease);
       this.#bySlot.set(slot, lease);
-      this.#ledger.setHealth(slot, HEALTHY);
+      this.#ledger.reset(slot);
     }
     lease.users++;
-    this.#unused.delete(lease);
+    // Whatever would have brought it back to health has lost sight of it.
+    if (this.#unused.delete(lease)) this.#ledger.clear(lease.slot, ~HEALTHY);
     return lease;
   }
 }

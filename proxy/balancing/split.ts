@@ -1,66 +1,37 @@
 import type { Backend } from '../../snapshot/types.ts';
+import { Balancer } from './balancer.ts';
 import type { Cluster } from './cluster.ts';
 import type { Clusters } from './clusters.ts';
+import { keyIdentity } from './consistent-hash.ts';
 import type { Endpoint } from './endpoint.ts';
-import { Balancer } from './strategies.ts';
+import { drawByWeight, nextInTurn, type Weighted } from './turns.ts';
 
 /** A part of a rule's traffic: one backendRef's, or that of all the refs on one ring. */
-export interface Share {
-  readonly weight: number;
+export interface Share extends Weighted {
   /** The first of its backendRefs. */
   readonly backendIndex: number;
   /** Absent for an invalid reference. */
   readonly balancer: Balancer | undefined;
-  credit: number;
-}
-
-/** Equal for clusters that balance alike. */
-function methodOf(cluster: Cluster | undefined): string {
-  const { type = 'RoundRobin', consistentHash: key } = cluster?.spec.loadBalancing ?? {};
-  return JSON.stringify({ type, ...key, headerName: key?.headerName?.toLowerCase() });
 }
 
 function sharesOf(backends: readonly Backend[], clusters: readonly (Cluster | undefined)[]): Share[] {
-  const groups = new Map<string | number, { weight: number; backendIndex: number; members: Cluster[] }>();
+  const groups = new Map<string | number, { weight: number; backendIndex: number; members: Map<Cluster, number> }>();
   backends.forEach(({ weight }, index) => {
     if (weight === 0) return;
     const cluster = clusters[index];
-    const key = cluster?.spec.loadBalancing?.type === 'ConsistentHash' ? methodOf(cluster) : index;
-    const group = groups.get(key) ?? { weight: 0, backendIndex: index, members: [] };
+    const hashed = cluster?.spec.loadBalancing?.consistentHash;
+    const key = hashed ? keyIdentity(hashed) : index;
+    const group = groups.get(key) ?? { weight: 0, backendIndex: index, members: new Map<Cluster, number>() };
     groups.set(key, group);
     group.weight += weight;
-    if (cluster) group.members.push(cluster);
+    if (cluster) group.members.set(cluster, (group.members.get(cluster) ?? 0) + weight);
   });
-  return [...groups.values()].map(({ weight, backendIndex, members }) => ({
-    weight,
-    backendIndex,
+  return [...groups.values()].map(({ members, ...share }) => {
     // A pod behind two Services of a ring counts for the first by name, in whatever order the refs are.
-    balancer:
-      members[0] &&
-      new Balancer(
-        members.toSorted((a, b) => (a.spec.name < b.spec.name ? -1 : 1)),
-        members[0].spec.loadBalancing,
-      ),
-    credit: 0,
-  }));
-}
-
-/** Smooth weighted round robin: exact over each cycle of the weights, and interleaved within it. */
-function nextInTurn(shares: readonly Share[]): Share {
-  let chosen = shares[0]!;
-  let total = 0;
-  for (const share of shares) {
-    total += share.weight;
-    share.credit += share.weight;
-    if (share.credit > chosen.credit) chosen = share;
-  }
-  chosen.credit -= total;
-  return chosen;
-}
-
-function drawByWeight(shares: readonly Share[]): Share {
-  let point = Math.random() * shares.reduce((total, { weight }) => total + weight, 0);
-  return shares.find(({ weight }) => (point -= weight) < 0) ?? shares[0]!;
+    const group = [...members].map(([cluster, weight]) => ({ cluster, weight }));
+    group.sort((a, b) => (a.cluster.spec.name < b.cluster.spec.name ? -1 : 1));
+    return { ...share, balancer: group.length > 0 ? new Balancer(group) : undefined, credit: 0 };
+  });
 }
 
 /** Divides one rule's traffic between its backendRefs. */
@@ -72,7 +43,7 @@ export class Split {
   #methods = '';
   #clusters: readonly Cluster[] = [];
   #shares: readonly Share[] = [];
-  #choose = nextInTurn;
+  #choose: (shares: readonly Share[]) => Share = nextInTurn;
 
   constructor(backends: readonly Backend[], registry: Clusters) {
     this.backends = backends;
@@ -105,7 +76,7 @@ export class Split {
     const resolved = this.backends.map(({ cluster }) =>
       cluster === undefined ? undefined : this.#registry.get(cluster),
     );
-    const methods = resolved.map(methodOf).join();
+    const methods = JSON.stringify(resolved.map((cluster) => cluster?.spec.loadBalancing ?? { type: 'RoundRobin' }));
     if (methods === this.#methods && resolved.every((cluster, index) => cluster === this.#resolved[index])) return;
     this.#resolved = resolved;
     this.#methods = methods;

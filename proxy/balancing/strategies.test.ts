@@ -38,6 +38,28 @@ describe('strategies inside a Service', () => {
     expect(times(3, () => replica.begin().pod)).to.eql(['a-3', 'a-3', 'a-3']);
   });
 
+  for (const type of ['RoundRobin', 'Random', 'LeastRequest']) {
+    it(`${type} ramps a new pod up over its slow start, but not the pods that it started with`, () => {
+      const policy = { loadBalancing: { type, slowStart: { window: '100s' } } };
+      const share = (replica) => tally(picks(replica, 8000))['a-3'] / 8000;
+      expect(share(new Replica(service(pods('a', 4), policy)))).to.be.closeTo(1 / 4, 0.03);
+      const replica = new Replica(service(pods('a', 3), policy));
+      replica.load(service(pods('a', 4), policy));
+      for (const warmth of [0.1, 0.5, 1]) {
+        expect(share(replica)).to.be.closeTo(warmth / (3 + warmth), 0.03);
+        replica.now += 50_000;
+      }
+    });
+  }
+
+  it('LeastRequest does not flood a new, empty pod during its slow start', () => {
+    const policy = { loadBalancing: { type: 'LeastRequest', slowStart: { window: '100s' } } };
+    const replica = new Replica(service(pods('a', 2), policy));
+    times(200, () => replica.begin());
+    replica.load(service(pods('a', 3), policy));
+    expect(tally(times(400, () => replica.begin().pod))['a-2']).to.be.within(1, 30);
+  });
+
   const policies = [{}, strategy('Random'), strategy('LeastRequest'), hashBy('Header', 'x-tenant')];
   for (const policy of policies) {
     const type = policy.loadBalancing?.type ?? 'RoundRobin';

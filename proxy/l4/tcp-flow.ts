@@ -38,7 +38,7 @@ export class TcpFlow {
     const { snapshot, pools } = this.#pipeline;
     const { socket, transport, address, serverName } = this.#client;
     const split = snapshot.matchStream(this.#listener, serverName);
-    if (!split || this.#placement.place(streamKey(address, serverName), split)) return this.destroy();
+    if (!split || this.#placement.place(streamKey(address, serverName), split, Date.now())) return this.destroy();
     const endpoint = this.#placement.endpoint!;
     // What passes through is not ours to wrap in TLS again.
     const tls =

@@ -1,6 +1,6 @@
 import type { Socket } from 'node:dgram';
 import type { Split } from '../balancing/split.ts';
-import type { KeySource } from '../balancing/strategies.ts';
+import type { KeySource } from '../balancing/selection.ts';
 import { Placement } from '../pipeline/placement.ts';
 import { REPLIES } from '../pipeline/replies.ts';
 import { isOurOwnFault } from '../upstream/connecting.ts';
@@ -33,7 +33,7 @@ export class UdpFlow {
 
   /** `false`: it has closed. A flow in an invalid backendRef's share stays, so that all its datagrams are dropped. */
   place(): boolean {
-    const refusal = this.#placement.place(this.#key, this.#split);
+    const refusal = this.#placement.place(this.#key, this.#split, Date.now());
     if (refusal === REPLIES.invalidBackend) return true;
     if (refusal) this.close();
     else this.#connect();

@@ -1,3 +1,4 @@
+import type { Endpoint } from '../balancing/endpoint.ts';
 import type {
   Downstream,
   Headers,
@@ -10,6 +11,7 @@ import type {
   UpstreamFailure,
 } from '../exchange.ts';
 import type { FilterChain } from '../filters/chain.ts';
+import { ejectsOutlier } from '../health/outliers.ts';
 import type { Client } from '../routing/client.ts';
 import { Request } from '../routing/request.ts';
 import { readAffinity } from '../sessions/affinity.ts';
@@ -36,6 +38,7 @@ const MAX_TIMER_MS = 2 ** 31 - 1;
 export interface Pipeline {
   readonly snapshot: LiveSnapshot;
   readonly pools: Pools;
+  readonly onEjected: (endpoint: Endpoint) => void;
 }
 
 /** One request, from its head to the end of its response. */
@@ -115,6 +118,8 @@ export class Flow implements RequestHandler, ResponseHandler, ConnectionUser {
 
   onResponseHead(head: ResponseHead): void {
     if (head.status < 200 && head.status !== 101) return this.#downstream.head(head);
+    const endpoint = this.#placement.endpoint!;
+    if (ejectsOutlier(endpoint, head.status)) this.#pipeline.onEjected(endpoint);
     if (this.#rule!.spec.retry?.codes.includes(head.status) && this.#retry()) return;
     this.#phase = head.status === 101 ? 'tunnel' : 'responding';
     this.#body.forget();
@@ -156,7 +161,7 @@ export class Flow implements RequestHandler, ResponseHandler, ConnectionUser {
     const patience = this.#triedSince + SNAPSHOT_WAIT_MS - now;
     if (placement.affinity.awaitsSnapshot && patience > 0) return this.#awaitSnapshot(patience);
 
-    const refusal = placement.place(request, rule.split);
+    const refusal = placement.place(request, rule.split, now);
     if (refusal) return this.#reply(refusal);
     const backend = rule.backends[placement.backendIndex(rule.split)]!;
     if (this.#isAnsweredBy(backend.filters)) return;

@@ -11,7 +11,7 @@ import type { Request } from '../routing/request.ts';
 import { RouteTable } from '../routing/route-table.ts';
 import { isStreamRoute, StreamTable } from '../routing/stream-table.ts';
 import type { SessionStore } from '../sessions/affinity.ts';
-import { CookieDirectory } from '../sessions/directory.ts';
+import { SessionDirectory } from '../sessions/directory.ts';
 import { Keyring } from '../sessions/keyring.ts';
 import { compileRule, type LiveRule } from './live-rule.ts';
 
@@ -22,7 +22,7 @@ function withCookies(route: Route | undefined): Route | undefined {
 
 /** The snapshot in the form that a worker serves from. Each delta edits it in place. */
 export class LiveSnapshot implements SessionStore {
-  readonly directory = new CookieDirectory();
+  readonly directory = new SessionDirectory();
   keyring = new Keyring([]);
   ports: ReadonlyMap<number, PortListeners> = new Map();
   udpPorts: ReadonlyMap<number, PortListeners> = new Map();

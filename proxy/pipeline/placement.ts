@@ -2,7 +2,7 @@ import type { Endpoint } from '../balancing/endpoint.ts';
 import { HEALTHY } from '../balancing/ledger.ts';
 import type { Service } from '../balancing/service.ts';
 import type { Share, Split } from '../balancing/split.ts';
-import type { KeySource } from '../balancing/strategies.ts';
+import type { KeySource } from '../balancing/selection.ts';
 import { NO_AFFINITY, type Affinity } from '../sessions/affinity.ts';
 import { REPLIES, type Reply } from './replies.ts';
 
@@ -28,8 +28,8 @@ export class Placement {
   #unhealthyTries = 0;
 
   /** Takes an endpoint and a permit, or says why not. After `giveUpEndpoint`, it takes another. */
-  place(request: KeySource, split: Split): Reply | undefined {
-    const endpoint = this.affinity.honoured?.endpoint!.enter() ?? this.#balance(request, split);
+  place(request: KeySource, split: Split, now: number): Reply | undefined {
+    const endpoint = this.affinity.honoured?.endpoint!.enter() ?? this.#balance(request, split, now);
     if ('status' in endpoint) return endpoint;
     this.endpoint = endpoint;
     const { service } = endpoint.cluster;
@@ -73,7 +73,7 @@ export class Placement {
     this.endpoint = undefined;
   }
 
-  #balance(request: KeySource, split: Split): Endpoint | Reply {
+  #balance(request: KeySource, split: Split, now: number): Endpoint | Reply {
     // A second try stays within its share, so that a sick Service's traffic does not spill on to the others.
     if (this.affinity.held.length > 0) {
       if (split !== this.#split || !this.#share?.balancer?.canServe(this.tried))
@@ -86,7 +86,7 @@ export class Placement {
     if (!balancer) return REPLIES.invalidBackend;
     if (this.#unhealthyTries >= MAX_UNHEALTHY_TRIES) return REPLIES.unreachable;
     const avoided = this.#disfavoured.length > 0 ? [...this.tried, ...this.#disfavoured] : undefined;
-    const endpoint = balancer.pick(request, avoided && balancer.canServe(avoided) ? avoided : this.tried);
+    const endpoint = balancer.pick(request, avoided && balancer.canServe(avoided) ? avoided : this.tried, now);
     if (!endpoint) return balancer.isEmpty ? REPLIES.noEndpoint : REPLIES.unreachable;
     if (endpoint.health !== HEALTHY) this.#unhealthyTries++;
     return endpoint;

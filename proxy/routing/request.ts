@@ -1,5 +1,6 @@
 import type { Headers, RequestHead } from '../exchange.ts';
 import type { Client } from './client.ts';
+import { cookieValues } from './cookies.ts';
 import { hostOf } from './hostnames.ts';
 import { normalisePath } from './path.ts';
 
@@ -42,6 +43,10 @@ export class Request {
   /** `name` is in lower case. */
   header(name: string): string | undefined {
     return name === 'host' ? this.head.authority : headerValue(this.head.headers, name);
+  }
+
+  cookie(name: string): string | undefined {
+    return cookieValues(this.header('cookie') ?? '', name)[0];
   }
 
   /** The first value, decoded. */

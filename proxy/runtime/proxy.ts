@@ -10,7 +10,7 @@ import { createMetrics } from '../admin/metrics.ts';
 import { serve, type Served } from '../admin/serve.ts';
 import { Ledger } from '../balancing/ledger.ts';
 import { SlotRegistry } from '../balancing/slots.ts';
-import { Prober } from '../upstream/prober.ts';
+import { HealthMonitor } from '../health/monitor.ts';
 import { bindingsOf, whyTaken } from './bindings.ts';
 import type { DataplaneConfig } from './config.ts';
 import { SessionKeySource } from './session-key-source.ts';
@@ -35,7 +35,7 @@ export class Proxy {
   readonly #ledger = new Ledger();
   readonly #slots = new SlotRegistry(this.#ledger);
   readonly #keySource: SessionKeySource;
-  readonly #prober: Prober;
+  readonly #health: HealthMonitor;
   readonly #workers: Workers;
   readonly #sharesPorts: boolean;
   readonly #stopFollowingKeys: () => void;
@@ -50,10 +50,10 @@ export class Proxy {
     const count = workerCount(config.workers, log);
     this.#options = options;
     this.#keySource = new SessionKeySource(config.sessionKeyFile, log);
-    this.#prober = new Prober(this.#ledger, this.#slots, log);
+    this.#health = new HealthMonitor(this.#state, this.#ledger, this.#slots, log);
     this.#sharesPorts = count > 1;
     const setup = { config, address, ledger: this.#ledger.memory, workers: count, ticketSecret: randomBytes(48) };
-    this.#workers = new Workers(count, setup, log, (slot) => this.#prober.watch(slot));
+    this.#workers = new Workers(count, setup, log, this.#health);
     this.#stopFollowingKeys = this.#keySource.follow(() => void this.#inTurn(() => this.#distribute({})));
   }
 
@@ -121,6 +121,7 @@ export class Proxy {
 
     const update = packUpdate({ version: this.#state.version, full: false, delta: this.#withOwnKeys(changes) });
     const slots = this.#slots.assign(changes.backendClusters ?? {});
+    this.#health.apply(changes, slots);
     const reported = await this.#workers.order({ type: 'apply', update, slots, bindings });
     this.#slots.collect();
     for (const { port, message } of reported) failures.set(port, message);
@@ -138,7 +139,7 @@ export class Proxy {
   async #stop(): Promise<void> {
     this.#stopFollowingKeys();
     await Promise.all([this.#workers.stop(), ...this.#servers.map((server) => server.close())]);
-    this.#prober.stop();
+    this.#health.stop();
   }
 }
 

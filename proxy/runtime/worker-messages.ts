@@ -36,4 +36,5 @@ export type Order = ApplyOrder | { readonly type: 'drain' };
 export type Report =
   | { readonly type: 'done'; readonly failures: readonly ListenFailure[] }
   | { readonly type: 'unhealthy'; readonly slot: number }
+  | { readonly type: 'ejected'; readonly cluster: string; readonly slot: number }
   | { readonly type: 'warning'; readonly message: string };

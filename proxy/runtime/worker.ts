@@ -26,6 +26,7 @@ const context: PortContext & UdpContext = {
     (name) => certificates.pemOf(name),
     warn,
   ),
+  onEjected: ({ cluster, slot }) => report({ type: 'ejected', cluster: cluster.spec.name, slot }),
   terminators: new Terminators(certificates, ticketSecret, warn),
   trustedProxies: new TrustedProxies(config.trustedProxies),
   proxyProtocol: config.proxyProtocol,

@@ -2,6 +2,7 @@ import { availableParallelism, cpus } from 'node:os';
 import { extname } from 'node:path';
 import { Worker } from 'node:worker_threads';
 import type { Logger } from '../../platform/log.ts';
+import type { HealthMonitor } from '../health/monitor.ts';
 import type { ListenFailure, Order, Report, WorkerSetup } from './worker-messages.ts';
 
 const MAX_WORKERS_WITHOUT_CPU_LIMIT = 4;
@@ -24,13 +25,14 @@ export class Workers {
   readonly #awaited = new Map<Worker, (failures: readonly ListenFailure[]) => void>();
   #stopping = false;
 
-  constructor(count: number, setup: WorkerSetup, log: Logger, onUnhealthy: (slot: number) => void) {
+  constructor(count: number, setup: WorkerSetup, log: Logger, health: HealthMonitor) {
     const entry = new URL(`worker${extname(import.meta.url)}`, import.meta.url);
     this.#threads = Array.from({ length: count }, () => new Worker(entry, { workerData: setup }));
     for (const thread of this.#threads) {
       thread.on('message', (report: Report) => {
         if (report.type === 'done') this.#awaited.get(thread)!(report.failures);
-        else if (report.type === 'unhealthy') onUnhealthy(report.slot);
+        else if (report.type === 'unhealthy') health.prober.watch(report.slot);
+        else if (report.type === 'ejected') health.onEjected(report.cluster, report.slot);
         else log.warn(report.message);
       });
       thread.on('error', (error) => log.fatal({ err: error }, 'a worker failed'));

@@ -1,11 +1,10 @@
 import type { Cluster } from '../balancing/cluster.ts';
 import type { Endpoint } from '../balancing/endpoint.ts';
-import { DOWN, HEALTHY } from '../balancing/ledger.ts';
+import { HEALTHY, SUSPECT } from '../balancing/ledger.ts';
 import type { Request } from '../routing/request.ts';
-import { cookieValues } from './cookie-header.ts';
-import type { CookieDirectory } from './directory.ts';
+import type { SessionDirectory } from './directory.ts';
 import type { Keyring, OpenedSession } from './keyring.ts';
-import type { CookieTerms } from './terms.ts';
+import type { Terms } from './terms.ts';
 import type { Session } from './token.ts';
 
 /** A session this young may have begun on a replica that has a newer snapshot than ours. */
@@ -15,12 +14,12 @@ const REPLICA_LAG_MS = 3000;
 
 export interface SessionStore {
   readonly keyring: Keyring;
-  readonly directory: CookieDirectory;
+  readonly directory: SessionDirectory;
 }
 
 /**
  * - `usable`: its endpoint can take the request.
- * - `lost`: its endpoint is gone or down, so the client moves.
+ * - `lost`: its endpoint is gone or known to be unhealthy, so the client moves.
  * - `doubtful`: its endpoint cannot take this request, but may well take the next.
  * - `unheard`: doubtful, and the next snapshot may settle it.
  */
@@ -28,8 +27,8 @@ export type Standing = 'usable' | 'lost' | 'doubtful' | 'unheard';
 
 /** A genuine, unexpired session that a request carries. */
 export interface HeldSession {
-  readonly terms: CookieTerms;
-  readonly cookieName: string;
+  readonly terms: Terms;
+  readonly tokenName: string;
   readonly session: OpenedSession;
   readonly endpoint: Endpoint | undefined;
   readonly standing: Standing;
@@ -62,7 +61,7 @@ function endpointOf(session: Session, cluster: Cluster): Endpoint | undefined {
 
 function standingOn(endpoint: Endpoint, tried: readonly Endpoint[]): Standing {
   const { health } = endpoint;
-  if (health === DOWN) return 'lost';
+  if (health & ~SUSPECT) return 'lost';
   return health === HEALTHY && !tried.includes(endpoint) ? 'usable' : 'doubtful';
 }
 
@@ -85,22 +84,21 @@ export function readAffinity(
   tried: readonly Endpoint[],
   now: number,
 ): Affinity {
-  const header = request.header('cookie');
-  if (header === undefined) return NO_AFFINITY;
   const held: HeldSession[] = [];
   for (const cluster of clusters) {
     const terms = directory.termsOf(cluster.service.name);
     if (!terms) continue;
-    for (const cookieName of [terms.name, terms.suffixedName]) {
-      for (const value of cookieValues(header, cookieName)) {
+    for (const tokenName of terms.names) {
+      for (const value of terms.carrier.read(request, tokenName)) {
         const session = keyring.open(value, terms.service);
         if (!session || !terms.isLive(session, now)) continue;
         const endpoint = endpointOf(session, cluster);
         const standing = endpoint ? standingOn(endpoint, tried) : standingWithout(session, cluster, now);
-        held.push({ terms, cookieName, session, endpoint, standing });
+        held.push({ terms, tokenName, session, endpoint, standing });
       }
     }
   }
+  if (held.length === 0) return NO_AFFINITY;
   if (held.length > 1) held.sort(olderFirst);
   return {
     held,

@@ -1,7 +1,7 @@
 import type { BackendCluster, Route } from '../../snapshot/types.ts';
 import { serviceOf } from '../balancing/slots.ts';
 import { HostMap } from '../routing/hostnames.ts';
-import { CookieTerms } from './terms.ts';
+import { Terms } from './terms.ts';
 
 const MAX_WITHDRAWN = 64;
 
@@ -10,34 +10,35 @@ function counting(services: Map<string, number>, service: string): true | undefi
 }
 
 /** Which Services have sessions, under which hostnames, and so who writes which cookie name. */
-export class CookieDirectory {
-  readonly #terms = new Map<string, CookieTerms>();
+export class SessionDirectory {
+  readonly #terms = new Map<string, Terms>();
   /** By cookie name, best claim first. */
-  readonly #claims = new Map<string, CookieTerms[]>();
+  readonly #claims = new Map<string, Terms[]>();
   /** How many backendRefs lead to each Service, by the hostnames of their routes. */
   readonly #routed = new HostMap<Map<string, number>>();
   /** The latest Services to lose a hostname. Clients may still hold their cookies. */
-  readonly #withdrawn = new Map<string, CookieTerms>();
+  readonly #withdrawn = new Map<string, Terms>();
 
-  termsOf(service: string): CookieTerms | undefined {
+  termsOf(service: string): Terms | undefined {
     return this.#terms.get(service);
   }
 
   /** `cluster` is any port of the Service, since all have the same policy; `undefined` when it has none left. */
   setService(service: string, cluster: BackendCluster | undefined): void {
     const previous = this.#terms.get(service);
-    if (previous) {
-      this.#terms.delete(service);
+    this.#terms.delete(service);
+    if (previous?.carrier.sharesJar) {
       const rest = this.#claims.get(previous.name)!.filter((terms) => terms !== previous);
       if (rest.length > 0) this.#claims.set(previous.name, rest);
       else this.#claims.delete(previous.name);
     }
     if (!cluster?.session_persistence || !cluster.sessionTerms) return;
-    const terms = new CookieTerms(service, cluster.session_persistence, cluster.sessionTerms);
+    const terms = new Terms(service, cluster.session_persistence, cluster.sessionTerms);
+    this.#terms.set(service, terms);
+    if (!terms.carrier.sharesJar) return;
     const claims = this.#claims.get(terms.name) ?? [];
     claims.splice(claims.findLastIndex(({ rank }) => rank <= terms.rank) + 1, 0, terms);
     this.#claims.set(terms.name, claims);
-    this.#terms.set(service, terms);
   }
 
   /** Call it before the Services of the same delta are removed, while their terms are still known. */
@@ -46,24 +47,29 @@ export class CookieDirectory {
     if (previous) this.#count(previous, -1);
   }
 
-  nameFor(terms: CookieTerms, host: string): string {
+  nameFor(terms: Terms, host: string): string {
+    if (!terms.carrier.sharesJar) return terms.name;
     for (const claim of this.#claims.get(terms.name) ?? []) {
       if (claim === terms) break;
-      if (this.#isRouted(claim.service, host)) return terms.suffixedName;
+      if (this.#collide(terms, claim, host)) return terms.suffixedName;
     }
     return terms.name;
   }
 
   /** The other Services under this host that may once have written the plain name. */
-  rivalsOf(terms: CookieTerms, host: string): CookieTerms[] {
-    return (this.#claims.get(terms.name) ?? []).filter(
-      (claim) => claim !== terms && this.#isRouted(claim.service, host),
+  rivalsOf(terms: Terms, host: string): Terms[] {
+    return (this.#claims.get(terms.name) ?? []).filter((claim) => claim !== terms && this.#collide(terms, claim, host));
+  }
+
+  /** Services that no route under this host leads to any more. A domain's cookie may still serve another host. */
+  withdrawnFrom(host: string): Terms[] {
+    return [...this.#withdrawn.values()].filter(
+      ({ service, domain }) => !this.#isRouted(service, host) && !(domain && this.#terms.has(service)),
     );
   }
 
-  /** Services that no route under this host leads to any more. */
-  withdrawnFrom(host: string): CookieTerms[] {
-    return [...this.#withdrawn.values()].filter(({ service }) => !this.#isRouted(service, host));
+  #collide({ domain }: Terms, other: Terms, host: string): boolean {
+    return (domain !== undefined && domain === other.domain) || this.#isRouted(other.service, host);
   }
 
   #isRouted(service: string, host: string): boolean {

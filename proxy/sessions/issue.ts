@@ -1,15 +1,16 @@
 import type { Endpoint } from '../balancing/endpoint.ts';
 import type { Headers } from '../exchange.ts';
+import { withoutHeaders } from '../filters/filter.ts';
 import type { Request } from '../routing/request.ts';
 import type { Affinity, HeldSession, SessionStore } from './affinity.ts';
-import { cookieValues } from './cookie-header.ts';
+import type { HeaderLine } from './carriers.ts';
 import { markPrivate } from './private-response.ts';
-import type { CookieTerms } from './terms.ts';
+import type { Terms } from './terms.ts';
 import type { Session } from './token.ts';
 
-/** The `Set-Cookie` lines of one response. A later line for a name replaces an earlier one. */
-class CookieChanges {
-  readonly #lines = new Map<string, string>();
+/** The session headers of one response. A later line for a name replaces an earlier one. */
+class TokenChanges {
+  readonly #lines = new Map<string, HeaderLine>();
   readonly #store: SessionStore;
   readonly #request: Request;
   readonly #now: number;
@@ -20,50 +21,53 @@ class CookieChanges {
     this.#now = now;
   }
 
-  expire(terms: CookieTerms, name: string): void {
-    this.#lines.set(name, terms.expireCookie(name, this.#request.secure));
+  expire(terms: Terms, name: string): void {
+    const line = terms.carrier.expire(this.#request, name);
+    if (line) this.#lines.set(name, line);
   }
 
   /** An older session on a Service that left the route would call the client back if the Service returned. */
   expireWithdrawn(): void {
     if (this.#request.header('cookie') === undefined) return;
     for (const terms of this.#store.directory.withdrawnFrom(this.#request.host)) {
-      for (const name of [terms.name, terms.suffixedName]) if (this.#carried(terms, name)) this.expire(terms, name);
+      for (const name of terms.names) if (this.#carried(terms, name)) this.expire(terms, name);
     }
   }
 
-  issue(terms: CookieTerms, endpointId: string, createdAt: number, lost: readonly HeldSession[]): void {
+  issue(terms: Terms, endpointId: string, createdAt: number, lost: readonly HeldSession[]): void {
     const name = this.#store.directory.nameFor(terms, this.#request.host);
-    if (name === terms.name) this.#rehouseRivals(terms, lost);
+    if (name === terms.name && terms.carrier.sharesJar) this.#rehouseRivals(terms, lost);
     this.#write(terms, name, { endpointId, createdAt, freshUntil: terms.freshUntil(this.#now) });
   }
 
   addTo(headers: Headers): Headers {
     if (this.#lines.size === 0) return headers;
-    const marked = markPrivate(headers);
-    for (const line of this.#lines.values()) marked.push('set-cookie', line);
+    // A backend that echoes request headers must not leave the client with two tokens.
+    const marked = markPrivate(withoutHeaders(headers, (name) => this.#lines.get(name)?.[0] === name));
+    for (const line of this.#lines.values()) marked.push(...line);
     return marked;
   }
 
   /** A Service that held the plain name before a reordering moves its session out before the name is overwritten. */
-  #rehouseRivals(terms: CookieTerms, lost: readonly HeldSession[]): void {
+  #rehouseRivals(terms: Terms, lost: readonly HeldSession[]): void {
     if (this.#request.header('cookie') === undefined) return;
     for (const rival of this.#store.directory.rivalsOf(terms, this.#request.host)) {
-      if (lost.some((held) => held.terms.service === rival.service && held.cookieName === rival.name)) continue;
+      if (lost.some((held) => held.terms.service === rival.service && held.tokenName === rival.name)) continue;
       const session = this.#carried(rival, rival.name);
       if (session && !this.#carried(rival, rival.suffixedName)) this.#write(rival, rival.suffixedName, session);
     }
   }
 
-  #carried(terms: CookieTerms, name: string): Session | undefined {
-    return cookieValues(this.#request.header('cookie') ?? '', name)
+  #carried(terms: Terms, name: string): Session | undefined {
+    return terms.carrier
+      .read(this.#request, name)
       .map((value) => this.#store.keyring.open(value, terms.service))
       .find((session) => session && terms.isLive(session, this.#now));
   }
 
-  #write(terms: CookieTerms, name: string, session: Session): void {
+  #write(terms: Terms, name: string, session: Session): void {
     const value = this.#store.keyring.seal(session, terms.service);
-    this.#lines.set(name, terms.setCookie(name, value, session, this.#now, this.#request.secure));
+    this.#lines.set(name, terms.write(this.#request, name, value, session, this.#now));
   }
 }
 
@@ -91,9 +95,9 @@ export function withSessionCookies(
   // Doubt does not end a session.
   if (!kept && held.some(({ standing }) => standing !== 'lost')) return headers;
 
-  const changes = new CookieChanges(store, request, now);
-  const lost = answering ? held.filter((one) => one.standing === 'lost' && one.cookieName !== kept?.cookieName) : [];
-  for (const ended of lost) changes.expire(ended.terms, ended.cookieName);
+  const changes = new TokenChanges(store, request, now);
+  const lost = answering ? held.filter((one) => one.standing === 'lost' && one.tokenName !== kept?.tokenName) : [];
+  for (const ended of lost) changes.expire(ended.terms, ended.tokenName);
   if (reissue) {
     changes.issue(kept.terms, kept.session.endpointId, kept.session.createdAt, lost);
   } else if (!kept && terms && !answering.draining) {

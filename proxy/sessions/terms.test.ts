@@ -31,6 +31,25 @@ describe("a session's cookie", () => {
     expect(replica.send(request).cookies[0]).not.to.include('Secure');
   });
 
+  it('takes the attributes that the policy sets, also when it is expired', () => {
+    const cookie = { path: '/shop', domain: 'example.com', sameSite: 'None', secure: true };
+    const attributes = '; Path=/shop; Domain=example.com; HttpOnly; SameSite=None; Secure';
+    const { replica, first, after } = begin({ sessionName: 's', cookie });
+    expect(first.cookies[0].replace(/^[^;]*/, '')).to.equal(attributes);
+    replica.load([
+      route(rule({ a: 1, b: 1 })),
+      cluster('a', [], sticky({ sessionName: 's', cookie })),
+      cluster('b', pods('b', 1)),
+    ]);
+    expect(after(1).cookies).to.eql([`s=; Max-Age=0${attributes}`]);
+  });
+
+  it('is always Secure under a name that demands it, and never with secure: false', () => {
+    expect(begin({ sessionName: '__Host-s' }).first.cookies[0]).to.match(/; Secure$/);
+    const https = { trusted: ['192.0.2.1'], headers: { 'x-forwarded-proto': 'https' } };
+    expect(new Replica(service({ cookie: { secure: false } })).send(https).cookies[0]).not.to.include('Secure');
+  });
+
   it('has what is left of absoluteTimeout as Max-Age when Permanent', () => {
     const { first, after } = begin({
       absoluteTimeout: '100s',
@@ -99,5 +118,39 @@ describe("a session's cookie", () => {
       const { affinity, cookies } = visit(keys);
       expect([affinity.honoured.endpoint.name, cookies]).to.eql([`ns/${first.pod}`, []]);
     }
+  });
+});
+
+describe('a session in a header', () => {
+  const policy = sticky({ type: 'Header', sessionName: 'X-Session', idleTimeout: '100s' });
+  const versions = (old) => [
+    route(rule({ old: 1, next: 1 })),
+    cluster('old', old, policy),
+    cluster('next', pods('next', 3), policy),
+  ];
+  const tokenOf = ({ answer }) => answer[answer.indexOf('x-session') + 1];
+  const presenting = (token) => ({ headers: { 'x-session': token } });
+
+  it('comes in that header alone, sticks, and slides', () => {
+    const replica = new Replica(versions(pods('old', 3)));
+    const first = replica.send();
+    expect(first.answer).to.eql(['cache-control', 'private', 'x-session', tokenOf(first)]);
+    expect(replica.send(presenting(tokenOf(first)))).to.deep.include({ pod: first.pod, answer: [] });
+    expect(replica.send({ headers: { cookie: `x-session=${tokenOf(first)}` } }).affinity.held).to.eql([]);
+    replica.now += 90 * SECOND;
+    const renewed = tokenOf(replica.send(presenting(tokenOf(first))));
+    replica.now += 90 * SECOND;
+    expect([tokenOf(first), renewed].map((token) => replica.send(presenting(token)).affinity.held.length)).to.eql([
+      0, 1,
+    ]);
+  });
+
+  it('keeps the one name when it moves to another Service', () => {
+    const replica = new Replica(versions(pods('old', 1)));
+    const token = tokenOf(replica.send());
+    replica.load(versions([]));
+    const moved = replica.send(presenting(token));
+    expect(moved.service).to.equal('next');
+    expect(replica.send(presenting(tokenOf(moved)))).to.deep.include({ pod: moved.pod, answer: [] });
   });
 });

@@ -1,28 +1,37 @@
 import { hash } from 'node:crypto';
 import type { SessionPersistence, SessionTerms } from '../../snapshot/types.ts';
+import type { Request } from '../routing/request.ts';
+import { cookieCarrier, HEADER_CARRIER, type Carrier, type HeaderLine } from './carriers.ts';
 import { FOREVER, type Session } from './token.ts';
 
-/** One Service's session policy: what its cookie is called, how long it lives and how it is written. */
-export class CookieTerms {
+/** One Service's session policy: what its token is called, how long it lives and how it travels. */
+export class Terms {
   readonly service: string;
   readonly rank: string;
-  /** Cookie names are a stored format. */
+  /** Names are a stored format. */
   readonly name: string;
   /** Used where another Service under the same hostname has a better claim to `name`. */
   readonly suffixedName: string;
+  /** All that are read. */
+  readonly names: readonly string[];
+  /** Cookies of one domain meet in one jar, whichever host set them. */
+  readonly domain: string | undefined;
+  readonly carrier: Carrier;
   readonly #absoluteMs: number;
   readonly #idleMs: number;
-  readonly #permanent: boolean;
 
   constructor(service: string, policy: SessionPersistence, { rank, absoluteMs, idleMs }: SessionTerms) {
     const digest = hash('sha256', service, 'hex');
     this.service = service;
     this.rank = rank;
-    this.name = policy.sessionName ?? `plimsoll-${digest.slice(0, 12)}`;
+    const name = policy.sessionName ?? `plimsoll-${digest.slice(0, 12)}`;
+    this.carrier = policy.type === 'Header' ? HEADER_CARRIER : cookieCarrier(policy);
+    this.name = policy.type === 'Header' ? name.toLowerCase() : name;
     this.suffixedName = `${this.name}-${digest.slice(0, 8)}`;
+    this.names = this.carrier.sharesJar ? [this.name, this.suffixedName] : [this.name];
+    this.domain = policy.cookie?.domain?.replace(/^\./, '');
     this.#absoluteMs = absoluteMs ?? Infinity;
     this.#idleMs = idleMs ?? Infinity;
-    this.#permanent = policy.cookie.lifetimeType === 'Permanent';
   }
 
   isLive({ createdAt, freshUntil }: Session, now: number): boolean {
@@ -39,16 +48,7 @@ export class CookieTerms {
     return now > freshUntil || freshUntil > this.freshUntil(now);
   }
 
-  setCookie(name: string, value: string, { createdAt }: Session, now: number, secure: boolean): string {
-    const secondsLeft = Math.max(0, Math.ceil((Math.min(createdAt, now) + this.#absoluteMs - now) / 1000));
-    return `${name}=${value}${this.#permanent ? `; Max-Age=${secondsLeft}` : ''}${attributes(secure)}`;
+  write(request: Request, name: string, value: string, { createdAt }: Session, now: number): HeaderLine {
+    return this.carrier.write(request, name, value, Math.max(0, Math.min(createdAt, now) + this.#absoluteMs - now));
   }
-
-  expireCookie(name: string, secure: boolean): string {
-    return `${name}=; Max-Age=0${attributes(secure)}`;
-  }
-}
-
-function attributes(secure: boolean): string {
-  return `; Path=/; HttpOnly; SameSite=Lax${secure ? '; Secure' : ''}`;
 }

@@ -48,7 +48,9 @@ export class Replica {
 
   setHealth(pod, health) {
     for (let slot = 0; slot < 2048; slot++) {
-      if (this.slots.endpointAt(slot)?.name === `ns/${pod}`) this.ledger.setHealth(slot, health);
+      if (this.slots.endpointAt(slot)?.name !== `ns/${pod}`) continue;
+      this.ledger.clear(slot, ~0);
+      this.ledger.raise(slot, health);
     }
   }
 
@@ -59,7 +61,7 @@ export class Replica {
     if (typeof rule === 'string') return { status: 404, end() {} };
     const placement = new Placement();
     const affinity = (placement.affinity = readAffinity(this.live, request, rule.split.clusters, [], this.now));
-    const refusal = placement.place(request, rule.split);
+    const refusal = placement.place(request, rule.split, this.now);
     const endpoint = refusal ? undefined : placement.endpoint;
     if (refusal) placement.release();
     const answer = withSessionCookies([], this.live, request, affinity, endpoint, this.now);
@@ -71,6 +73,8 @@ export class Replica {
       pod,
       service: pod?.split('-')[0],
       cookies,
+      answer,
+      endpoint,
       affinity,
       end: () => placement.release(),
     };

@@ -1,23 +1,15 @@
-import { durationMs } from '../../crds/duration.ts';
 import { normalisePolicy } from '../../crds/policy.ts';
+import { policyFields } from '../../operator/translate/cluster.ts';
 
 export const LISTENER = 'ns/gateway/http';
 
 /** `policy` is a BackendLBPolicy's spec without its targets. */
 export function cluster(service, endpoints, policy = {}, { port = 80, rank = service } = {}) {
   const { features } = normalisePolicy({ targetRefs: [], ...policy });
-  const session = features.session_persistence;
   return {
     name: `ns/${service}:${port}`,
     endpoints: endpoints.map((endpoint) => endpoint.endpoint ?? endpoint),
-    ...features,
-    ...(session && {
-      sessionTerms: {
-        rank,
-        absoluteMs: session.absoluteTimeout && durationMs(session.absoluteTimeout),
-        idleMs: session.idleTimeout && durationMs(session.idleTimeout),
-      },
-    }),
+    ...policyFields({ policy: { namespace: 'ns', name: rank }, features, targetIndex: 0 }),
   };
 }
 
@@ -59,8 +51,8 @@ export function fullUpdate(entries, secrets = {}) {
   return { version: String(Math.random()), full: true, delta };
 }
 
-export const hashBy = (keyType, headerName) => ({
-  loadBalancing: { type: 'ConsistentHash', consistentHash: { keyType, headerName } },
+export const hashBy = (keyType, headerName, options = {}) => ({
+  loadBalancing: { type: 'ConsistentHash', consistentHash: { keyType, headerName, ...options } },
 });
 export const strategy = (type) => ({ loadBalancing: { type } });
 export const sticky = (fields = {}) => ({ session_persistence: fields });

@@ -73,7 +73,7 @@ export class Dialler {
   /** Without an error, it timed out. Only a refusal proves that nothing listens there. */
   #markUnhealthy({ gone, ledger, slot }: Endpoint, error: NodeJS.ErrnoException | undefined): void {
     if (gone || isOurOwnFault(error)) return;
-    if (ledger.worsen(slot, error?.code === 'ECONNREFUSED' ? DOWN : SUSPECT)) this.#onUnhealthy(slot);
+    if (ledger.raise(slot, error?.code === 'ECONNREFUSED' ? DOWN : SUSPECT)) this.#onUnhealthy(slot);
   }
 
   #explain({ name, cluster }: Endpoint, tls: TlsProfile, error: NodeJS.ErrnoException | undefined): void {

@@ -1,5 +1,5 @@
 /** Browsers send a name twice when it was also set for another path or domain. Each costs a check, so few are read. */
-const MAX_VALUES = 4;
+export const MAX_VALUES = 4;
 
 const NONE: readonly string[] = [];
 

@@ -1,9 +1,9 @@
 import { connect } from 'node:net';
 import type { Logger } from '../../platform/log.ts';
 import type { Endpoint } from '../../snapshot/types.ts';
-import { DOWN, HEALTHY, type Ledger } from '../balancing/ledger.ts';
+import { DOWN, SUSPECT, type Ledger } from '../balancing/ledger.ts';
 import type { SlotRegistry } from '../balancing/slots.ts';
-import { CONNECT_TIMEOUT_MS, isOurOwnFault } from './connecting.ts';
+import { CONNECT_TIMEOUT_MS, isOurOwnFault } from '../upstream/connecting.ts';
 
 const PROBE_INTERVAL_MS = 500;
 
@@ -41,8 +41,8 @@ export class Prober {
       socket.destroy();
       if (this.#spells.get(endpoint) !== spell || this.#slots.endpointAt(slot) !== endpoint) return;
       if (isOurOwnFault(error)) return;
-      this.#ledger.setHealth(slot, accepted ? HEALTHY : DOWN);
-      if (!accepted) return;
+      if (!accepted) return void this.#ledger.raise(slot, DOWN);
+      this.#ledger.clear(slot, DOWN | SUSPECT);
       this.#end(endpoint);
       this.#log.info({ endpoint: endpoint.name }, 'endpoint accepts connections again');
     };

@@ -1,0 +1,131 @@
+import type { HashKey } from '../../snapshot/types.ts';
+import type { Cluster } from './cluster.ts';
+import type { Endpoint } from './endpoint.ts';
+import { hashKey, score, seedsOf, weightedScore } from './ring.ts';
+import { isEligible, members, type KeySource, type Search, type Selector } from './selection.ts';
+import { roundRobin } from './strategies.ts';
+import { nextInTurn } from './turns.ts';
+
+/** A cluster, with the weight of the backendRefs that name it. */
+export interface Member {
+  readonly cluster: Cluster;
+  readonly weight: number;
+}
+
+type Ring = (keyHash: number, search: Search) => Endpoint | undefined;
+
+/** Equal for policies that hash the same key. */
+export function keyIdentity({ keyType, headerName, cookieName, queryParameterName }: HashKey): string {
+  return `${keyType} ${headerName?.toLowerCase() ?? cookieName ?? queryParameterName}`;
+}
+
+function keyReader(key: HashKey): (request: KeySource) => string | undefined {
+  const { keyType, cookieName = '', queryParameterName = '' } = key;
+  const headerName = key.headerName?.toLowerCase() ?? '';
+  if (keyType === 'Header') return (request) => request.header(headerName);
+  if (keyType === 'Cookie') return (request) => request.cookie(cookieName);
+  if (keyType === 'QueryParameter') return (request) => request.queryParameter(queryParameterName);
+  return keyType === 'Hostname' ? (request) => request.host : (request) => request.sourceAddress;
+}
+
+/** The eligible endpoint below `capacity` that is first on the key's way round the ring. */
+function ownerOf(
+  clusters: readonly Cluster[],
+  keyHash: number,
+  search: Search,
+  capacity: number,
+): Endpoint | undefined {
+  let owner: Endpoint | undefined;
+  let highest = -Infinity;
+  for (const cluster of clusters) {
+    for (const endpoint of members(cluster, search.tier)) {
+      const points = score(keyHash, endpoint);
+      if (points < highest || (points === highest && endpoint.name >= owner!.name)) continue;
+      if (!isEligible(endpoint, search) || (capacity < Infinity && endpoint.inFlight >= capacity)) continue;
+      owner = endpoint;
+      highest = points;
+    }
+  }
+  return owner;
+}
+
+/** The share of the mean load, with the new request counted, rounded up. `undefined`: no endpoint is eligible. */
+function capacityOf(clusters: readonly Cluster[], search: Search, maxLoadPercent: number): number | undefined {
+  let count = 0;
+  let inFlight = 1;
+  for (const cluster of clusters) {
+    for (const endpoint of members(cluster, search.tier)) {
+      if (!isEligible(endpoint, search)) continue;
+      count++;
+      inFlight += endpoint.inFlight;
+    }
+  }
+  return count === 0 ? undefined : Math.ceil((inFlight * maxLoadPercent) / (count * 100));
+}
+
+function optionsOf({ spec }: Cluster): HashKey {
+  return spec.loadBalancing?.consistentHash ?? {};
+}
+
+/** Where the Services of one ring set different bounds, the tightest holds. */
+function ringOver(clusters: readonly Cluster[]): Ring {
+  const maxLoadPercent = Math.min(...clusters.map((cluster) => optionsOf(cluster).maxLoadPercent ?? Infinity));
+  if (maxLoadPercent === Infinity) return (keyHash, search) => ownerOf(clusters, keyHash, search, Infinity)?.enter();
+  return (keyHash, search) => {
+    // Some endpoint is below the mean, so only another worker's claim can send us round again.
+    for (let capacity; (capacity = capacityOf(clusters, search, maxLoadPercent));) {
+      const owner = ownerOf(clusters, keyHash, search, capacity);
+      if (owner?.ledger.enterBelow(owner.slot, capacity)) return owner;
+    }
+    return undefined;
+  };
+}
+
+/** A key first ranks the Services by weight, and then goes round the ring of the first that can serve it. */
+function weightedRings(group: readonly Member[]): Ring {
+  const rings = group.map(({ cluster, weight }) => ({
+    weight,
+    seeds: seedsOf(cluster.service.name),
+    ring: ringOver([cluster]),
+  }));
+  return (keyHash, search) => {
+    const ranked = rings.map(({ weight, seeds, ring }) => ({ points: weightedScore(keyHash, seeds, weight), ring }));
+    for (const { ring } of ranked.toSorted((a, b) => b.points - a.points)) {
+      const owner = ring(keyHash, search);
+      if (owner) return owner;
+    }
+    return undefined;
+  };
+}
+
+/** Gives each Service the share that its keys would have. */
+function inTurn(group: readonly Member[], weighted: boolean): Selector {
+  const turns = group.map(({ cluster, weight }) => ({
+    cluster,
+    refWeight: weight,
+    weight,
+    credit: 0,
+    select: roundRobin(cluster),
+  }));
+  return (search) => {
+    const serving = turns.filter(({ cluster }) => members(cluster, search.tier).some((one) => isEligible(one, search)));
+    for (const turn of serving) turn.weight = weighted ? turn.refWeight : members(turn.cluster, search.tier).length;
+    return serving.length > 0 ? nextInTurn(serving).select(search) : undefined;
+  };
+}
+
+/** All of `group` hash the same key. An option that one of them turns on holds for all. */
+export function consistentHash(group: readonly Member[]): Selector {
+  const clusters = group.map(({ cluster }) => cluster);
+  const options = clusters.map(optionsOf);
+  const weighted = group.length > 1 && options.some((option) => option.weighted);
+  const readKey = keyReader(options[0]!);
+  const ring = weighted ? weightedRings(group) : ringOver(clusters);
+  const withoutKey = options.some(({ onMissingKey }) => onMissingKey === 'RoundRobin')
+    ? inTurn(group, weighted)
+    : undefined;
+  return (search) => {
+    const key = readKey(search.request);
+    return key === undefined && withoutKey ? withoutKey(search) : ring(hashKey(key ?? ''), search);
+  };
+}

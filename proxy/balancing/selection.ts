@@ -1,0 +1,40 @@
+import type { Cluster } from './cluster.ts';
+import type { Endpoint } from './endpoint.ts';
+import { HEALTHY } from './ledger.ts';
+
+/** What a hash key can be read from. */
+export interface KeySource {
+  readonly host: string;
+  readonly sourceAddress: string;
+  header(name: string): string | undefined;
+  cookie(name: string): string | undefined;
+  queryParameter(name: string): string | undefined;
+}
+
+/** Endpoints that are equally fit for a new request. */
+export interface Tier {
+  readonly draining: boolean;
+  readonly healthyOnly: boolean;
+  /** An endpoint in its slow start takes part only now and then. */
+  readonly ramped: boolean;
+}
+
+/** One look for an endpoint. Strategies choose; this says among which. */
+export interface Search {
+  readonly tier: Tier;
+  readonly tried: readonly Endpoint[];
+  readonly request: KeySource;
+  readonly now: number;
+}
+
+/** Returns an endpoint with the request already counted on it. */
+export type Selector = (search: Search) => Endpoint | undefined;
+
+export function members(cluster: Cluster, { draining }: Tier): readonly Endpoint[] {
+  return draining ? cluster.draining : cluster.ready;
+}
+
+export function isEligible(endpoint: Endpoint, { tier, tried, now }: Omit<Search, 'request'>): boolean {
+  if ((tier.healthyOnly && endpoint.health !== HEALTHY) || (tried.length > 0 && tried.includes(endpoint))) return false;
+  return !tier.ramped || Math.random() < endpoint.warmth(now);
+}

@@ -1,0 +1,49 @@
+import type { Logger } from '../../platform/log.ts';
+import type { Endpoint } from '../balancing/endpoint.ts';
+import { FAILING_CHECKS } from '../balancing/ledger.ts';
+
+/** Checks one endpoint at its policy's interval, and keeps its verdict in the ledger. It starts out as passing. */
+export class CheckSchedule {
+  readonly #endpoint: Endpoint;
+  readonly #check: (endpoint: Endpoint) => Promise<boolean>;
+  readonly #log: Logger;
+  #startedAt: number;
+  #checking = false;
+  /** Results in a row that contradict the verdict. */
+  #streak = 0;
+
+  constructor(endpoint: Endpoint, check: (endpoint: Endpoint) => Promise<boolean>, log: Logger, now: number) {
+    this.#endpoint = endpoint;
+    this.#check = check;
+    this.#log = log;
+    // The first check comes somewhere within one interval, so that pods and replicas are not all in step.
+    this.#startedAt = now - Math.random() * this.#intervalMs;
+  }
+
+  async tick(now: number): Promise<void> {
+    if (this.#checking || now - this.#startedAt < this.#intervalMs) return;
+    this.#startedAt = now;
+    this.#checking = true;
+    this.#record(await this.#check(this.#endpoint));
+    this.#checking = false;
+  }
+
+  get #intervalMs(): number {
+    return this.#endpoint.cluster.spec.durations?.checkIntervalMs ?? Infinity;
+  }
+
+  #record(passed: boolean): void {
+    const { gone, cluster, ledger, slot, health, name } = this.#endpoint;
+    const policy = cluster.spec.healthCheck;
+    if (gone || !policy) return;
+    this.#streak = passed === !(health & FAILING_CHECKS) ? 0 : this.#streak + 1;
+    if (this.#streak < (passed ? policy.healthyThreshold : policy.unhealthyThreshold)) return;
+    this.#streak = 0;
+    if (passed) ledger.clear(slot, FAILING_CHECKS);
+    else ledger.raise(slot, FAILING_CHECKS);
+    this.#log[passed ? 'info' : 'warn'](
+      { endpoint: name },
+      `endpoint ${passed ? 'passes' : 'fails'} its health checks`,
+    );
+  }
+}

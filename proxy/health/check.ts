@@ -1,0 +1,49 @@
+import type { Endpoint } from '../balancing/endpoint.ts';
+import type { RequestHead, Upstream } from '../exchange.ts';
+import type { Pool } from '../upstream/endpoint-pool.ts';
+
+function checkRequest({ address, port, cluster: { spec } }: Endpoint): RequestHead {
+  return {
+    method: 'GET',
+    target: spec.healthCheck!.path,
+    authority: spec.tls?.hostname ?? `${address.includes(':') ? `[${address}]` : address}:${port}`,
+    headers: ['user-agent', 'plimsoll-health-check'],
+    bodyLength: undefined,
+    upgrade: undefined,
+    acceptsTrailers: false,
+  };
+}
+
+/** One check, through a pool of its own, so that a stale connection is never held against the pod. */
+export function passesCheck(endpoint: Endpoint, pool: Pool): Promise<boolean> {
+  const request = checkRequest(endpoint);
+  return new Promise((resolve) => {
+    let upstream: Upstream | undefined;
+    let status = 0;
+    let concluded = false;
+    const conclude = (): void => {
+      concluded = true;
+      clearTimeout(timer);
+      upstream?.abort();
+      pool.retire();
+      resolve(status >= 200 && status < 400);
+    };
+    // A busy thread runs its timers before it reads what arrived meanwhile, so let it look once more.
+    const timer = setTimeout(() => setImmediate(conclude), endpoint.cluster.spec.durations?.checkTimeoutMs).unref();
+    pool.connect({
+      onNoConnection: conclude,
+      onConnection(connection) {
+        if (concluded) return false;
+        upstream = connection.send(request, {
+          onResponseHead: (head) => void (status = head.status),
+          onResponseData: () => true,
+          onResponseEnd: conclude,
+          onUpstreamAbort: conclude,
+          onUpstreamDrain() {},
+        });
+        upstream.end();
+        return true;
+      },
+    });
+  });
+}

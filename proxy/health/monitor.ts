@@ -1,0 +1,106 @@
+import type { Logger } from '../../platform/log.ts';
+import type { Delta, SnapshotState } from '../../snapshot/delta.ts';
+import type { BackendCluster, Route } from '../../snapshot/types.ts';
+import { Clusters } from '../balancing/clusters.ts';
+import type { Endpoint } from '../balancing/endpoint.ts';
+import { EJECTED, FAILING_CHECKS, type Ledger } from '../balancing/ledger.ts';
+import type { ClusterSlots, SlotRegistry } from '../balancing/slots.ts';
+import { TlsProfiles } from '../upstream/backend-tls.ts';
+import { Dialler } from '../upstream/dial.ts';
+import { Http1Pool } from '../upstream/http1-pool.ts';
+import { Http2Pool } from '../upstream/http2-pool.ts';
+import { CheckSchedule } from './check-schedule.ts';
+import { passesCheck } from './check.ts';
+import { Ejections } from './ejections.ts';
+import { Prober } from './prober.ts';
+
+const TICK_MS = 25;
+
+/** The health work that a replica does once, on its main thread: probes, the end of ejections, and active checks. */
+export class HealthMonitor {
+  readonly prober: Prober;
+  readonly #state: SnapshotState;
+  readonly #ledger: Ledger;
+  readonly #log: Logger;
+  /** Only those with outlier detection or checks. */
+  readonly #clusters: Clusters;
+  readonly #ejections: Ejections;
+  readonly #dialler: Dialler;
+  readonly #tlsProfiles: TlsProfiles;
+  readonly #schedules = new Map<Endpoint, CheckSchedule>();
+  /** By route, the clusters that it speaks HTTP/2 to. They may understand nothing else. */
+  readonly #http2ByRoute = new Map<string, string[]>();
+  #http2Clusters: ReadonlySet<string> | undefined;
+  #ticker: NodeJS.Timeout | undefined;
+
+  constructor(state: SnapshotState, ledger: Ledger, slots: SlotRegistry, log: Logger) {
+    this.prober = new Prober(ledger, slots, log);
+    this.#state = state;
+    this.#ledger = ledger;
+    this.#log = log;
+    this.#clusters = new Clusters(ledger, 0);
+    this.#ejections = new Ejections(log);
+    this.#dialler = new Dialler(
+      (slot) => this.prober.watch(slot),
+      (message) => log.warn(message),
+    );
+    this.#tlsProfiles = new TlsProfiles((name) => state.secrets.get(name));
+  }
+
+  apply({ routes = {}, backendClusters = {} }: Delta, slots: Readonly<Record<string, ClusterSlots>>): void {
+    for (const [name, route] of Object.entries(routes)) this.#noteProtocols(name, route);
+    for (const [name, spec] of Object.entries(backendClusters)) {
+      if (spec?.healthCheck || spec?.outlierDetection) this.#monitor(spec, slots[name]!);
+      else this.#clusters.delete(name, Date.now());
+      const ended = (spec?.healthCheck ? 0 : FAILING_CHECKS) | (spec?.outlierDetection ? 0 : EJECTED);
+      for (const slot of slots[name]?.endpoints ?? []) this.#ledger.clear(slot, ended);
+    }
+  }
+
+  /** The worker may have judged by a policy that is gone by now. */
+  onEjected(clusterName: string, slot: number): void {
+    const endpoint = [...(this.#clusters.get(clusterName)?.byId.values() ?? [])].find((one) => one.slot === slot);
+    if (!endpoint) return this.#ledger.clear(slot, EJECTED);
+    this.#ejections.begin(endpoint, performance.now());
+  }
+
+  stop(): void {
+    clearInterval(this.#ticker);
+    this.prober.stop();
+  }
+
+  #monitor(spec: BackendCluster, slots: ClusterSlots): void {
+    this.#clusters.set(spec, slots, Date.now());
+    this.#ticker ??= setInterval(() => this.#tick(performance.now()), TICK_MS);
+    if (!spec.healthCheck) return;
+    for (const endpoint of this.#clusters.get(spec.name)!.byId.values()) {
+      if (this.#schedules.has(endpoint)) continue;
+      this.#schedules.set(endpoint, new CheckSchedule(endpoint, this.#check, this.#log, performance.now()));
+    }
+  }
+
+  #tick(now: number): void {
+    this.#ejections.tick(now);
+    for (const [endpoint, schedule] of this.#schedules) {
+      if (endpoint.gone || !endpoint.cluster.spec.healthCheck) this.#schedules.delete(endpoint);
+      else void schedule.tick(now);
+    }
+  }
+
+  /** It reaches the pod as requests do: in their protocol, and with their TLS settings. */
+  readonly #check = (endpoint: Endpoint): Promise<boolean> => {
+    const { cluster } = endpoint;
+    const identity = cluster.spec.tls && [...this.#state.listeners.values()].find((one) => one.backendCertificate);
+    const tls = this.#tlsProfiles.of(cluster, identity?.backendCertificate);
+    this.#http2Clusters ??= new Set([...this.#http2ByRoute.values()].flat());
+    const Pool = this.#http2Clusters.has(cluster.spec.name) ? Http2Pool : Http1Pool;
+    return passesCheck(endpoint, new Pool(endpoint, tls, this.#dialler));
+  };
+
+  #noteProtocols(name: string, route: Route | null): void {
+    const backends = route?.rules.flatMap((rule) => rule.backends) ?? [];
+    const clusters = backends.flatMap(({ cluster, http2 }) => (cluster && http2 ? cluster : []));
+    if (this.#http2ByRoute.delete(name) || clusters.length > 0) this.#http2Clusters = undefined;
+    if (clusters.length > 0) this.#http2ByRoute.set(name, clusters);
+  }
+}

@@ -1,0 +1,63 @@
+import { expect } from 'chai';
+import { describe, it } from 'mocha';
+import { createLogger } from '../../platform/log.ts';
+import { EJECTED } from '../balancing/ledger.ts';
+import { Jar, times } from '../testing/jar.ts';
+import { Replica } from '../testing/replica.ts';
+import { cluster, pods, route, rule, sticky } from '../testing/snapshots.ts';
+import { Ejections } from './ejections.ts';
+import { ejectsOutlier } from './outliers.ts';
+
+const service = (outlierDetection, more) => [
+  route(rule({ a: 1 })),
+  cluster('a', pods('a', 5), { outlierDetection, ...more }),
+];
+const endpointsOf = (replica) => times(5, () => replica.send().endpoint);
+
+describe('outlier detection', () => {
+  it('ejects a pod for 5xx responses in a row, and for no others', () => {
+    const replica = new Replica(service({ consecutive5xx: 3 }));
+    const [endpoint] = endpointsOf(replica);
+    const verdicts = [500, 503, 404, 500, 502, 504].map((status) => ejectsOutlier(endpoint, status));
+    expect(verdicts).to.eql([false, false, false, false, false, true]);
+    expect(endpointsOf(replica)).not.to.include(endpoint);
+  });
+
+  it('never ejects more than its share of the pods', () => {
+    for (const [maxEjectionPercent, expected] of [
+      [10, 0],
+      [50, 2],
+      [100, 5],
+    ]) {
+      const replica = new Replica(service({ consecutive5xx: 1, maxEjectionPercent }));
+      expect(endpointsOf(replica).filter((endpoint) => ejectsOutlier(endpoint, 500))).to.have.length(expected);
+      expect(replica.send().status).to.equal(200);
+    }
+  });
+
+  it("moves an ejected pod's sessions once", () => {
+    const [replica, jar] = [new Replica(service({ consecutive5xx: 1 }, sticky())), new Jar()];
+    const { endpoint } = replica.send({ jar });
+    ejectsOutlier(endpoint, 500);
+    const moved = replica.send({ jar });
+    replica.ledger.clear(endpoint.slot, EJECTED);
+    expect(moved.endpoint).not.to.equal(endpoint);
+    expect(replica.send({ jar }).pod).to.equal(moved.pod);
+  });
+
+  it('ejects for longer each time, up to ten times, and forgives a long good spell', () => {
+    const [endpoint] = endpointsOf(new Replica(service({ consecutive5xx: 2, baseEjectionTime: '1s' })));
+    const ejections = new Ejections(createLogger('silent'));
+    let now = 0;
+    const secondsOut = () => {
+      expect([ejectsOutlier(endpoint, 500), ejectsOutlier(endpoint, 500)]).to.eql([false, true]);
+      const since = now;
+      ejections.begin(endpoint, now);
+      while (endpoint.health & EJECTED) ejections.tick((now += 100));
+      return (now - since) / 1000;
+    };
+    expect(times(11, secondsOut)).to.eql([1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 10]);
+    now += 10_000;
+    expect(secondsOut()).to.equal(1);
+  });
+});
