@@ -39,6 +39,7 @@ function describeReference({ kind, namespace, name, sectionName, port }: Referen
 /** One line for the object, and one for each of its listeners, parents or targets. */
 export function describeStatus(status: Status | undefined): string[] {
   if (!status) return ['no status: Plimsoll does not serve it'];
+  if (status.ancestors?.length === 0 && !status.conditions) return ['no status: no route leads to its Services'];
   const { conditions, listeners = [], parents = [], ancestors = [] } = status;
   return [
     ...(conditions ? [describeConditions({ conditions })] : []),

@@ -6,6 +6,7 @@ import { parse } from 'yaml';
 import { SHAPES } from '../cli/manifests/fields.ts';
 import { API_VERSIONS } from '../cli/manifests/kinds.ts';
 import { shapeOfSchema } from '../cli/manifests/shape.ts';
+import { ROUTE_KINDS } from '../operator/translate/translation.ts';
 import { run } from './support/command.ts';
 
 describe("the command's table of Gateway API fields", () => {
@@ -16,13 +17,17 @@ describe("the command's table of Gateway API fields", () => {
     crds = files.map((name) => parse(readFileSync(join(folder, name), 'utf8')).spec);
   });
 
-  for (const kind of ['GatewayClass', 'Gateway', 'HTTPRoute', 'ReferenceGrant']) {
+  for (const kind of ['GatewayClass', 'Gateway', 'ListenerSet', ...ROUTE_KINDS, 'ReferenceGrant', 'BackendTLSPolicy']) {
     it(`has the served versions, field names and defaults of the ${kind} CRD`, () => {
       const { group, versions } = crds.find((crd) => crd?.names.kind === kind);
       const served = versions.filter((version) => version.served);
       expect(API_VERSIONS[kind]).to.eql(served.map(({ name }) => `${group}/${name}`));
       for (const { schema } of served) {
-        expect(SHAPES[kind].fields.spec).to.eql(shapeOfSchema(schema.openAPIV3Schema.properties.spec));
+        const shape = shapeOfSchema(schema.openAPIV3Schema.properties.spec);
+        // The one field that is taken from the experimental channel.
+        if (kind === 'HTTPRoute')
+          shape.fields.rules.fields.retry = { fields: { codes: {}, attempts: {}, backoff: {} } };
+        expect(SHAPES[kind].fields.spec).to.eql(shape);
       }
     });
   }

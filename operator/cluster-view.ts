@@ -4,6 +4,7 @@ import type { Connection } from './kube/connection.ts';
 import { OnDemand } from './kube/on-demand.ts';
 import { RESOURCES, type Resource } from './kube/resources.ts';
 import { Watch, type WatchOptions } from './kube/watch.ts';
+import { watchRouteSchema } from './route-schema.ts';
 import { KINDS, type Input, type Kind, type KubeObject, type Translation } from './translate/translation.ts';
 
 export interface ClusterViewOptions {
@@ -27,6 +28,7 @@ export class ClusterView {
   readonly #timing: typeof TIMING;
   readonly #watches = new Map<Kind, Watch>();
   readonly #onDemand = new Map<Kind, OnDemand>();
+  readonly #routeSchema: Watch;
   readonly #hurriedAt = new Map<Kind, number>();
 
   constructor(connection: Connection, { log, onInput, onWatchError, timing }: ClusterViewOptions) {
@@ -38,7 +40,8 @@ export class ClusterView {
       if (resource.onDemand) this.#onDemand.set(kind, new OnDemand(connection, options));
       this.#watches.set(kind, this.#onDemand.get(kind)?.watch ?? new Watch(connection, options));
     }
-    this.whenSynced = Promise.all([...this.#watches.values()].map((watch) => watch.whenSynced));
+    this.#routeSchema = watchRouteSchema(connection, { log, timing }, onInput);
+    this.whenSynced = Promise.all([...this.#watches.values(), this.#routeSchema].map((watch) => watch.whenSynced));
   }
 
   get unsynced(): Kind[] {
@@ -83,6 +86,6 @@ export class ClusterView {
   }
 
   stop(): void {
-    for (const part of [...this.#watches.values(), ...this.#onDemand.values()]) part.stop();
+    for (const part of [...this.#watches.values(), ...this.#onDemand.values(), this.#routeSchema]) part.stop();
   }
 }

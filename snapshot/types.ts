@@ -88,7 +88,7 @@ export interface Backend {
 
 /** One port of one Service, with the features that its winning policy sets. */
 export interface BackendCluster extends PolicyFeatures {
-  /** `namespace/service:port` */
+  /** `namespace/service:port`, followed by `/UDP` for a UDP port whose number is a TCP port's too. */
   readonly name: string;
   /** Sorted by name. Endpoints that are neither ready nor serving are left out. */
   readonly endpoints: readonly Endpoint[];

@@ -1,14 +1,21 @@
-import type { Kind } from '../../operator/translate/translation.ts';
+import { ROUTE_KINDS, type Kind } from '../../operator/translate/translation.ts';
 import { describeFinding, isError, printable, UnreadableInput, type Finding } from '../finding.ts';
 import { OfflineCluster } from '../local/offline-cluster.ts';
 import { review } from '../local/review.ts';
 
 import { ManifestLoader } from '../manifests/loader.ts';
-import { titleOf, type Manifest } from '../manifests/manifest.ts';
+import { isRoute, titleOf, type Manifest } from '../manifests/manifest.ts';
 import { describeStatus, withTransitionTimes } from '../status-report.ts';
 
 /** The kinds that get a status. No other is printed, so no Secret is. */
-const REPORTED: readonly Kind[] = ['GatewayClass', 'Gateway', 'HTTPRoute', 'BackendLBPolicy'];
+const REPORTED: readonly Kind[] = [
+  'GatewayClass',
+  'Gateway',
+  'ListenerSet',
+  ...ROUTE_KINDS,
+  'BackendLBPolicy',
+  'BackendTLSPolicy',
+];
 
 function count(amount: number, noun: string): string {
   return `${amount} ${noun}${amount === 1 ? '' : 's'}`;
@@ -30,7 +37,7 @@ function asText(cluster: OfflineCluster, reported: readonly Manifest[], findings
 function asJson(cluster: OfflineCluster, reported: readonly Manifest[]): string {
   const now = new Date().toISOString().replace(/\.\d+/, '');
   const items = reported.map((manifest) => {
-    const unclaimed = manifest.kind === 'HTTPRoute' ? { parents: [] } : { conditions: [] };
+    const unclaimed = isRoute(manifest) ? { parents: [] } : { conditions: [] };
     return {
       ...manifest.object,
       status: withTransitionTimes(cluster.statuses.get(titleOf(manifest))?.status ?? unclaimed, now),

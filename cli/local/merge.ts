@@ -1,4 +1,7 @@
+import { isDeepStrictEqual } from 'node:util';
 import { precedenceKey } from '../../crds/precedence.ts';
+import type { Path } from '../../crds/validate.ts';
+import { Claims } from '../../operator/translate/conflicts.ts';
 import type { Delta, SnapshotState } from '../../snapshot/delta.ts';
 import type { Listener, Route } from '../../snapshot/types.ts';
 import type { Finding } from '../finding.ts';
@@ -13,6 +16,12 @@ export interface Merged {
   readonly findings: readonly Finding[];
 }
 
+interface Written {
+  readonly listener: Listener;
+  readonly owner: Manifest;
+  readonly path: Path;
+}
+
 function oldestFirst({ manifests, gateways }: OfflineCluster): [Manifest<'Gateway'>, SnapshotState][] {
   return [...manifests.values()]
     .filter((manifest) => manifest.kind === 'Gateway')
@@ -23,8 +32,30 @@ function oldestFirst({ manifests, gateways }: OfflineCluster): [Manifest<'Gatewa
     });
 }
 
-function clash(a: Listener, b: Listener): boolean {
-  return a.port === b.port && (a.protocol !== b.protocol || a.hostname === b.hostname);
+/** A Gateway's listeners and those of its ListenerSets, each with where it is written. */
+function listenersOf({ manifests }: OfflineCluster, gateway: Manifest<'Gateway'>, state: SnapshotState): Written[] {
+  const sets = [...manifests.values()].filter((manifest) => manifest.kind === 'ListenerSet');
+  return [gateway, ...sets].flatMap((owner) =>
+    owner.object.spec.listeners.flatMap(({ name }, index) => {
+      const listener = state.listeners.get(
+        owner === gateway ? `${gateway.key}/${name}` : `${gateway.key}/${owner.key}/${name}`,
+      );
+      return listener ? [{ listener, owner, path: ['spec', 'listeners', index, 'port'] }] : [];
+    }),
+  );
+}
+
+/** The fix, if the two cannot both be served. */
+function clash(held: Listener, next: Listener): string | undefined {
+  if (held.port !== next.port) return undefined;
+  const conflict = new Claims([held]).conflictOf(next);
+  if (conflict)
+    return conflict.reason === 'HostnameConflict' && !['TCP', 'UDP'].includes(next.protocol)
+      ? 'another port or hostname'
+      : 'another port';
+  const bothHttps = held.protocol === 'HTTPS' && next.protocol === 'HTTPS';
+  const sameCheck = isDeepStrictEqual(held.clientValidation, next.clientValidation);
+  return bothHttps && !sameCheck ? 'another port, or the same client certificate validation' : undefined;
 }
 
 /**
@@ -39,19 +70,16 @@ export function mergeGateways(cluster: OfflineCluster): Merged {
   const findings: Finding[] = [];
 
   for (const [gateway, state] of gateways) {
-    for (const [index, { name }] of gateway.object.spec.listeners.entries()) {
-      const listener = state.listeners.get(`${gateway.key}/${name}`);
-      if (!listener) continue;
-      const path = ['spec', 'listeners', index, 'port'];
+    for (const { listener, owner, path } of listenersOf(cluster, gateway, state)) {
       const rival = [...listeners.values()].find((other) => clash(other, listener));
       if (rival) {
-        const fix = rival.protocol === listener.protocol ? 'another port or hostname' : 'another port';
+        const fix = clash(rival, listener);
         const message = `is not served, since listener ${rival.name} already has port ${rival.port}; give it ${fix}`;
-        findings.push(findingAt(gateway, 'error', { path, message }));
+        findings.push(findingAt(owner, 'error', { path, message }));
         continue;
       }
       listeners.set(listener.name, listener);
-      if (!ports.has(listener.port)) ports.set(listener.port, gateway.locate(path));
+      if (!ports.has(listener.port)) ports.set(listener.port, owner.locate(path));
     }
     for (const route of state.routes.values()) {
       const served = route.attachments.filter(({ listener }) => listeners.has(listener));

@@ -1,32 +1,46 @@
-import { validatePolicy, type Problem } from '../../crds/validate.ts';
+import { validatePolicy, type Path, type Problem } from '../../crds/validate.ts';
 import { SERVICE_NAME_LABEL } from '../../operator/translate/endpoints.ts';
 import { GATEWAY_GROUP } from '../../operator/translate/resources.ts';
 import { GATEWAY_CLASS_NAME } from '../../operator/translate/translation.ts';
 import type { Finding } from '../finding.ts';
-import { findingAt, titleOf, type Manifest } from '../manifests/manifest.ts';
+import { findingAt, isRoute, titleOf, type Manifest } from '../manifests/manifest.ts';
 import type { OfflineCluster } from './offline-cluster.ts';
 
+function checkParent(
+  { manifests }: OfflineCluster,
+  kinds: readonly string[],
+  { group, kind = 'Gateway', namespace, name }: { group?: string; kind?: string; namespace: string; name: string },
+  path: Path,
+): Problem[] {
+  if (group !== GATEWAY_GROUP || !kinds.includes(kind)) {
+    return [{ path, message: `A parent must be of kind ${kinds.join(' or ')} in group ${GATEWAY_GROUP}.` }];
+  }
+  const parent = titleOf({ kind, key: `${namespace}/${name}` });
+  if (manifests.has(parent)) return [];
+  return [{ path, message: `${parent} is not in these files; add its manifest, or correct the name or namespace.` }];
+}
+
 /** In a cluster, an object that no controller claims just gets no status. Its author should hear why. */
-function checkClaimed({ manifests }: OfflineCluster, manifest: Manifest): Problem[] {
+function checkClaimed(cluster: OfflineCluster, manifest: Manifest): Problem[] {
   if (manifest.kind === 'Gateway') {
     const key = manifest.object.spec.gatewayClassName;
-    if (key === GATEWAY_CLASS_NAME || manifests.has(titleOf({ kind: 'GatewayClass', key }))) return [];
+    if (key === GATEWAY_CLASS_NAME || cluster.manifests.has(titleOf({ kind: 'GatewayClass', key }))) return [];
     const message = `GatewayClass ${key} is not in these files; use ${GATEWAY_CLASS_NAME}, or add its manifest.`;
     return [{ path: ['spec', 'gatewayClassName'], message }];
   }
-  if (manifest.kind !== 'HTTPRoute') return [];
-  const { metadata, spec } = manifest.object;
-  if (!spec.parentRefs?.length) return [{ path: ['spec', 'parentRefs'], message: 'is missing; name a Gateway.' }];
-  return spec.parentRefs.flatMap(({ group, kind = 'Gateway', namespace = metadata.namespace, name }, index) => {
-    const parent = titleOf({ kind, key: `${namespace}/${name}` });
+  const { namespace } = manifest.object.metadata;
+  if (manifest.kind === 'ListenerSet') {
+    return checkParent(cluster, ['Gateway'], { namespace, ...manifest.object.spec.parentRef }, ['spec', 'parentRef']);
+  }
+  if (!isRoute(manifest)) return [];
+  const { parentRefs } = manifest.object.spec;
+  if (!parentRefs?.length) return [{ path: ['spec', 'parentRefs'], message: 'is missing; name a Gateway.' }];
+  return parentRefs.flatMap((ref, index) =>
     // A Service as a parent is a mesh's business.
-    if (kind === 'Service' || (group === GATEWAY_GROUP && manifests.has(parent))) return [];
-    const message =
-      group === GATEWAY_GROUP && kind === 'Gateway'
-        ? `${parent} is not in these files; add its manifest, or correct the name or namespace.`
-        : `A parent must be of kind Gateway in group ${GATEWAY_GROUP}.`;
-    return [{ path: ['spec', 'parentRefs', index], message }];
-  });
+    ref.kind === 'Service'
+      ? []
+      : checkParent(cluster, ['Gateway', 'ListenerSet'], { namespace, ...ref }, ['spec', 'parentRefs', index]),
+  );
 }
 
 /** A hand-written slice that reaches no port of a Service would otherwise show only as a 503. */

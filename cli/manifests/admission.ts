@@ -33,15 +33,20 @@ function checkPorts(list: Path, ports: readonly { readonly name?: string; readon
   ]);
 }
 
-function checkGateway({ spec: { listeners } }: Resources['Gateway']): Problem[] {
-  const misplacedTls = listeners.flatMap(({ protocol, tls }, index) =>
-    unless(
-      protocol !== 'HTTP' || !tls,
-      ['spec', 'listeners', index, 'tls'],
-      'needs protocol HTTPS; change that, or remove tls',
-    ),
-  );
-  return [...checkPorts(['spec', 'listeners'], listeners), ...misplacedTls];
+function checkListeners({ spec: { listeners } }: Resources['Gateway' | 'ListenerSet']): Problem[] {
+  const misplaced = listeners.flatMap(({ protocol, tls, hostname }, index) => {
+    const at = ['spec', 'listeners', index];
+    const nameless = protocol === 'TCP' || protocol === 'UDP';
+    return [
+      ...unless(
+        !tls || !(nameless || protocol === 'HTTP'),
+        [...at, 'tls'],
+        'needs protocol HTTPS or TLS; change that, or remove tls',
+      ),
+      ...unless(!hostname || !nameless, [...at, 'hostname'], `means nothing to ${protocol}; remove it`),
+    ];
+  });
+  return [...checkPorts(['spec', 'listeners'], listeners), ...misplaced];
 }
 
 function checkPath(
@@ -82,7 +87,8 @@ function checkSlice({ addressType, endpoints, ports }: Resources['EndpointSlice'
 }
 
 const RULES: { readonly [K in Kind]?: (object: Resources[K]) => Problem[] } = {
-  Gateway: checkGateway,
+  Gateway: checkListeners,
+  ListenerSet: checkListeners,
   HTTPRoute: checkHttpRoute,
   Service: ({ spec }) => checkPorts(['spec', 'ports'], spec?.ports),
   EndpointSlice: checkSlice,

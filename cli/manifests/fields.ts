@@ -2,7 +2,7 @@ import type * as api from '@kubernetes-models/gateway-api/gateway.networking.k8s
 import type * as discovery from 'kubernetes-models/discovery.k8s.io/v1';
 import type * as core from 'kubernetes-models/v1';
 import { policySchema } from '../../crds/backendlbpolicy-schema.generated.ts';
-import { GATEWAY_GROUP } from '../../operator/translate/resources.ts';
+import { GATEWAY_GROUP, type StreamRouteSpec } from '../../operator/translate/resources.ts';
 import type { Kind } from '../../operator/translate/translation.ts';
 import { shapeOfSchema, type Shape } from './shape.ts';
 
@@ -15,7 +15,7 @@ function or(fallback: unknown, shape: Shape = {}): Shape {
   return { ...shape, default: fallback };
 }
 
-// Gateway API's standard channel. e2e/manifest-fields.test.ts holds these equal to its CRDs.
+// Gateway API's standard channel, and retries. e2e/manifest-fields.test.ts holds these equal to its CRDs.
 
 const localRef = object<api.ILocalObjectReference>(['group', 'kind', 'name']);
 const objectRef = object<api.IObjectReference>(['group', 'kind', 'name', 'namespace']);
@@ -63,17 +63,30 @@ const gatewaySpec = object<api.IGatewaySpec>(['gatewayClassName'], {
   }),
 });
 
+const listenerSetSpec = object<api.IListenerSetSpec>([], {
+  listeners: listener,
+  parentRef: object<api.IParentGatewayReference>(['name', 'namespace'], {
+    group: or(GATEWAY_GROUP),
+    kind: or('Gateway'),
+  }),
+});
+
 const header = object<api.IHTTPHeader>(['name', 'value']);
 const headerEdit = object<api.IHTTPHeaderFilter>(['remove'], { set: header, add: header });
 const pathEdit = object<api.IHTTPPathModifier>(['type', 'replaceFullPath', 'replacePrefixMatch']);
 
-const filters = object<api.IHTTPRouteFilter>(['type'], {
+const grpcFilters = object<api.IGRPCRouteFilter>(['type'], {
   requestHeaderModifier: headerEdit,
   responseHeaderModifier: headerEdit,
   requestMirror: object<api.IHTTPRequestMirrorFilter>(['percent'], {
     backendRef,
     fraction: object<api.IFraction>(['numerator'], { denominator: or(100) }),
   }),
+  extensionRef: localRef,
+});
+
+const filters = object<api.IHTTPRouteFilter>([], {
+  ...grpcFilters.fields,
   requestRedirect: object<api.IHTTPRequestRedirectFilter>(['scheme', 'hostname', 'port'], {
     path: pathEdit,
     statusCode: or(302),
@@ -83,7 +96,6 @@ const filters = object<api.IHTTPRouteFilter>(['type'], {
     ['allowOrigins', 'allowCredentials', 'allowMethods', 'allowHeaders', 'exposeHeaders'],
     { maxAge: or(5) },
   ),
-  extensionRef: localRef,
 });
 
 const EVERY_PATH = { type: 'PathPrefix', value: '/' };
@@ -94,20 +106,49 @@ const match = object<api.IHTTPRouteMatch>(['method'], {
   queryParams: valueMatch,
 });
 
+const parentRefs = object<api.IParentReference>(['name', 'namespace', 'sectionName', 'port'], {
+  group: or(GATEWAY_GROUP),
+  kind: or('Gateway'),
+});
+const weightedRef = object<api.IBackendRef>([], { ...backendRef.fields, weight: or(1) });
+
 const httpRouteSpec = object<api.IHTTPRouteSpec>(['hostnames'], {
-  parentRefs: object<api.IParentReference>(['name', 'namespace', 'sectionName', 'port'], {
-    group: or(GATEWAY_GROUP),
-    kind: or('Gateway'),
-  }),
+  parentRefs,
   rules: or(
     [{ matches: [{ path: EVERY_PATH }] }],
     object<api.IHTTPRouteRule>(['name'], {
       matches: or([{ path: EVERY_PATH }], match),
       filters,
-      backendRefs: object<api.IHTTPBackendRef>([], { ...backendRef.fields, weight: or(1), filters }),
+      backendRefs: object<api.IHTTPBackendRef>([], { ...weightedRef.fields, filters }),
       timeouts: object<api.IHTTPRouteTimeouts>(['request', 'backendRequest']),
+      retry: object<api.IHTTPRouteRetry>(['codes', 'attempts', 'backoff']),
     }),
   ),
+});
+
+const grpcRouteSpec = object<api.IGRPCRouteSpec>(['hostnames'], {
+  parentRefs,
+  rules: object<api.IGRPCRouteRule>(['name'], {
+    matches: object<api.IGRPCRouteMatch>([], {
+      method: object<api.IGRPCMethodMatch>(['service', 'method'], { type: or('Exact') }),
+      headers: valueMatch,
+    }),
+    filters: grpcFilters,
+    backendRefs: object<api.IGRPCBackendRef>([], { ...weightedRef.fields, filters: grpcFilters }),
+  }),
+});
+
+const streamRouteSpec = object<StreamRouteSpec>([], {
+  parentRefs,
+  rules: object<api.ITLSRouteRule>(['name'], { backendRefs: weightedRef }),
+});
+
+const backendTlsPolicySpec = object<api.IBackendTLSPolicySpec>(['options'], {
+  targetRefs: object<api.ILocalPolicyTargetReferenceWithSectionName>(['group', 'kind', 'name', 'sectionName']),
+  validation: object<api.IBackendTLSPolicyValidation>(['hostname', 'wellKnownCACertificates'], {
+    caCertificateRefs: localRef,
+    subjectAltNames: object<api.ISubjectAltName>(['type', 'hostname', 'uri']),
+  }),
 });
 
 const referenceGrantSpec = object<api.IReferenceGrantSpec>([], {
@@ -193,11 +234,18 @@ export const SHAPES: Readonly<Record<Kind, Shape>> = {
     spec: object<api.IGatewayClassSpec>(['controllerName', 'description'], { parametersRef: objectRef }),
   }),
   Gateway: kindWith({ spec: gatewaySpec }),
+  ListenerSet: kindWith({ spec: listenerSetSpec }),
   HTTPRoute: kindWith({ spec: httpRouteSpec }),
+  GRPCRoute: kindWith({ spec: grpcRouteSpec }),
+  TLSRoute: kindWith({ spec: object<StreamRouteSpec>(['hostnames'], streamRouteSpec.fields) }),
+  TCPRoute: kindWith({ spec: streamRouteSpec }),
+  UDPRoute: kindWith({ spec: streamRouteSpec }),
+  BackendTLSPolicy: kindWith({ spec: backendTlsPolicySpec }),
   ReferenceGrant: kindWith({ spec: referenceGrantSpec }),
   BackendLBPolicy: kindWith({ spec: shapeOfSchema(policySchema.properties.spec) }),
   Namespace: kindWith({ spec: object<core.INamespaceSpec>(['finalizers']) }),
   Service: kindWith({ spec: serviceSpec }),
   EndpointSlice: kindWith(endpointSlice.fields),
   Secret: kindWith(object<core.ISecret>(['type', 'data', 'stringData', 'immutable']).fields),
+  ConfigMap: kindWith(object<core.IConfigMap>(['data', 'binaryData', 'immutable']).fields),
 };

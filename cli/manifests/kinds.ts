@@ -3,23 +3,36 @@ import { GATEWAY_GROUP } from '../../operator/translate/resources.ts';
 import { KINDS, type Kind } from '../../operator/translate/translation.ts';
 import { nearestName } from './spelling.ts';
 
-const GATEWAY_VERSIONS = [`${GATEWAY_GROUP}/v1`, `${GATEWAY_GROUP}/v1beta1`] as const;
+const V1 = [`${GATEWAY_GROUP}/v1`] as const;
+const GATEWAY_VERSIONS = [...V1, `${GATEWAY_GROUP}/v1beta1`] as const;
 
 /** What a cluster serves, the preferred version first. */
 export const API_VERSIONS: Readonly<Record<Kind, readonly [string, ...string[]]>> = {
   GatewayClass: GATEWAY_VERSIONS,
   Gateway: GATEWAY_VERSIONS,
+  ListenerSet: V1,
   HTTPRoute: GATEWAY_VERSIONS,
+  GRPCRoute: V1,
+  TLSRoute: V1,
+  TCPRoute: V1,
+  UDPRoute: V1,
+  BackendTLSPolicy: V1,
   ReferenceGrant: GATEWAY_VERSIONS,
   BackendLBPolicy: [`${GATEWAY_GROUP}/v1alpha2`],
   Namespace: ['v1'],
   Service: ['v1'],
   EndpointSlice: ['discovery.k8s.io/v1'],
   Secret: ['v1'],
+  ConfigMap: ['v1'],
 };
 
-/** Kinds that their author expects to steer traffic, so that skipping them deserves a word. */
-const UNSERVED_KINDS = ['GRPCRoute', 'TLSRoute', 'TCPRoute', 'UDPRoute', 'ListenerSet', 'BackendTLSPolicy'];
+/** What Gateway API's experimental channel serves besides, with the same fields. */
+const ALPHA_VERSIONS: Readonly<Partial<Record<Kind, readonly string[]>>> = {
+  TLSRoute: ['v1alpha2', 'v1alpha3'],
+  TCPRoute: ['v1alpha2'],
+  UDPRoute: ['v1alpha2'],
+  BackendTLSPolicy: ['v1alpha3'],
+};
 
 export function isNamespaced(kind: Kind): boolean {
   return kind !== 'GatewayClass' && kind !== 'Namespace';
@@ -40,9 +53,6 @@ function isMeantFor(kind: Kind, apiVersion: string): boolean {
 export function identify(apiVersion: unknown, kind: unknown): { kind?: Kind; error?: Problem; warning?: Problem } {
   if (typeof kind !== 'string') return { error: { path: ['kind'], message: 'is required, such as HTTPRoute' } };
   const version = typeof apiVersion === 'string' ? apiVersion : '';
-  if (UNSERVED_KINDS.includes(kind)) {
-    return { warning: { path: ['kind'], message: `${kind} is not supported, so it is skipped` } };
-  }
   if (kind === 'Endpoints' && version === 'v1') {
     return { warning: { path: ['kind'], message: 'Endpoints is skipped; list the addresses in an EndpointSlice' } };
   }
@@ -50,7 +60,8 @@ export function identify(apiVersion: unknown, kind: unknown): { kind?: Kind; err
   const meant = nearestName(kind, KINDS) as Kind | undefined;
   if (!meant || !isMeantFor(meant, version)) return {};
   if (meant !== kind) return { error: { path: ['kind'], message: `${kind} is no kind; did you mean ${meant}?` } };
-  if (API_VERSIONS[meant].includes(version)) return { kind: meant };
+  const alphas = ALPHA_VERSIONS[meant]?.map((name) => `${GATEWAY_GROUP}/${name}`) ?? [];
+  if ([...API_VERSIONS[meant], ...alphas].includes(version)) return { kind: meant };
   const problem = version ? `${version} does not serve ${kind}` : 'is required';
   return { error: { path: ['apiVersion'], message: `${problem}; use ${API_VERSIONS[meant][0]}` } };
 }

@@ -1,6 +1,12 @@
 import { fieldPath, type Path, type Problem } from '../../crds/validate.ts';
 import type { Resources } from '../../operator/translate/resources.ts';
-import { keyOf, type Kind, type KubeObject, type ObjectKey } from '../../operator/translate/translation.ts';
+import {
+  keyOf,
+  ROUTE_KINDS,
+  type Kind,
+  type KubeObject,
+  type ObjectKey,
+} from '../../operator/translate/translation.ts';
 import type { Finding } from '../finding.ts';
 import { checkAdmission } from './admission.ts';
 import { parseDocuments, type SourceDocument } from './documents.ts';
@@ -29,6 +35,10 @@ export interface Reading {
 /** `Kind namespace/name`: unique, and how messages name an object. */
 export function titleOf({ kind, key }: { readonly kind: string; readonly key: ObjectKey }): string {
   return `${kind} ${key}`;
+}
+
+export function isRoute(manifest: Manifest): manifest is Manifest<(typeof ROUTE_KINDS)[number]> {
+  return ROUTE_KINDS.some((kind) => kind === manifest.kind);
 }
 
 export function findingAt(

@@ -1,29 +1,43 @@
+import { BackendTLSPolicy } from '@kubernetes-models/gateway-api/gateway.networking.k8s.io/v1/BackendTLSPolicy';
 import { Gateway } from '@kubernetes-models/gateway-api/gateway.networking.k8s.io/v1/Gateway';
 import { GatewayClass } from '@kubernetes-models/gateway-api/gateway.networking.k8s.io/v1/GatewayClass';
+import { GRPCRoute } from '@kubernetes-models/gateway-api/gateway.networking.k8s.io/v1/GRPCRoute';
 import { HTTPRoute } from '@kubernetes-models/gateway-api/gateway.networking.k8s.io/v1/HTTPRoute';
+import { ListenerSet } from '@kubernetes-models/gateway-api/gateway.networking.k8s.io/v1/ListenerSet';
 import { ReferenceGrant } from '@kubernetes-models/gateway-api/gateway.networking.k8s.io/v1/ReferenceGrant';
+import { TCPRoute } from '@kubernetes-models/gateway-api/gateway.networking.k8s.io/v1alpha2/TCPRoute';
+import { TLSRoute } from '@kubernetes-models/gateway-api/gateway.networking.k8s.io/v1alpha2/TLSRoute';
+import { UDPRoute } from '@kubernetes-models/gateway-api/gateway.networking.k8s.io/v1alpha2/UDPRoute';
 import { Ajv, type ErrorObject, type ValidateFunction } from 'ajv';
 import { EndpointSlice } from 'kubernetes-models/discovery.k8s.io/v1/EndpointSlice';
+import { ConfigMap } from 'kubernetes-models/v1/ConfigMap';
 import { Namespace } from 'kubernetes-models/v1/Namespace';
 import { Secret } from 'kubernetes-models/v1/Secret';
 import { Service } from 'kubernetes-models/v1/Service';
 import { policySchema } from '../../crds/backendlbpolicy-schema.generated.ts';
 import { fieldPath, type Problem } from '../../crds/validate.ts';
 import type { Kind } from '../../operator/translate/translation.ts';
-import { API_VERSIONS } from './kinds.ts';
 import { isRecord } from './shape.ts';
 
-type Model = new (data: never) => { validate(): void };
+type Model = { readonly apiVersion: string } & (new (data: never) => { validate(): void });
 
+/** The stream routes' are of v1alpha2, which admits all that later versions do. */
 const MODELS: Readonly<Record<Exclude<Kind, 'BackendLBPolicy'>, Model>> = {
   GatewayClass,
   Gateway,
+  ListenerSet,
   HTTPRoute,
+  GRPCRoute,
+  TLSRoute,
+  TCPRoute,
+  UDPRoute,
+  BackendTLSPolicy,
   ReferenceGrant,
   Namespace,
   Service,
   EndpointSlice,
   Secret,
+  ConfigMap,
 };
 
 const TYPE_NAMES: Readonly<Record<string, string>> = {
@@ -55,7 +69,7 @@ function modelErrors(model: Model, object: object): ErrorObject[] {
 }
 
 function schemaErrors(kind: Kind, object: Record<string, unknown>): ErrorObject[] {
-  if (kind !== 'BackendLBPolicy') return modelErrors(MODELS[kind], { ...object, apiVersion: API_VERSIONS[kind][0] });
+  if (kind !== 'BackendLBPolicy') return modelErrors(MODELS[kind], { ...object, apiVersion: MODELS[kind].apiVersion });
   validatePolicySchema ??= new Ajv({
     allErrors: true,
     strict: false,

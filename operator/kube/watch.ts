@@ -185,7 +185,8 @@ export class Watch<T extends KubeObject = KubeObject> {
       }
       for (const item of page.items ?? []) {
         const held = this.#objects.get(keyOf(item));
-        objects.set(keyOf(item), held && sameRevision(held, item) ? held : this.#trim(item));
+        const unchanged = held?.apiVersion === this.#apiVersion && sameRevision(held, item);
+        objects.set(keyOf(item), unchanged ? held : this.#trim(item));
       }
     } while (page.metadata.continue);
     return { objects, position: page.metadata.resourceVersion };
@@ -234,7 +235,7 @@ export class Watch<T extends KubeObject = KubeObject> {
   }
 
   #trim(object: T): T {
-    return trim(this.#options.resource, object, this.#options);
+    return trim({ ...this.#options.resource, apiVersion: this.#apiVersion }, object, this.#options);
   }
 
   #store(key: ObjectKey, value: T | undefined): void {

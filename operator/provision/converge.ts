@@ -4,6 +4,7 @@ import { isApiError } from '../kube/connection.ts';
 import type { Leadership } from '../kube/leader.ts';
 import { placeOf } from '../kube/resources.ts';
 import type { GatewayPlan, ObjectKey } from '../translate/translation.ts';
+import { clusterIpOf, freeClusterIp } from './cluster-ip.ts';
 import { isSettled, stamped } from './drift.ts';
 import type { Inventory } from './inventory.ts';
 import { PROXY_KINDS, PROXY_RESOURCES, type DesiredObject, type LiveObject, type ProxyKind } from './kinds.ts';
@@ -36,7 +37,12 @@ export async function converge(cluster: Cluster, given: GatewayPlan, context: Re
   const plan = given.ports.length > 0 ? given : { ...given, ports: portsOf(inventory.get('Service', key)) };
   if (plan.ports.length === 0) return;
 
-  const objects = renderProxyObjects(plan, context);
+  const moves =
+    plan.address &&
+    context.dataplane.service.type !== 'LoadBalancer' &&
+    clusterIpOf(inventory.get('Service', key)) !== plan.address;
+  const refusal = moves && cluster.leadership.isLeader && (await freeClusterIp(cluster.leadership.client, plan));
+  const objects = renderProxyObjects(refusal ? { ...plan, address: undefined } : plan, context);
   const usersAutoscaler = inventory.autoscalersOf(key).some((autoscaler) => !belongsTo(plan, autoscaler));
   const replicas = (live?: LiveObject): number => replicasFor(context.dataplane, usersAutoscaler, replicasOf(live));
   for (const kind of PROXY_KINDS) {
@@ -46,6 +52,8 @@ export async function converge(cluster: Cluster, given: GatewayPlan, context: Re
     if (desired) await ensure(cluster, plan, kind, stamped(desired), kind === 'Deployment' ? replicas : undefined);
     else if (held && belongsTo(plan, held)) await remove(cluster, kind, held);
   }
+  // The Gateway serves at another address meanwhile, and the retry takes this one once it is free.
+  if (refusal) throw new Error(`the address ${plan.address} cannot be had: ${refusal}`);
 }
 
 /** The objects of a Gateway that is no longer ours. Those left by `--cascade=orphan` have no owner, and stay. */

@@ -90,6 +90,8 @@ function serviceSpec(plan: GatewayPlan, service: DataplaneSettings['service']): 
     selector: podSelector(plan),
     ports: plan.ports.map(servicePort),
     ipFamilyPolicy: service.ipFamilyPolicy || undefined,
+    // Never externalIPs: nothing checks those, so whoever may edit a Gateway could capture any address.
+    ...(plan.address && { [service.type === 'LoadBalancer' ? 'loadBalancerIP' : 'clusterIP']: plan.address }),
     ...(service.type !== 'ClusterIP' && { externalTrafficPolicy: service.externalTrafficPolicy ?? 'Local' }),
     ...(service.type === 'LoadBalancer' && {
       loadBalancerClass: service.loadBalancerClass || undefined,

@@ -1,4 +1,4 @@
-import { CONTROLLER_NAME, type Condition, type Kind } from '../translate/translation.ts';
+import { CONTROLLER_NAME, MAX_ANCESTORS, type Condition, type Kind } from '../translate/translation.ts';
 
 export type Status = Readonly<Record<string, unknown>>;
 
@@ -36,6 +36,7 @@ const SHARED_LISTS = ['parents', 'ancestors'] as const;
 const OWN_FIELDS: Partial<Record<Kind, readonly string[]>> = {
   GatewayClass: ['supportedFeatures'],
   Gateway: ['addresses', 'listeners', 'attachedListenerSets'],
+  ListenerSet: ['listeners'],
   BackendLBPolicy: ['targets', 'strategy'],
 };
 
@@ -70,6 +71,8 @@ export function mergeStatus(kind: Kind, stored: Status, desired: Status | undefi
   }
   for (const list of SHARED_LISTS) {
     const entries = mergeEntries((stored[list] ?? []) as Entry[], (desired?.[list] ?? []) as Entry[], now);
+    // New entries come last, so a full list loses none that it had.
+    if (list === 'ancestors') entries.splice(MAX_ANCESTORS);
     if (stored[list] || entries.length > 0) merged[list] = entries;
     else delete merged[list];
   }

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Logger } from '../../platform/log.ts';
 import { isApiError } from '../kube/connection.ts';
 import type { Leadership } from '../kube/leader.ts';
-import { placeOf, RESOURCES } from '../kube/resources.ts';
+import { placeOf, RESOURCES, type Resource } from '../kube/resources.ts';
 import { trim } from '../kube/watch.ts';
 import { WorkQueue } from '../kube/work-queue.ts';
 import type { Input, Kind, KubeObject, ObjectKey, StatusChange } from '../translate/translation.ts';
@@ -61,7 +61,7 @@ export class StatusWriter {
   update(inputs: readonly Input[], statuses: readonly StatusChange[]): void {
     const touched = new Set<Subject>();
     for (const { kind, key, value } of inputs) {
-      if (kind === 'DataPlane' || !('hasOurStatus' in RESOURCES[kind])) continue;
+      if (kind === 'DataPlane' || kind === 'Schema' || !('hasOurStatus' in RESOURCES[kind])) continue;
       const subject = this.#subjects.get(`${kind}/${key}`) ?? { kind, key, object: undefined, desired: undefined };
       subject.object = value;
       this.#subjects.set(`${kind}/${key}`, subject);
@@ -103,7 +103,7 @@ export class StatusWriter {
       }
       if (subject.object !== object) continue;
       // One whose spec has changed too is left until its watch brings it, with the status that fits.
-      if (!adopt(subject, object, await leadership.client.get(RESOURCES[kind], placeOf(key)))) return;
+      if (!adopt(subject, object, await leadership.client.get(resourceOf(kind, object), placeOf(key)))) return;
     }
   }
 
@@ -111,13 +111,18 @@ export class StatusWriter {
     const before = (object.status ?? {}) as Status;
     const removals = Object.fromEntries(Object.keys(before).map((field) => [field, null]));
     const written = await this.#options.leadership.client.patch(
-      RESOURCES[subject.kind],
+      resourceOf(subject.kind, object),
       { ...placeOf(subject.key), subresource: 'status' },
       { metadata: { resourceVersion: object.metadata.resourceVersion }, status: { ...removals, ...status } },
     );
     adopt(subject, object, written);
     if (subject.kind === 'BackendLBPolicy') this.#events.record(object, before, status);
   }
+}
+
+/** In the version that the object was watched in, which may be the only one that the cluster serves. */
+function resourceOf(kind: Kind, { apiVersion }: KubeObject): Resource {
+  return { ...RESOURCES[kind], ...(apiVersion && { apiVersion }) };
 }
 
 /** The status to write, or nothing if the stored one is right. */
@@ -132,6 +137,6 @@ function nextStatus({ kind, object, desired }: Subject): Status | undefined {
 function adopt(subject: Subject, known: KubeObject, fresh: KubeObject | undefined): boolean {
   const { uid, generation } = known.metadata;
   if (!fresh || fresh.metadata.uid !== uid || fresh.metadata.generation !== generation) return false;
-  if (subject.object === known) subject.object = trim(RESOURCES[subject.kind], fresh);
+  if (subject.object === known) subject.object = trim(resourceOf(subject.kind, known), fresh);
   return true;
 }

@@ -25,6 +25,7 @@ export interface Section {
   readonly listener: string;
   readonly port: number;
   readonly hostname?: string;
+  readonly terminatesTls: boolean;
   readonly kinds: readonly string[];
   readonly namespaces: IRouteNamespaces;
   /** Routes attach to a broken listener too, but reach no proxy through it. */
@@ -55,6 +56,9 @@ export function attach(
   parent: Parent,
   ref: IParentReference,
 ): Binding[] | Refusal {
+  if (parent.sections.length === 0) {
+    return new Refusal('NoMatchingParent', `${parent.title} is not accepted; see its status.`);
+  }
   const named = parent.sections.filter(
     ({ name, port }) => name === (ref.sectionName ?? name) && port === (ref.port ?? port),
   );

@@ -3,15 +3,9 @@ import { createSecureContext } from 'node:tls';
 import type { ISecretObjectReference } from '@kubernetes-models/gateway-api/gateway.networking.k8s.io/v1/SecretObjectReference';
 import { Secret } from '../../snapshot/secret.ts';
 import { qualifiedKind, Refusal } from './conditions.ts';
-import { checkGrant, type Referrer } from './grants.ts';
+import { checkGrant, type NamedReferrer } from './grants.ts';
 import type { Model } from './model.ts';
 import type { Resources } from './resources.ts';
-
-export interface Certificate {
-  /** The Secret's key, which is also its name in the snapshot. */
-  readonly name: string;
-  readonly keyPair: Secret;
-}
 
 function attempt<T>(action: () => T): T | undefined {
   try {
@@ -39,11 +33,12 @@ export function readKeyPair(key: string, { data }: Resources['Secret']): Secret 
   return usable ? new Secret(pem) : refuse('has a key that is too weak for TLS, or a damaged certificate chain');
 }
 
+/** The Secret's key, which is also its name in the snapshot. */
 export function resolveCertificate(
   model: Model,
-  from: Referrer & { readonly name: string },
+  from: NamedReferrer,
   { group = '', kind = 'Secret', namespace = from.namespace, name }: ISecretObjectReference,
-): Certificate | Refusal {
+): string | Refusal {
   if (group !== '' || kind !== 'Secret') {
     const message = `certificateRef ${name} is a ${qualifiedKind(group, kind)}; name a Secret instead.`;
     return new Refusal('InvalidCertificateRef', message);
@@ -52,11 +47,11 @@ export function resolveCertificate(
   if (denied) return denied;
 
   const key = `${namespace}/${name}`;
-  model.secretUsers.put(key, `${from.kind}/${from.namespace}/${from.name}`, true);
+  model.lookUp(kind, key, from);
   const keyPair = model.keyPairs.get(key);
   if (!keyPair) {
     const message = `Secret ${key} does not exist; create it with \`kubectl create secret tls\`, or correct the name.`;
     return new Refusal('InvalidCertificateRef', message);
   }
-  return keyPair instanceof Refusal ? keyPair : { name: key, keyPair };
+  return keyPair instanceof Refusal ? keyPair : key;
 }

@@ -1,9 +1,10 @@
 import { durationMs } from '../../crds/duration.ts';
 import { precedenceKey } from '../../crds/precedence.ts';
 import type { BackendCluster } from '../../snapshot/types.ts';
+import { tlsPolicyFor } from './backend-tls.ts';
 import { collectEndpoints } from './endpoints.ts';
 import type { Candidate, Model } from './model.ts';
-import { parseClusterName } from './service.ts';
+import { portOfCluster, serviceOfCluster } from './service.ts';
 
 function policyFields({ policy, features, targetIndex }: Candidate): Partial<BackendCluster> {
   const fields = { policy: `${policy.namespace}/${policy.name}`, ...features };
@@ -19,14 +20,16 @@ function policyFields({ policy, features, targetIndex }: Candidate): Partial<Bac
 
 /** Builds a cluster that some Gateway needs, once for all of them. */
 export function buildCluster(model: Model, name: string): void {
-  const { service: key, port } = parseClusterName(name);
+  const key = serviceOfCluster(name);
   const service = model.services.get(key);
-  const servicePort = service?.ports.find((it) => it.port === port && it.protocol === 'TCP');
+  const servicePort = service && portOfCluster(name, service);
   if (!service || !servicePort) return;
   const winner = model.winners.get(key);
+  const tls = servicePort.protocol === 'TCP' && tlsPolicyFor(model, key, servicePort.name)?.tls;
   model.clusters.put(name, {
     name,
     endpoints: collectEndpoints(model.slices.members(key), service, servicePort.name),
     ...(winner && policyFields(winner)),
+    ...(tls && { tls }),
   });
 }

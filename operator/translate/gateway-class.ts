@@ -1,4 +1,5 @@
 import { Refusal, verdict } from './conditions.ts';
+import { supportedFeatures } from './features.ts';
 import type { Model } from './model.ts';
 import type { Resources } from './resources.ts';
 import { CONTROLLER_NAME } from './translation.ts';
@@ -10,5 +11,7 @@ export function translateGatewayClass(model: Model, key: string, { metadata, spe
     new Refusal('InvalidParameters', 'Plimsoll takes its settings from Helm values; remove spec.parametersRef.');
   model.classes.put(key, { accepted: !refusal });
   const conditions = [verdict(metadata, 'Accepted', refusal, 'Plimsoll serves the Gateways of this class.')];
-  model.report('GatewayClass', key, { conditions }, [refusal?.at('spec', 'parametersRef')]);
+  model.report('GatewayClass', key, { conditions, supportedFeatures: supportedFeatures(model) }, [
+    refusal?.at('spec', 'parametersRef'),
+  ]);
 }

@@ -1,7 +1,8 @@
 import { Refusal, verdict } from './conditions.ts';
 import type { GatewayReport } from './gateway.ts';
 import type { Model } from './model.ts';
-import { GATEWAY_GROUP } from './resources.ts';
+import type { ListenerReport } from './parent.ts';
+import { GATEWAY_GROUP, type Metadata } from './resources.ts';
 import type { DataPlaneState } from './translation.ts';
 
 const NOT_STARTED: DataPlaneState = {
@@ -11,41 +12,64 @@ const NOT_STARTED: DataPlaneState = {
 
 const LOCAL: DataPlaneState = { addresses: [] };
 
-function whyNotProgrammed(report: GatewayReport, { addresses, pending }: DataPlaneState): Refusal | undefined {
+export function dataPlaneOf(model: Model, gateway: string): DataPlaneState {
+  return model.dataPlanes.get(gateway) ?? (model.inCluster ? NOT_STARTED : LOCAL);
+}
+
+function whyNotProgrammed(model: Model, key: string, report: GatewayReport): Refusal | undefined {
+  const { addresses, pending } = dataPlaneOf(model, key);
   if (!report.accepted) return new Refusal('Invalid', 'The Gateway is not accepted; see its Accepted condition.');
-  if (!report.listeners.some(({ section }) => section.served)) {
+  if (!report.listeners.some(({ section }) => section.served) && model.attachedSets.count(key) === 0) {
     return new Refusal('Invalid', 'No listener can serve; see status.listeners.');
   }
+  if (report.unusableAddress) return report.unusableAddress;
   if (pending) return new Refusal(pending.reason, pending.message);
-  const missing = report.requestedAddresses.find((wanted) => !addresses.some(({ value }) => value === wanted));
-  if (missing === undefined) return undefined;
-  const message = `Address ${missing} cannot be requested through spec.addresses; remove it. Traffic is still served.`;
+  const { address } = report.plan;
+  if (!address || !model.inCluster || addresses.some(({ value }) => value === address)) return undefined;
+  const message =
+    `The Gateway's Service was not given the address ${address}; choose a free one that the load balancer offers, ` +
+    "or without one, a free one in the cluster's Service range. Traffic is served at status.addresses.";
   return new Refusal('AddressNotUsable', message, ['spec', 'addresses']);
 }
 
-function whyListenerNotProgrammed(served: boolean, { pending }: DataPlaneState): Refusal | undefined {
-  if (!served) return new Refusal('Invalid', "It does not serve; see its other conditions and the Gateway's.");
-  // Proxies serve while their Service waits for an address.
+/** Proxies serve while their Service waits for an address. */
+export function whyProxiesPending({ pending }: DataPlaneState): Refusal | undefined {
   return pending && pending.reason !== 'AddressNotAssigned' ? new Refusal('Pending', pending.message) : undefined;
+}
+
+export function listenerStatuses(
+  model: Model,
+  metadata: Metadata,
+  listeners: readonly ListenerReport[],
+  state: DataPlaneState,
+): object[] {
+  const closed = new Refusal('Invalid', "It does not serve; see its other conditions and the Gateway's.");
+  return listeners.map(({ section, conflict, conditions }) => ({
+    name: section.name,
+    supportedKinds: section.kinds.map((kind) => ({ group: GATEWAY_GROUP, kind })),
+    attachedRoutes: model.attachedRoutes.count(section.listener),
+    conditions: [
+      ...conditions,
+      verdict(
+        metadata,
+        'Programmed',
+        section.served ? whyProxiesPending(state) : (conflict ?? closed),
+        'The listener is serving.',
+      ),
+    ],
+  }));
 }
 
 /** Apart from `translateGateway`, since this runs again for every route that comes or goes. */
 export function reportGateway(model: Model, key: string, report: GatewayReport): void {
   const { metadata } = report;
-  const state = model.dataPlanes.get(key) ?? (model.inCluster ? NOT_STARTED : LOCAL);
-  const unprogrammed = whyNotProgrammed(report, state);
+  const state = dataPlaneOf(model, key);
+  const unprogrammed = whyNotProgrammed(model, key, report);
   const status = {
     ...(report.accepted && state.addresses.length > 0 && { addresses: state.addresses.slice(0, 16) }),
+    ...(report.takesListenerSets && { attachedListenerSets: model.attachedSets.count(key) }),
     conditions: [...report.conditions, verdict(metadata, 'Programmed', unprogrammed, 'The Gateway is serving.')],
-    listeners: report.listeners.map(({ section, conditions }) => ({
-      name: section.name,
-      supportedKinds: section.kinds.map((kind) => ({ group: GATEWAY_GROUP, kind })),
-      attachedRoutes: model.attachedRoutes.count(section.listener),
-      conditions: [
-        ...conditions,
-        verdict(metadata, 'Programmed', whyListenerNotProgrammed(section.served, state), 'The listener is serving.'),
-      ],
-    })),
+    listeners: listenerStatuses(model, metadata, report.listeners, state),
   };
   // `Invalid` only sums up causes that the report already has.
   model.report(

@@ -1,8 +1,21 @@
 import { expect } from 'chai';
 import { before, describe, it } from 'mocha';
+import { X509Certificate } from 'node:crypto';
 import { createSecureContext } from 'node:tls';
 import { inspect } from 'node:util';
-import { gateway, gatewayClass, grant, GROUP, http, https, keyPair, route, secret } from './testing/objects.ts';
+import {
+  authority,
+  caRefs,
+  gateway,
+  gatewayClass,
+  grant,
+  GROUP,
+  http,
+  https,
+  keyPair,
+  route,
+  secret,
+} from './testing/objects.ts';
 import { messageOf, summary, World, worldOf } from './testing/world.ts';
 
 const statusOf = (world) => world.status('Gateway', 'public');
@@ -22,7 +35,9 @@ describe('translating Gateways', () => {
       ResolvedRefs: 'True/ResolvedRefs',
       Programmed: 'True/Programmed',
     });
-    expect(statusOf(world).listeners[0].supportedKinds).to.eql([{ group: GROUP, kind: 'HTTPRoute' }]);
+    expect(statusOf(world).listeners[0].supportedKinds).to.eql(
+      ['HTTPRoute', 'GRPCRoute'].map((kind) => ({ group: GROUP, kind })),
+    );
     expect(world.config().listeners.get('shop/public/http')).to.eql({
       name: 'shop/public/http',
       port: 8080,
@@ -90,6 +105,28 @@ describe('translating Gateways', () => {
     expect(statusOf(world).listeners[0].supportedKinds).to.eql([{ group: GROUP, kind: 'HTTPRoute' }]);
   });
 
+  it('lets TCP share a port with UDP, and TLS with HTTPS, but no others', () => {
+    const conflicts = (...listeners) => {
+      const named = listeners.map(([protocol, hostname], n) => ({ name: `l${n}`, port: 53, protocol, hostname }));
+      return listenersOf(worldOf(gateway('public', named))).map(({ Conflicted }) => Conflicted.split('/')[1]);
+    };
+    expect(conflicts(['TCP'], ['UDP'])).to.eql(['NoConflicts', 'NoConflicts']);
+    expect(conflicts(['TLS', 'a'], ['HTTPS', 'b'])).to.eql(['NoConflicts', 'NoConflicts']);
+    expect(conflicts(['TLS', 'a'], ['HTTPS', 'a'])).to.eql(['HostnameConflict', 'HostnameConflict']);
+    expect(conflicts(['TCP'], ['TLS'], ['UDP'])).to.eql(['ProtocolConflict', 'ProtocolConflict', 'NoConflicts']);
+  });
+
+  it('plans the first address that a Service could have, and reports the others', () => {
+    const outcome = (...values) => {
+      const world = worldOf(gateway('public', [http()], { addresses: values.map((value) => ({ value })) }));
+      return [world.plans.get('shop/public').address, summary(statusOf(world)).Programmed];
+    };
+    expect(outcome(undefined)).to.eql([undefined, 'True/Programmed']);
+    expect(outcome('2001:DB8:0::1')).to.eql(['2001:db8::1', 'True/Programmed']);
+    expect(outcome('0.0.0.0', '192.0.2.1')).to.eql(['192.0.2.1', 'False/AddressNotUsable']);
+    expect(outcome('192.0.2.1', '192.0.2.2')).to.eql(['192.0.2.1', 'False/AddressNotUsable']);
+  });
+
   it("refuses the proxy's own ports in a cluster only", () => {
     const reserved = gateway('public', [http({ port: 19080 }), http({ name: 'b', port: 19090 })]);
     const world = new World({ inCluster: true });
@@ -125,7 +162,7 @@ describe('translating certificates', () => {
 
   it('asks for a Secret, serves it when it comes, and forgets it with the listener', () => {
     const world = worldOf(secure, route('orders'));
-    expect([...world.wanted]).to.eql(['shop/tls']);
+    expect([...world.wanted]).to.eql(['Secret shop/tls']);
     expect(listenersOf(world)[0]).to.include({
       ResolvedRefs: 'False/InvalidCertificateRef',
       Programmed: 'False/Invalid',
@@ -204,6 +241,44 @@ describe('translating certificates', () => {
       secret('tls', first),
     );
     expect([...world.config().listeners.keys()]).to.eql(['shop/public/http']);
+  });
+
+  it('checks clients by port, against the CAs that resolve', () => {
+    const frontend = {
+      default: { validation: caRefs('ca', 'late') },
+      perPort: [
+        { port: 444, tls: { validation: { ...caRefs('ca'), mode: 'AllowInsecureFallback' } } },
+        { port: 445, tls: {} },
+      ],
+    };
+    const listeners = [443, 444, 445].map((port) => https([{ name: 'tls' }], { name: `l${port}`, port }));
+    const world = worldOf(
+      gateway('public', listeners, { tls: { frontend } }),
+      secret('tls', first),
+      authority('ca', second.key + second.cert),
+    );
+    const caCertificates = new X509Certificate(second.cert).toString();
+    expect([...world.config().listeners.values()].map((it) => it.clientValidation)).to.eql([
+      { caCertificates },
+      { caCertificates, optional: true },
+      undefined,
+    ]);
+    expect(listenersOf(world)[0].ResolvedRefs).to.equal('False/InvalidCACertificateRef');
+    expect(summary(statusOf(world)).InsecureFrontendValidationMode).to.equal('True/ConfigurationChanged');
+  });
+
+  it('gives its listeners the certificate to show to backends, once that resolves', () => {
+    const world = worldOf(gateway('public', [http()], { tls: { backend: { clientCertificateRef: { name: 'tls' } } } }));
+    expect(summary(statusOf(world)).ResolvedRefs).to.equal('False/InvalidClientCertificateRef');
+    world.put(secret('tls', first));
+    expect(world.config().listeners.get('shop/public/http').backendCertificate).to.equal('shop/tls');
+    expect(world.config().secrets).to.have.all.keys('shop/tls');
+  });
+
+  it('never passes TLS through for a listener that lacks the certificate to terminate it', () => {
+    const passing = { name: 'pass', port: 443, protocol: 'TLS', hostname: 'a.com', tls: { mode: 'Passthrough' } };
+    const world = worldOf(gateway('public', [https([{ name: 'tls' }], { protocol: 'TLS' }), passing]));
+    expect(world.config().listeners).to.have.all.keys('shop/public/pass');
   });
 
   it('flags HTTPS listeners whose hostnames overlap', () => {

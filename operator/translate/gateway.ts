@@ -1,19 +1,23 @@
-import type { Listener } from '../../snapshot/types.ts';
-import type { Section } from './attachment.ts';
-import { condition, Refusal, verdict } from './conditions.ts';
-import { checkListeners, type CheckedListener } from './listeners.ts';
-import { joinKey, type Model } from './model.ts';
+import { chooseAddress } from './addresses.ts';
+import { combine, condition, Refusal, verdict } from './conditions.ts';
+import { claimsOf, findConflicts } from './conflicts.ts';
+import { clientChecksOf, resolveGatewayTls, type GatewayTls } from './gateway-tls.ts';
+import { checkListeners, type ListenerOwner } from './listeners.ts';
+import type { Model } from './model.ts';
+import { blame, publishParent, type ListenerReport } from './parent.ts';
 import type { Metadata, Resources } from './resources.ts';
 import type { Condition, GatewayPlan } from './translation.ts';
 
-/** A Gateway's status, short of what its routes and proxies add. */
+/** A Gateway's status and plan, short of what its ListenerSets, routes and proxies add. */
 export interface GatewayReport {
   readonly metadata: Metadata;
   readonly accepted: boolean;
-  readonly requestedAddresses: readonly string[];
+  readonly takesListenerSets: boolean;
+  readonly plan: Omit<GatewayPlan, 'ports'>;
+  readonly unusableAddress?: Refusal;
   readonly conditions: readonly Condition[];
   readonly causes: readonly (Refusal | undefined)[];
-  readonly listeners: readonly { readonly section: Section; readonly conditions: readonly Condition[] }[];
+  readonly listeners: readonly ListenerReport[];
 }
 
 function checkGateway({ spec }: Resources['Gateway'], classAccepted: boolean): Refusal | undefined {
@@ -31,35 +35,27 @@ function checkGateway({ spec }: Resources['Gateway'], classAccepted: boolean): R
   return new Refusal('UnsupportedAddress', message, ['addresses']);
 }
 
-function blame(reason: string, problem: string, listeners: readonly CheckedListener[]): Refusal | undefined {
-  if (listeners.length === 0) return undefined;
-  const names = listeners.map(({ spec }) => spec.name).join(', ');
-  return new Refusal(reason, `Listeners ${problem}: ${names}; see status.listeners.`);
-}
-
-function planOf({ metadata, spec }: Resources['Gateway'], listeners: readonly CheckedListener[]): GatewayPlan {
-  const ports = new Set(listeners.filter(({ accepted }) => accepted).map((listener) => listener.spec.port));
+function planOf({ metadata, spec }: Resources['Gateway'], address: string | undefined): GatewayReport['plan'] {
   return {
     namespace: metadata.namespace,
     name: metadata.name,
     ...(metadata.uid !== undefined && { uid: metadata.uid }),
-    ports: [...ports].toSorted((a, b) => a - b).map((port) => ({ port, protocol: 'TCP' })),
+    ...(address && { address }),
     labels: spec.infrastructure?.labels ?? {},
     annotations: spec.infrastructure?.annotations ?? {},
   };
 }
 
-function publishListener(model: Model, gateway: string, name: string, { spec, certificates }: CheckedListener): void {
-  for (const certificate of certificates) {
-    model.entries.secrets.put(joinKey(gateway, certificate.name), certificate.keyPair);
-  }
-  model.entries.listeners.put(joinKey(gateway, name), {
-    name,
-    port: spec.port,
-    protocol: spec.protocol as Listener['protocol'],
-    ...(spec.hostname !== undefined && { hostname: spec.hostname }),
-    ...(certificates.length > 0 && { certificates: [...new Set(certificates.map((it) => it.name))] }),
-  });
+export function planGateway(model: Model, key: string, { plan }: GatewayReport): void {
+  const distinct = new Map(model.ports.members(key).map((it) => [`${it.protocol} ${it.port}`, it]));
+  const ports = [...distinct.values()].toSorted((a, b) => a.port - b.port || (a.protocol < b.protocol ? -1 : 1));
+  model.plans.put(key, { ...plan, ports });
+}
+
+function fallbackConditions(metadata: Metadata, tls: GatewayTls): Condition[] {
+  if (!clientChecksOf(tls).some(({ validation }) => validation?.optional)) return [];
+  const message = 'With AllowInsecureFallback, clients without a valid certificate are let in.';
+  return [condition(metadata, 'InsecureFrontendValidationMode', true, { reason: 'ConfigurationChanged', message })];
 }
 
 export function translateGateway(model: Model, key: string, gateway: Resources['Gateway']): void {
@@ -67,49 +63,52 @@ export function translateGateway(model: Model, key: string, gateway: Resources['
   const gatewayClass = model.classes.get(spec.gatewayClassName);
   if (!gatewayClass) return;
 
-  const checked = checkListeners(model, gateway);
+  const tls = resolveGatewayTls(model, gateway);
+  const conflicts = findConflicts(spec.listeners);
+  const owner: ListenerOwner = { kind: 'Gateway', metadata, listeners: spec.listeners, conflicts, tls };
+  const checked = checkListeners(model, owner);
   const refusal = checkGateway(gateway, gatewayClass.accepted);
   const accepted = !refusal && checked.some((listener) => listener.accepted);
-  const unusable = checked.filter(({ usable }) => !usable);
-  const unresolved = checked.filter(({ resolved }) => !resolved);
-
-  const listeners = checked.map((listener) => {
-    const { name, port, hostname, allowedRoutes } = listener.spec;
-    const section: Section = {
-      name,
-      listener: `${key}/${name}`,
-      port,
-      hostname,
-      kinds: listener.kinds,
-      namespaces: allowedRoutes?.namespaces ?? {},
-      served: accepted && listener.usable,
-    };
-    if (section.served) publishListener(model, key, section.listener, listener);
-    return { section, conditions: listener.conditions };
-  });
-
-  model.plans.put(key, planOf(gateway, accepted ? checked : []));
-  model.parents.put(joinKey('Gateway', key), {
-    title: `Gateway ${key}`,
+  model.hosts.put(key, {
     namespace: metadata.namespace,
-    gateway: key,
-    sections: listeners.map(({ section }) => section),
+    accepted,
+    namespaces: { from: 'None', ...spec.allowedListeners?.namespaces },
+    claims: claimsOf(spec.listeners),
+    tls,
   });
 
-  const flaw = refusal ?? blame('ListenersNotValid', 'that are not valid', unusable);
-  const dangling = blame('ListenersNotResolved', 'with unresolved references', unresolved);
+  const flaw =
+    refusal ??
+    blame(
+      'ListenersNotValid',
+      'that are not valid',
+      checked.filter(({ usable }) => !usable),
+    );
+  const ownDangling = [
+    ...(tls.backendCertificate instanceof Refusal ? [tls.backendCertificate] : []),
+    ...clientChecksOf(tls).flatMap(({ unresolved }) => unresolved),
+  ];
+  const dangling =
+    (tls.backendCertificate instanceof Refusal ? tls.backendCertificate : undefined) ??
+    blame(
+      'ListenersNotResolved',
+      'with unresolved references',
+      checked.filter(({ resolved }) => !resolved),
+    ) ??
+    combine(ownDangling);
+  const { address, unusable } = chooseAddress(spec.addresses);
   model.gatewayReports.put(key, {
     metadata,
     accepted,
-    requestedAddresses: spec.addresses?.flatMap(({ value }) => value || []) ?? [],
-    causes: [
-      refusal?.at('spec'),
-      ...checked.flatMap(({ causes }, index) => causes.map((cause) => cause.at('spec', 'listeners', index))),
-    ],
-    listeners,
+    takesListenerSets: !!spec.allowedListeners,
+    plan: planOf(gateway, address),
+    unusableAddress: unusable,
+    causes: [refusal?.at('spec'), ...ownDangling, ...checked.flatMap(({ causes }) => causes)],
+    listeners: publishParent(model, key, owner, checked, accepted),
     conditions: [
       condition(metadata, 'Accepted', accepted, flaw ?? { reason: 'Accepted', message: 'The Gateway is valid.' }),
       verdict(metadata, 'ResolvedRefs', dangling, 'All references are resolved.'),
+      ...fallbackConditions(metadata, tls),
     ],
   });
 }

@@ -8,9 +8,13 @@ export interface Referrer {
   readonly namespace: string;
 }
 
+export interface NamedReferrer extends Referrer {
+  readonly name: string;
+}
+
 /** A core object that is referred to. */
 export interface Referent {
-  readonly kind: 'Service' | 'Secret';
+  readonly kind: 'Service' | 'Secret' | 'ConfigMap';
   readonly namespace: string;
   readonly name: string;
 }

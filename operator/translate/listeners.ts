@@ -1,15 +1,21 @@
 import type { IListener } from '@kubernetes-models/gateway-api/gateway.networking.k8s.io/v1/Listener';
-import { resolveCertificate, type Certificate } from './certificates.ts';
+import type { Listener } from '../../snapshot/types.ts';
+import { resolveCertificate } from './certificates.ts';
 import { combine, condition, qualifiedKind, Refusal, refusalsAt, verdict } from './conditions.ts';
+import { hostnameOf } from './conflicts.ts';
+import type { ClientCheck, GatewayTls } from './gateway-tls.ts';
 import { hostnamesOverlap } from './hostnames.ts';
 import type { Model } from './model.ts';
-import { GATEWAY_GROUP, type Resources } from './resources.ts';
+import { GATEWAY_GROUP, type Metadata } from './resources.ts';
 import type { Condition } from './translation.ts';
 
 /** The protocols that we serve, and the route kinds that each carries. */
 const ROUTE_KINDS: ReadonlyMap<string, readonly string[]> = new Map([
-  ['HTTP', ['HTTPRoute']],
-  ['HTTPS', ['HTTPRoute']],
+  ['HTTP', ['HTTPRoute', 'GRPCRoute']],
+  ['HTTPS', ['HTTPRoute', 'GRPCRoute']],
+  ['TLS', ['TLSRoute']],
+  ['TCP', ['TCPRoute']],
+  ['UDP', ['UDPRoute']],
 ]);
 
 const RESERVED_PORTS: ReadonlyMap<number, string> = new Map([
@@ -17,10 +23,21 @@ const RESERVED_PORTS: ReadonlyMap<number, string> = new Map([
   [19090, 'health checks and metrics'],
 ]);
 
+/** A Gateway or a ListenerSet. */
+export interface ListenerOwner {
+  readonly kind: 'Gateway' | 'ListenerSet';
+  readonly metadata: Metadata;
+  readonly listeners: readonly IListener[];
+  /** For each listener. */
+  readonly conflicts: readonly (Refusal | undefined)[];
+  readonly tls: GatewayTls;
+}
+
 export interface CheckedListener {
   readonly spec: IListener;
   readonly kinds: readonly string[];
-  readonly certificates: readonly Certificate[];
+  readonly entry: Omit<Listener, 'name'>;
+  readonly conflict?: Refusal;
   readonly accepted: boolean;
   readonly resolved: boolean;
   /** It is accepted and has what it needs, though perhaps not all that it names. */
@@ -30,42 +47,22 @@ export interface CheckedListener {
   readonly causes: readonly Refusal[];
 }
 
-function checkSupport(model: Model, gateway: Resources['Gateway'], listener: IListener): Refusal | undefined {
-  const { protocol, port, tls } = listener;
-  if (!ROUTE_KINDS.has(protocol)) {
-    const supported = [...ROUTE_KINDS.keys()].join(' or ');
-    return new Refusal('UnsupportedProtocol', `Protocol ${protocol} is not supported; use ${supported}.`, ['protocol']);
-  }
-  const reservedFor = model.inCluster && RESERVED_PORTS.get(port);
-  if (reservedFor) {
-    return new Refusal('PortUnavailable', `The proxy keeps port ${port} for its ${reservedFor}; use another.`, [
-      'port',
-    ]);
-  }
-  if (protocol !== 'HTTPS') return undefined;
-  if (tls?.mode === 'Passthrough')
-    return new Refusal('UnsupportedValue', 'HTTPS needs tls.mode Terminate.', ['tls', 'mode']);
-
-  // Serving without the check would let in the very clients that it is meant to keep out.
-  const frontend = gateway.spec.tls?.frontend;
-  const clientCheck = frontend?.perPort?.find((entry) => entry.port === port)?.tls ?? frontend?.default;
-  if (!clientCheck?.validation) return undefined;
-  return new Refusal(
-    'UnsupportedValue',
-    'Client certificate validation is not supported, so this listener stays closed; remove it from spec.tls.frontend.',
-  );
+export function terminatesTls({ protocol, tls }: IListener): boolean {
+  return protocol === 'HTTPS' || (protocol === 'TLS' && tls?.mode !== 'Passthrough');
 }
 
-function checkConflict(listener: IListener, neighbours: readonly IListener[]): Refusal | undefined {
-  const { port, protocol, hostname } = listener;
-  const foreign = neighbours.find((other) => other.protocol !== protocol);
-  if (foreign) {
-    const message = `Listener ${foreign.name} uses port ${port} for ${foreign.protocol}; give each protocol its own port.`;
-    return new Refusal('ProtocolConflict', message, ['port']);
+function checkSupport(model: Model, { protocol, port, tls }: IListener): Refusal | undefined {
+  if (!ROUTE_KINDS.has(protocol)) {
+    const message = `Protocol ${protocol} is not supported; use one of ${[...ROUTE_KINDS.keys()].join(', ')}.`;
+    return new Refusal('UnsupportedProtocol', message, ['protocol']);
   }
-  const twin = neighbours.find((other) => other.hostname === hostname);
-  if (!twin) return undefined;
-  return new Refusal('HostnameConflict', `Listener ${twin.name} has the same port and hostname; change or remove one.`);
+  const reservedFor = model.inCluster && protocol !== 'UDP' && RESERVED_PORTS.get(port);
+  if (reservedFor) {
+    const message = `The proxy keeps port ${port} for its ${reservedFor}; use another.`;
+    return new Refusal('PortUnavailable', message, ['port']);
+  }
+  if (protocol !== 'HTTPS' || tls?.mode !== 'Passthrough') return undefined;
+  return new Refusal('UnsupportedValue', 'HTTPS needs tls.mode Terminate.', ['tls', 'mode']);
 }
 
 function resolveKinds({ protocol, allowedRoutes }: IListener): (string | Refusal)[] {
@@ -80,23 +77,28 @@ function resolveKinds({ protocol, allowedRoutes }: IListener): (string | Refusal
 
 function resolveCertificates(
   model: Model,
-  { metadata }: Resources['Gateway'],
-  { protocol, tls }: IListener,
-): (Certificate | Refusal)[] {
-  if (protocol !== 'HTTPS') return [];
-  if (!tls?.certificateRefs?.length) {
-    return [new Refusal('InvalidCertificateRef', 'HTTPS needs a certificate; name a Secret in tls.certificateRefs.')];
+  { kind, metadata }: ListenerOwner,
+  listener: IListener,
+): (string | Refusal)[] {
+  if (!terminatesTls(listener)) return [];
+  const refs = listener.tls?.certificateRefs;
+  if (!refs?.length) {
+    const message = `${listener.protocol} needs a certificate; name a Secret in tls.certificateRefs.`;
+    return [new Refusal('InvalidCertificateRef', message)];
   }
-  const from = { kind: 'Gateway', namespace: metadata.namespace, name: metadata.name };
-  return tls.certificateRefs.map((ref) => resolveCertificate(model, from, ref));
+  return refs.map((ref) =>
+    resolveCertificate(model, { kind, namespace: metadata.namespace, name: metadata.name }, ref),
+  );
 }
 
-function overlapConditions(
-  { metadata }: Resources['Gateway'],
-  listener: IListener,
-  neighbours: IListener[],
-): Condition[] {
-  const overlapping = neighbours.filter(({ hostname }) => hostnamesOverlap(hostname, listener.hostname));
+function overlapConditions({ metadata, listeners }: ListenerOwner, listener: IListener): Condition[] {
+  const overlapping = listeners.filter(
+    (other) =>
+      other !== listener &&
+      other.port === listener.port &&
+      ['HTTPS', 'TLS'].includes(other.protocol) &&
+      hostnamesOverlap(other.hostname, listener.hostname),
+  );
   if (listener.protocol !== 'HTTPS' || overlapping.length === 0) return [];
   const message =
     `Its hostname overlaps with that of ${overlapping.map(({ name }) => name).join(', ')}, so clients may reuse ` +
@@ -104,37 +106,59 @@ function overlapConditions(
   return [condition(metadata, 'OverlappingTLSConfig', true, { reason: 'OverlappingHostnames', message })];
 }
 
-export function checkListeners(model: Model, gateway: Resources['Gateway']): CheckedListener[] {
-  const { metadata, spec } = gateway;
-  const supported = spec.listeners.filter(({ protocol }) => ROUTE_KINDS.has(protocol));
+function clientCheckOf({ tls }: ListenerOwner, { protocol, port }: IListener): ClientCheck {
+  return protocol === 'HTTPS' ? (tls.checksByPort.get(port) ?? tls.defaultCheck) : { unresolved: [] };
+}
 
-  return spec.listeners.map((listener) => {
-    const neighbours = supported.filter((other) => other !== listener && other.port === listener.port);
-    const conflict = supported.includes(listener) ? checkConflict(listener, neighbours) : undefined;
-    const refusal = checkSupport(model, gateway, listener) ?? conflict;
+function entryOf(owner: ListenerOwner, listener: IListener, certificates: readonly string[]): CheckedListener['entry'] {
+  const hostname = hostnameOf(listener);
+  const clientValidation = clientCheckOf(owner, listener).validation;
+  const { backendCertificate } = owner.tls;
+  const encrypts = listener.protocol === 'HTTP' || terminatesTls(listener);
+  return {
+    port: listener.port,
+    protocol: listener.protocol as Listener['protocol'],
+    ...(hostname !== undefined && { hostname }),
+    ...(certificates.length > 0 && { certificates }),
+    ...(clientValidation && { clientValidation }),
+    ...(encrypts && typeof backendCertificate === 'string' && { backendCertificate }),
+  };
+}
+
+function distinctTexts(outcomes: readonly (string | Refusal)[]): string[] {
+  return [...new Set(outcomes.filter((outcome) => typeof outcome === 'string'))];
+}
+
+export function checkListeners(model: Model, owner: ListenerOwner): CheckedListener[] {
+  const { metadata } = owner;
+  return owner.listeners.map((listener, index) => {
+    const conflict = owner.conflicts[index];
+    const clientCheck = clientCheckOf(owner, listener);
+    const refusal = checkSupport(model, listener) ?? conflict ?? clientCheck.refusal;
     const kinds = resolveKinds(listener);
-    const refs = resolveCertificates(model, gateway, listener);
+    const refs = resolveCertificates(model, owner, listener);
     const dangling = [
       ...refusalsAt(['tls', 'certificateRefs'], refs),
       ...refusalsAt(['allowedRoutes', 'kinds'], kinds),
     ];
-    const unresolved = combine(dangling);
-    const certificates = refs.flatMap((outcome) => (outcome instanceof Refusal ? [] : [outcome]));
+    const unresolved = combine([...dangling, ...clientCheck.unresolved]);
+    const certificates = distinctTexts(refs);
     const noConflict = { reason: 'NoConflicts', message: 'No other listener conflicts with it.' };
 
     return {
       spec: listener,
-      kinds: [...new Set(kinds.filter((kind) => typeof kind === 'string'))],
-      certificates,
+      kinds: distinctTexts(kinds),
+      entry: entryOf(owner, listener, certificates),
+      conflict,
       accepted: !refusal,
       resolved: !unresolved,
-      causes: refusal ? [refusal, ...dangling] : dangling,
+      causes: (refusal ? [refusal, ...dangling] : dangling).map((cause) => cause.at('spec', 'listeners', index)),
       usable: !refusal && (refs.length === 0 || certificates.length > 0),
       conditions: [
         verdict(metadata, 'Accepted', refusal, 'The listener is valid.'),
         verdict(metadata, 'ResolvedRefs', unresolved, 'All references are resolved.'),
         condition(metadata, 'Conflicted', !!conflict, conflict ?? noConflict),
-        ...(conflict ? [] : overlapConditions(gateway, listener, neighbours)),
+        ...(conflict ? [] : overlapConditions(owner, listener)),
       ],
     };
   });

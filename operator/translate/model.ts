@@ -2,14 +2,25 @@ import type { PolicyFeatures } from '../../crds/policy.ts';
 import type { Secret } from '../../snapshot/secret.ts';
 import type { BackendCluster, Listener, Route } from '../../snapshot/types.ts';
 import type { Parent } from './attachment.ts';
+import type { TlsCandidate, TlsPolicyReport } from './backend-tls.ts';
 import { Refusal } from './conditions.ts';
 import type { Slice } from './endpoints.ts';
 import type { GatewayReport } from './gateway.ts';
+import type { NamedReferrer } from './grants.ts';
 import { Groups, Table } from './graph.ts';
+import type { Admission, Host, ListenerSetReport, SetCandidate } from './listener-set.ts';
 import type { PolicyReport } from './policy.ts';
 import type { Metadata, Resources } from './resources.ts';
 import type { ServicePorts } from './service.ts';
-import type { DataPlaneState, GatewayPlan, Kind, StatusChange } from './translation.ts';
+import type {
+  DataPlaneState,
+  GatewayPlan,
+  Kind,
+  ObjectKey,
+  OnDemandKind,
+  RouteSchema,
+  StatusChange,
+} from './translation.ts';
 
 /** A policy's bid for one Service. */
 export interface Candidate {
@@ -40,26 +51,50 @@ export class Model {
   readonly objects: { readonly [K in Kind]: Table<Resources[K]> } = {
     GatewayClass: new Table(),
     Gateway: new Table(),
+    ListenerSet: new Table(),
     HTTPRoute: new Table(),
+    GRPCRoute: new Table(),
+    TLSRoute: new Table(),
+    TCPRoute: new Table(),
+    UDPRoute: new Table(),
     ReferenceGrant: new Table(),
     BackendLBPolicy: new Table(),
+    BackendTLSPolicy: new Table(),
     Namespace: new Table(),
     Service: new Table(),
     EndpointSlice: new Table(),
     Secret: new Table(),
+    ConfigMap: new Table(),
   };
   readonly dataPlanes = new Table<DataPlaneState>();
+  /** By kind. */
+  readonly schemas = new Table<RouteSchema>();
 
   /** Our classes only. */
   readonly classes = new Table<{ readonly accepted: boolean }>();
   /** By the reference that is permitted: see `grants.ts`. */
   readonly grants = new Groups<true>();
   readonly keyPairs = new Table<Secret | Refusal>(sameKeyPair);
-  /** The Gateways that look a Secret up. */
-  readonly secretUsers = new Groups<true>();
+  /** PEM, by ConfigMap. */
+  readonly authorities = new Table<string | Refusal>();
+  /** Kind, key. The objects that look a Secret or ConfigMap up. */
+  readonly lookups = new Groups<true>();
+  /** Gateway, Secret. The listeners that need it. */
+  readonly secretListeners = new Groups<true>();
   /** Kind, key. Ours only. */
   readonly parents = new Table<Parent>();
   readonly gatewayReports = new Table<GatewayReport>();
+  /** By Gateway. */
+  readonly ports = new Groups<GatewayPlan['ports'][number]>();
+  readonly hosts = new Table<Host>();
+  readonly admissions = new Table<Admission>();
+  /** By Gateway. */
+  readonly setCandidates = new Groups<SetCandidate>();
+  /** By ListenerSet, for each of its listeners. */
+  readonly setConflicts = new Table<readonly (Refusal | undefined)[]>();
+  readonly listenerSetReports = new Table<ListenerSetReport>();
+  /** The accepted ListenerSets, by Gateway. */
+  readonly attachedSets = new Groups<true>();
   /** The accepted routes, by the listener's name in the snapshot. */
   readonly attachedRoutes = new Groups<true>();
   readonly services = new Table<ServicePorts>();
@@ -70,6 +105,15 @@ export class Model {
   readonly policyReports = new Table<PolicyReport>();
   /** By Service, whether or not it exists. */
   readonly winners = new Table<Candidate>();
+  /** By Service. */
+  readonly tlsCandidates = new Groups<TlsCandidate>();
+  readonly tlsPolicyReports = new Table<TlsPolicyReport>();
+  /** By Service: at most one for each port name, and one for all ports. */
+  readonly tlsWinners = new Table<readonly TlsCandidate[]>();
+  /** Gateway, Service with a BackendTLSPolicy. The routes that name it. */
+  readonly tlsRoutes = new Groups<true>();
+  /** By Service with a BackendTLSPolicy. */
+  readonly tlsGateways = new Groups<ObjectKey>();
   /** Gateway, cluster. The routes that send requests there. */
   readonly clusterRoutes = new Groups<true>();
   /** By cluster. The Gateways that need it. */
@@ -79,7 +123,8 @@ export class Model {
   readonly plans = new Table<GatewayPlan>();
   /** Kind, key. */
   readonly statuses = new Table<Required<Pick<StatusChange, 'status' | 'causes'>>>();
-  readonly wantedSecrets = new Table<true>();
+  /** Kind, key. */
+  readonly wanted = new Table<true>();
   /** Gateway, the entry's name. */
   readonly entries = {
     listeners: new Table<Listener>(),
@@ -90,6 +135,10 @@ export class Model {
 
   constructor(inCluster: boolean) {
     this.inCluster = inCluster;
+  }
+
+  lookUp(kind: OnDemandKind, key: ObjectKey, by: NamedReferrer): void {
+    this.lookups.put(joinKey(kind, key), `${by.kind}/${by.namespace}/${by.name}`, true);
   }
 
   report(kind: Kind, key: string, status: Record<string, unknown>, causes: readonly (Refusal | undefined)[]): void {

@@ -1,7 +1,7 @@
-import type { IRouteNamespaces } from '@kubernetes-models/gateway-api/gateway.networking.k8s.io/v1/RouteNamespaces';
+import type { IListenerNamespaces } from '@kubernetes-models/gateway-api/gateway.networking.k8s.io/v1/ListenerNamespaces';
 import type { Model } from './model.ts';
 
-type Selector = NonNullable<IRouteNamespaces['selector']>;
+type Selector = NonNullable<IListenerNamespaces['selector']>;
 
 function selects({ matchLabels, matchExpressions }: Selector, labels: ReadonlyMap<string, string>): boolean {
   if (Object.entries(matchLabels ?? {}).some(([key, value]) => labels.get(key) !== value)) return false;
@@ -24,7 +24,7 @@ function selects({ matchLabels, matchExpressions }: Selector, labels: ReadonlyMa
 }
 
 /** Whether an object in `home` that states this rule admits one from `namespace`. */
-export function admitsNamespace(model: Model, rule: IRouteNamespaces, home: string, namespace: string): boolean {
+export function admitsNamespace(model: Model, rule: IListenerNamespaces, home: string, namespace: string): boolean {
   const { from = 'Same', selector } = rule;
   if (from !== 'Selector') return from === 'All' || (from === 'Same' && namespace === home);
   const labels = new Map(Object.entries(model.objects.Namespace.get(namespace)?.metadata.labels ?? {}));

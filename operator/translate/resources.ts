@@ -1,6 +1,11 @@
+import type { IBackendRef } from '@kubernetes-models/gateway-api/gateway.networking.k8s.io/v1/BackendRef';
+import type { IBackendTLSPolicySpec } from '@kubernetes-models/gateway-api/gateway.networking.k8s.io/v1/BackendTLSPolicySpec';
 import type { IGatewayClassSpec } from '@kubernetes-models/gateway-api/gateway.networking.k8s.io/v1/GatewayClassSpec';
 import type { IGatewaySpec } from '@kubernetes-models/gateway-api/gateway.networking.k8s.io/v1/GatewaySpec';
+import type { IGRPCRouteSpec } from '@kubernetes-models/gateway-api/gateway.networking.k8s.io/v1/GRPCRouteSpec';
 import type { IHTTPRouteSpec } from '@kubernetes-models/gateway-api/gateway.networking.k8s.io/v1/HTTPRouteSpec';
+import type { IListenerSetSpec } from '@kubernetes-models/gateway-api/gateway.networking.k8s.io/v1/ListenerSetSpec';
+import type { IParentReference } from '@kubernetes-models/gateway-api/gateway.networking.k8s.io/v1/ParentReference';
 import type { IReferenceGrantSpec } from '@kubernetes-models/gateway-api/gateway.networking.k8s.io/v1/ReferenceGrantSpec';
 import type { IEndpointSlice } from 'kubernetes-models/discovery.k8s.io/v1/EndpointSlice';
 import type { IServiceSpec } from 'kubernetes-models/v1/ServiceSpec';
@@ -24,17 +29,31 @@ export interface Resource<Spec> {
   readonly spec: Spec;
 }
 
+/** Of a TLSRoute, TCPRoute or UDPRoute, in any version. */
+export interface StreamRouteSpec {
+  readonly parentRefs?: IParentReference[];
+  readonly hostnames?: string[];
+  readonly rules: { readonly name?: string; readonly backendRefs?: IBackendRef[] }[];
+}
+
 /** The parts of each kind that translation reads. */
 export interface Resources {
   GatewayClass: Resource<IGatewayClassSpec>;
   Gateway: Resource<IGatewaySpec>;
+  ListenerSet: Resource<IListenerSetSpec>;
   HTTPRoute: Resource<IHTTPRouteSpec>;
+  GRPCRoute: Resource<IGRPCRouteSpec>;
+  TLSRoute: Resource<StreamRouteSpec>;
+  TCPRoute: Resource<StreamRouteSpec>;
+  UDPRoute: Resource<StreamRouteSpec>;
   ReferenceGrant: Resource<IReferenceGrantSpec>;
   BackendLBPolicy: Resource<BackendLBPolicySpec>;
+  BackendTLSPolicy: Resource<IBackendTLSPolicySpec>;
   Namespace: { readonly metadata: Metadata };
   Service: Resource<IServiceSpec | undefined>;
   EndpointSlice: { readonly metadata: Metadata } & Pick<IEndpointSlice, 'addressType' | 'endpoints' | 'ports'>;
   Secret: { readonly metadata: Metadata; readonly data?: Readonly<Record<string, string>> };
+  ConfigMap: Resources['Secret'];
 }
 
 /** Drops what changes without meaning anything to translation, our own status writes above all. */

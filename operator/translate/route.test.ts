@@ -145,11 +145,11 @@ describe('translating HTTPRoute rules', () => {
     ]);
   });
 
-  const filters = [{ type: 'RequestHeaderModifier', requestHeaderModifier: { remove: ['x-admin'] } }];
+  const filters = [{ type: 'RequestHeaderModifier', requestHeaderModifier: { remove: ['Content-Length'] } }];
   for (const [what, rule] of [
-    ['a filter', { ...to('orders'), filters }],
-    ["a backend's filter", to('orders', { filters })],
-    ['retries', { ...to('orders'), retry: { attempts: 2 } }],
+    ['a refused filter', { ...to('orders'), filters }],
+    ["a backend's refused filter", to('orders', { filters })],
+    ['an unknown filter', { ...to('orders'), filters: [{ type: 'ExternalAuth' }] }],
     ['its own sessions', { ...to('orders'), sessionPersistence: {} }],
   ]) {
     it(`keeps the matches of a rule with ${what} but none of its backends, and says so`, () => {
@@ -172,12 +172,35 @@ describe('translating HTTPRoute rules', () => {
     expect(published(world).rules[0].backends).to.eql([]);
   });
 
+  for (const [value, caught] of [
+    ['/admin/(?!public).*', '/admin/.*'],
+    ['^/users?/(', '/user.*'],
+    ['/(?!health)', undefined],
+  ]) {
+    it(`answers 500 for ${caught ?? 'nothing'} in place of the bad path pattern ${value}`, () => {
+      const world = withRules({ matches: [{ path: { type: 'RegularExpression', value } }], ...to('orders') });
+      const rules = caught && [{ matches: [{ path: { type: 'RegularExpression', value: caught } }], backends: [] }];
+      expect(published(world)?.rules).to.eql(rules);
+    });
+  }
+
+  it('gives retries their defaults', () => {
+    const world = withRules(
+      ...[{}, { attempts: 3, codes: [503], backoff: '1s' }, { attempts: 0 }].map((retry) => ({ retry })),
+    );
+    expect(published(world).rules.map(({ retry }) => retry)).to.eql([
+      { attempts: 1, codes: [], backoffMs: 25 },
+      { attempts: 3, codes: [503], backoffMs: 1000 },
+      undefined,
+    ]);
+  });
+
   it('sends no proxy a pattern that RE2 refuses, and keeps the message within the API limit', () => {
     const matches = Array.from({ length: 20 }, (_, n) => ({
       headers: [{ type: 'RegularExpression', name: 'a', value: `(?=${'x'.repeat(4000)})${n}` }],
     }));
     const world = withRules({ matches, ...to('orders') }, to('orders'));
-    expect(published(world).rules).to.have.length(1);
+    expect(published(world).rules[0].matches.map(({ headers }) => headers[0].value)).to.eql(matches.map(() => '.*'));
     expect(messageOf(parentOf(world), 'PartiallyInvalid'))
       .to.include('no RE2 regular expression')
       .and.have.length(32_768);
@@ -187,14 +210,14 @@ describe('translating HTTPRoute rules', () => {
 describe('resolving backends', () => {
   const ports = [
     { name: 'dns', port: 53, protocol: 'UDP' },
-    { name: 'grpc', port: 90, appProtocol: 'kubernetes.io/h2c' },
+    { name: 'wss', port: 90, appProtocol: 'kubernetes.io/wss' },
   ];
   for (const [ref, reason, advice] of [
     [{ name: 'missing' }, 'BackendNotFound', 'shop/missing does not exist'],
     [{ port: 81 }, 'BackendNotFound', 'use 8080'],
     [{ port: undefined }, 'BackendNotFound', 'without a port'],
     [{ name: 'odd', port: 53 }, 'BackendNotFound', 'no TCP port 53'],
-    [{ name: 'odd', port: 90 }, 'UnsupportedProtocol', 'h2c'],
+    [{ name: 'odd', port: 90 }, 'UnsupportedProtocol', 'add a BackendTLSPolicy'],
     [{ name: 'external' }, 'InvalidKind', 'ExternalName'],
     [{ group: 'example.com', kind: 'Bucket' }, 'InvalidKind', 'Bucket.example.com'],
     [{ namespace: 'blog' }, 'RefNotPermitted', 'add a ReferenceGrant in blog'],

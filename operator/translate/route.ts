@@ -1,11 +1,12 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { IParentReference } from '@kubernetes-models/gateway-api/gateway.networking.k8s.io/v1/ParentReference';
 import type { Rule } from '../../snapshot/types.ts';
-import { attach, findParent, type Binding } from './attachment.ts';
+import { attach, findParent, type Binding, type Section } from './attachment.ts';
 import { combine, condition, Refusal, verdict } from './conditions.ts';
-import type { Referrer } from './grants.ts';
 import { joinKey, type Model } from './model.ts';
 import { GATEWAY_GROUP, type Metadata, type Resource } from './resources.ts';
+import { clustersOf, type CompiledRule, type Resolver } from './rule.ts';
+import { resolveBackend, type Transport } from './service.ts';
 import { CONTROLLER_NAME, type Condition, type Kind } from './translation.ts';
 
 interface RouteSpec {
@@ -13,18 +14,11 @@ interface RouteSpec {
   readonly hostnames?: readonly string[];
 }
 
-export interface CompiledRule {
-  /** Absent: nothing of it can be matched. */
-  readonly rule?: Rule;
-  /** Why it is not served as written. */
-  readonly unsupported: readonly Refusal[];
-  readonly unresolved: readonly Refusal[];
-}
-
 /** All that differs between route kinds. */
 export interface RouteKind<Spec extends RouteSpec> {
   readonly kind: Kind;
-  compileRules(model: Model, from: Referrer, spec: Spec): CompiledRule[];
+  transport(attachedTo: readonly Section[]): Transport;
+  compileRules(spec: Spec, resolve: Resolver): CompiledRule[];
 }
 
 /** What a route's rules mean for its status under every parent. */
@@ -68,9 +62,7 @@ function publish(
     attachments: [...hostnamesByListener].map(([listener, hostnames]) => ({ listener, hostnames })),
     rules,
   });
-  for (const { cluster } of rules.flatMap(({ backends }) => backends)) {
-    if (cluster) model.clusterRoutes.put(joinKey(gateway, cluster), name, true);
-  }
+  for (const cluster of rules.flatMap(clustersOf)) model.clusterRoutes.put(joinKey(gateway, cluster), name, true);
 }
 
 export function translateRoute<Spec extends RouteSpec>(
@@ -89,7 +81,14 @@ export function translateRoute<Spec extends RouteSpec>(
   if (links.length === 0) return;
 
   const name = `${kind}/${key}`;
-  const compiled = routeKind.compileRules(model, route, spec);
+  const attached = links.flatMap(({ gateway, outcome }) => (outcome instanceof Refusal ? [] : [{ gateway, outcome }]));
+  const caller = {
+    ...route,
+    name,
+    gateways: attached.map(({ gateway }) => gateway),
+    transport: routeKind.transport(attached.flatMap(({ outcome }) => outcome.map(({ section }) => section))),
+  };
+  const compiled = routeKind.compileRules(spec, (ref) => resolveBackend(model, caller, ref));
   const { refusal, conditions } = judgeRules(metadata, compiled);
   const servedByGateway = new Map<string, Binding[]>();
 

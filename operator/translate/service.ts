@@ -1,7 +1,8 @@
 import type { IBackendObjectReference } from '@kubernetes-models/gateway-api/gateway.networking.k8s.io/v1/BackendObjectReference';
+import { tlsPolicyFor } from './backend-tls.ts';
 import { qualifiedKind, Refusal } from './conditions.ts';
 import { checkGrant, type Referrer } from './grants.ts';
-import type { Model } from './model.ts';
+import { joinKey, type Model } from './model.ts';
 import type { Resources } from './resources.ts';
 import type { ObjectKey } from './translation.ts';
 
@@ -17,11 +18,27 @@ export interface ServicePorts {
   }[];
 }
 
-/** What a route kind needs of a Service's port. */
-export interface Transport {
-  readonly protocol: 'TCP' | 'UDP';
-  readonly refusedAppProtocols: readonly string[];
+/** What a route sends to its backends. `TCP` includes TLS that is passed through. */
+export type Transport = 'HTTP' | 'gRPC' | 'TerminatedTLS' | 'TCP' | 'UDP';
+
+/** A route, as its backends see it. */
+export interface Caller extends Referrer {
+  /** Its name in the snapshot. */
+  readonly name: string;
+  readonly gateways: readonly ObjectKey[];
+  readonly transport: Transport;
 }
+
+export interface Destination {
+  readonly cluster: string;
+  readonly http2?: true;
+}
+
+type ServicePort = ServicePorts['ports'][number];
+
+const HTTP2_PROTOCOLS = new Set(['kubernetes.io/h2c', 'grpc']);
+const ENCRYPTED_PROTOCOLS = new Set(['kubernetes.io/wss', 'https']);
+const UDP_SUFFIX = '/UDP';
 
 export function summariseService({ spec }: Resources['Service']): ServicePorts {
   return {
@@ -36,38 +53,67 @@ export function summariseService({ spec }: Resources['Service']): ServicePorts {
   };
 }
 
-export function parseClusterName(cluster: string): { service: ObjectKey; port: number } {
-  const split = cluster.lastIndexOf(':');
-  return { service: cluster.slice(0, split), port: Number(cluster.slice(split + 1)) };
+/** A UDP port is marked only where a TCP port has its number too. */
+function clusterName(key: ObjectKey, { ports }: ServicePorts, { port, protocol }: ServicePort): string {
+  const shared = protocol === 'UDP' && ports.some((other) => other.port === port && other.protocol === 'TCP');
+  return `${key}:${port}${shared ? UDP_SUFFIX : ''}`;
 }
 
-function checkPort(
+export function serviceOfCluster(cluster: string): ObjectKey {
+  return cluster.slice(0, cluster.lastIndexOf(':'));
+}
+
+export function portOfCluster(cluster: string, service: ServicePorts): ServicePort | undefined {
+  const key = serviceOfCluster(cluster);
+  return service.ports.find((port) => port.protocol !== 'SCTP' && clusterName(key, service, port) === cluster);
+}
+
+function findPort(
   key: string,
   service: ServicePorts,
   port: number | undefined,
-  needs: Transport,
-): Refusal | undefined {
-  const offered = service.ports.filter(({ protocol }) => protocol === needs.protocol);
+  protocol: string,
+): ServicePort | Refusal {
+  const offered = service.ports.filter((candidate) => candidate.protocol === protocol);
   const found = offered.find((candidate) => candidate.port === port);
-  if (!found) {
-    const problem = port === undefined ? 'is named without a port' : `has no ${needs.protocol} port ${port}`;
-    const fix = offered.length > 0 ? `use ${offered.map((it) => it.port).join(' or ')}` : 'add one to the Service';
-    return new Refusal('BackendNotFound', `Service ${key} ${problem}; ${fix}.`, ['port']);
+  if (found) return found;
+  const problem = port === undefined ? 'is named without a port' : `has no ${protocol} port ${port}`;
+  const fix = offered.length > 0 ? `use ${offered.map((it) => it.port).join(' or ')}` : 'add one to the Service';
+  return new Refusal('BackendNotFound', `Service ${key} ${problem}; ${fix}.`, ['port']);
+}
+
+/** Nothing goes in the clear to a port that is meant to get TLS. */
+function checkEncryption(
+  model: Model,
+  key: string,
+  { name, port, appProtocol = '' }: ServicePort,
+): Refusal | undefined {
+  const policy = tlsPolicyFor(model, key, name);
+  if (policy && !policy.tls) {
+    const message = `BackendTLSPolicy ${policy.key}, for Service ${key}, is not valid; see its status.`;
+    return new Refusal('InvalidBackendTLSPolicy', message);
   }
-  if (!found.appProtocol || !needs.refusedAppProtocols.includes(found.appProtocol)) return undefined;
+  if (policy || !ENCRYPTED_PROTOCOLS.has(appProtocol.toLowerCase())) return undefined;
+  const message = `Port ${port} of Service ${key} has appProtocol ${appProtocol}; add a BackendTLSPolicy for it.`;
+  return new Refusal('UnsupportedProtocol', message);
+}
+
+function findService(model: Model, key: ObjectKey): ServicePorts | Refusal {
+  const service = model.services.get(key);
+  if (!service) return new Refusal('BackendNotFound', `Service ${key} does not exist; create it, or correct the name.`);
+  if (!service.externalName) return service;
   return new Refusal(
-    'UnsupportedProtocol',
-    `Port ${port} of Service ${key} has appProtocol ${found.appProtocol}, which is not supported; use another port.`,
+    'InvalidKind',
+    `Service ${key} is of type ExternalName, which could point anywhere; use a Service with EndpointSlices.`,
   );
 }
 
-/** The name of the cluster that a backendRef stands for. It reads no endpoints, so pod churn touches no route. */
+/** The cluster that a backendRef stands for. It reads no endpoints, so pod churn touches no route. */
 export function resolveBackend(
   model: Model,
-  from: Referrer,
+  from: Caller,
   { group = '', kind = 'Service', namespace = from.namespace, name, port }: IBackendObjectReference,
-  needs: Transport,
-): string | Refusal {
+): Destination | Refusal {
   if (group !== '' || kind !== 'Service') {
     return new Refusal('InvalidKind', `backendRef ${name} is a ${qualifiedKind(group, kind)}; name a Service instead.`);
   }
@@ -76,13 +122,17 @@ export function resolveBackend(
   if (denied) return denied;
 
   const key = `${namespace}/${name}`;
-  const service = model.services.get(key);
-  if (!service) return new Refusal('BackendNotFound', `Service ${key} does not exist; create it, or correct the name.`);
-  if (service.externalName) {
-    return new Refusal(
-      'InvalidKind',
-      `Service ${key} is of type ExternalName, which could point anywhere; use a Service with EndpointSlices.`,
-    );
+  const { transport } = from;
+  const encrypts = transport !== 'TCP' && transport !== 'UDP';
+  if (encrypts && model.tlsWinners.get(key)) {
+    for (const gateway of from.gateways) model.tlsRoutes.put(joinKey(gateway, key), from.name, true);
   }
-  return checkPort(key, service, port, needs) ?? `${key}:${port}`;
+  const service = findService(model, key);
+  if (service instanceof Refusal) return service;
+  const found = findPort(key, service, port, transport === 'UDP' ? 'UDP' : 'TCP');
+  if (found instanceof Refusal) return found;
+  const exposed = encrypts && checkEncryption(model, key, found);
+  if (exposed) return exposed;
+  const http2 = transport === 'gRPC' || (transport === 'HTTP' && HTTP2_PROTOCOLS.has(found.appProtocol ?? ''));
+  return { cluster: clusterName(key, service, found), ...(http2 && { http2 }) };
 }

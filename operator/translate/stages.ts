@@ -1,16 +1,22 @@
+import { readAuthorities } from './authorities.ts';
+import { electTlsPolicies, indexTlsGateway, reportTlsPolicy, translateTlsPolicy } from './backend-tls.ts';
 import { readKeyPair } from './certificates.ts';
 import { buildCluster } from './cluster.ts';
 import { indexSlice } from './endpoints.ts';
 import { translateGatewayClass } from './gateway-class.ts';
 import { reportGateway } from './gateway-status.ts';
-import { translateGateway } from './gateway.ts';
+import { planGateway, translateGateway } from './gateway.ts';
 import { indexGrant } from './grants.ts';
 import { Stage, type Table } from './graph.ts';
+import { GRPC_ROUTE } from './grpc-route.ts';
 import { HTTP_ROUTE } from './http-route.ts';
+import { admitListenerSet, reportListenerSet, settleConflicts, translateListenerSet } from './listener-set.ts';
 import { splitKey, type Model } from './model.ts';
+import { publishSecret } from './parent.ts';
 import { electPolicy, reportPolicy, translatePolicy } from './policy.ts';
 import { translateRoute } from './route.ts';
 import { summariseService } from './service.ts';
+import { TCP_ROUTE, TLS_ROUTE, UDP_ROUTE } from './stream-route.ts';
 
 export type AnyStage = Pick<Stage<unknown>, 'settle' | 'footprint'>;
 
@@ -33,6 +39,7 @@ export function createStages(model: Model): AnyStage[] {
     stage('GatewayClass', objects.GatewayClass, translateGatewayClass),
     stage('ReferenceGrant', objects.ReferenceGrant, indexGrant),
     stage('Secret', objects.Secret, (_, key, secret) => model.keyPairs.put(key, readKeyPair(key, secret))),
+    stage('ConfigMap', objects.ConfigMap, (_, key, map) => model.authorities.put(key, readAuthorities(key, map))),
     stage('Service', objects.Service, (_, key, service) => model.services.put(key, summariseService(service))),
     stage('EndpointSlice', objects.EndpointSlice, indexSlice),
 
@@ -40,10 +47,27 @@ export function createStages(model: Model): AnyStage[] {
     stage('policies of Service', model.candidates.present, electPolicy),
     stage('status of BackendLBPolicy', model.policyReports, reportPolicy),
 
+    stage('BackendTLSPolicy', objects.BackendTLSPolicy, translateTlsPolicy),
+    stage('TLS policies of Service', model.tlsCandidates.present, electTlsPolicies),
+
     stage('Gateway', objects.Gateway, translateGateway),
-    stage('use of Secret', model.secretUsers.present, (_, key) => model.wantedSecrets.put(key, true)),
+    stage('ListenerSet', objects.ListenerSet, admitListenerSet),
+    stage('ListenerSets of Gateway', model.setCandidates.present, settleConflicts),
+    stage('listeners of ListenerSet', model.admissions, translateListenerSet),
+    stage('plan of Gateway', model.gatewayReports, planGateway),
+    stage('use of', model.lookups.present, (_, key) => model.wanted.put(key, true)),
+    stage('entry for Secret', model.secretListeners.present, publishSecret),
+
     stage('HTTPRoute', objects.HTTPRoute, (_, key, route) => translateRoute(model, HTTP_ROUTE, key, route)),
+    stage('GRPCRoute', objects.GRPCRoute, (_, key, route) => translateRoute(model, GRPC_ROUTE, key, route)),
+    stage('TLSRoute', objects.TLSRoute, (_, key, route) => translateRoute(model, TLS_ROUTE, key, route)),
+    stage('TCPRoute', objects.TCPRoute, (_, key, route) => translateRoute(model, TCP_ROUTE, key, route)),
+    stage('UDPRoute', objects.UDPRoute, (_, key, route) => translateRoute(model, UDP_ROUTE, key, route)),
+
     stage('status of Gateway', model.gatewayReports, reportGateway),
+    stage('status of ListenerSet', model.listenerSetReports, reportListenerSet),
+    stage('use of TLS', model.tlsRoutes.present, indexTlsGateway),
+    stage('status of BackendTLSPolicy', model.tlsPolicyReports, reportTlsPolicy),
 
     stage('use of cluster', model.clusterRoutes.present, demandCluster),
     stage('cluster', model.clusterGateways.present, buildCluster),

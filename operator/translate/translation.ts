@@ -5,20 +5,31 @@ import type { Fault } from './graph.ts';
 export const CONTROLLER_NAME = 'plimsoll.dev/gateway-controller';
 export const GATEWAY_CLASS_NAME = 'plimsoll';
 
+/** The API server refuses a policy's status with more. */
+export const MAX_ANCESTORS = 16;
+
+export const ROUTE_KINDS = ['HTTPRoute', 'GRPCRoute', 'TLSRoute', 'TCPRoute', 'UDPRoute'] as const;
+
 /** The kinds that translation reads. */
 export const KINDS = [
   'GatewayClass',
   'Gateway',
-  'HTTPRoute',
+  'ListenerSet',
+  ...ROUTE_KINDS,
   'ReferenceGrant',
   'BackendLBPolicy',
+  'BackendTLSPolicy',
   'Namespace',
   'Service',
   'EndpointSlice',
   'Secret',
+  'ConfigMap',
 ] as const;
 
 export type Kind = (typeof KINDS)[number];
+
+/** The kinds of which only the objects that are looked up are needed. */
+export type OnDemandKind = 'Secret' | 'ConfigMap';
 
 /** `namespace/name`, or the name alone for a kind without namespaces. */
 export type ObjectKey = string;
@@ -53,10 +64,16 @@ export interface DataPlaneState {
   readonly pending?: { readonly reason: string; readonly message: string };
 }
 
+/** What the installed HTTPRoute CRD has beyond the standard channel. */
+export interface RouteSchema {
+  readonly hasRetry: boolean;
+}
+
 /** A new value, or without one a removal. Translation ignores `status`, `resourceVersion` and `managedFields`. */
 export type Input =
   | { readonly kind: Kind; readonly key: ObjectKey; readonly value?: KubeObject }
-  | { readonly kind: 'DataPlane'; readonly key: ObjectKey; readonly value?: DataPlaneState };
+  | { readonly kind: 'DataPlane'; readonly key: ObjectKey; readonly value?: DataPlaneState }
+  | { readonly kind: 'Schema'; readonly key: 'HTTPRoute'; readonly value?: RouteSchema };
 
 /** Has no `lastTransitionTime`, since translation has no clock. */
 export interface Condition {
@@ -89,7 +106,9 @@ export interface GatewayPlan {
   readonly namespace: string;
   readonly name: string;
   readonly uid?: string;
-  /** Those of its accepted listeners, sorted, each once. */
+  /** The IP address that its Service is to ask for. */
+  readonly address?: string;
+  /** Those of its accepted listeners and of its ListenerSets', sorted, each once. */
   readonly ports: readonly { readonly port: number; readonly protocol: 'TCP' | 'UDP' }[];
   /** From `spec.infrastructure`. */
   readonly labels: Readonly<Record<string, string>>;
@@ -103,7 +122,7 @@ export interface Translation {
   readonly deltas: ReadonlyMap<ObjectKey, Delta>;
   readonly statuses: readonly StatusChange[];
   /** Objects that translation began (`true`) or ceased (`false`) to look up. Only these need be among its inputs. */
-  readonly wanted: readonly { readonly kind: 'Secret'; readonly key: ObjectKey; readonly wanted: boolean }[];
+  readonly wanted: readonly { readonly kind: OnDemandKind; readonly key: ObjectKey; readonly wanted: boolean }[];
   /** Objects too malformed to translate, for the log. They have no effect and no status. */
   readonly faults: readonly Fault[];
 }

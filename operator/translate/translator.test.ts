@@ -1,23 +1,30 @@
 import { expect } from 'chai';
 import { before, describe, it } from 'mocha';
 import * as fc from 'fast-check';
+import { clustersOf } from './rule.ts';
 import {
+  authority,
+  caRefs,
   gateway,
   gatewayClass,
   grant,
   http,
   https,
   keyPair,
+  listenerSet,
   namespace,
   pod,
   policy,
   route,
+  routeOf,
   secret,
   service,
   slice,
+  tlsPolicy,
   to,
 } from './testing/objects.ts';
 import { removal, upsert, World, worldOf } from './testing/world.ts';
+import { ROUTE_KINDS } from './translation.ts';
 
 /** Events over so few names that objects keep meeting, replacing and outliving each other. */
 function events(pairs) {
@@ -35,12 +42,19 @@ function events(pairs) {
   );
   const terms = fc.record({ hostname: pick(undefined, '*.a.com', 'b.com'), allowedRoutes }, { noNullPrototype: true });
   const listener = fc.oneof(
-    terms.map(http),
+    { weight: 2, arbitrary: terms.map(http) },
+    made(
+      (protocol, port, fields) => ({ ...fields, protocol, port, tls: { mode: 'Passthrough' } }),
+      pick('TLS', 'TCP', 'UDP'),
+      pick(443, 53, 53),
+      terms,
+    ),
     made((ns, fields) => https([{ namespace: ns, name: 'tls' }], fields), space, terms),
   );
   const listeners = few(listener, 1).map((list) => list.map((it, n) => ({ ...it, name: `l${n}` })));
   const parentRef = made(
-    (ns, name, sectionName) => ({ namespace: ns, name, sectionName }),
+    (kind, ns, name, sectionName) => ({ kind, namespace: ns, name, sectionName }),
+    pick('Gateway', 'Gateway', 'ListenerSet'),
     space,
     pick('g', 'h'),
     pick(undefined, undefined, 'l1'),
@@ -49,8 +63,26 @@ function events(pairs) {
     (name, ns, extra) => ({ ...to(name, { namespace: ns }), ...extra }),
     serviceName,
     space,
-    pick({}, {}, {}, { retry: {} }, { backendRefs: 5 }),
+    pick(
+      {},
+      {},
+      {},
+      { sessionPersistence: {} },
+      { backendRefs: 5 },
+      { filters: [{ type: 'RequestMirror', requestMirror: { backendRef: { name: 'b', port: 8080 } } }] },
+    ),
   );
+  const gatewayTerms = made(
+    (from, tls) => ({ allowedListeners: { namespaces: { from } }, tls }),
+    pick('All', 'All', 'Same', 'None'),
+    pick(
+      undefined,
+      { frontend: { default: { validation: caRefs('ca') } } },
+      { backend: { clientCertificateRef: { name: 'tls' } } },
+    ),
+  );
+  const age = pick({}, { creationTimestamp: '2020-01-01T00:00:00Z' });
+  const bothPorts = ['TCP', 'UDP'].map((protocol) => ({ name: protocol, protocol, port: 8080 }));
   const health = pick({}, { ready: false }, { ready: false, serving: true, terminating: true });
   const features = pick(
     {},
@@ -62,11 +94,29 @@ function events(pairs) {
   const object = fc.oneof(
     pick(gatewayClass(), gatewayClass(), gatewayClass(), gatewayClass('plimsoll', { controllerName: 'other' })),
     made(namespace, space, pick({ team: 'web' }, {})),
-    { weight: 2, arbitrary: made(gateway, key('g', 'h'), listeners) },
+    { weight: 2, arbitrary: made(gateway, key('g', 'h'), listeners, gatewayTerms) },
     {
-      weight: 3,
+      weight: 2,
       arbitrary: made(
-        (k, parentRefs, hostnames, rules) => route(k, { parentRefs, hostnames, rules }),
+        listenerSet,
+        key('g', 'h'),
+        listeners,
+        age,
+        pick({ namespace: 'shop', name: 'g' }, { name: 'h' }),
+      ),
+    },
+    made(
+      tlsPolicy,
+      key('p', 'q'),
+      made((name, sectionName) => ({ name, sectionName }), serviceName, pick(undefined, 'http')),
+      pick(caRefs('ca'), { wellKnownCACertificates: 'System' }),
+    ),
+    made(authority, key('ca'), pick(pairs[0].cert, pairs[1].cert, '')),
+    {
+      weight: 5,
+      arbitrary: made(
+        (kind, k, parentRefs, hostnames, rules) => routeOf(kind, k, { parentRefs, hostnames, rules }),
+        pick('HTTPRoute', ...ROUTE_KINDS),
         key('r', 's'),
         few(parentRef, 1),
         pick([], ['x.a.com']),
@@ -75,7 +125,11 @@ function events(pairs) {
     },
     {
       weight: 2,
-      arbitrary: made(service, key('a', 'b'), pick({}, {}, { type: 'ExternalName' }, { ports: [{ port: 8080 }] })),
+      arbitrary: made(
+        service,
+        key('a', 'b'),
+        pick({}, {}, { type: 'ExternalName' }, { ports: [{ port: 8080 }] }, { ports: bothPorts }),
+      ),
     },
     {
       weight: 2,
@@ -88,18 +142,12 @@ function events(pairs) {
     },
     {
       weight: 2,
-      arbitrary: made(
-        policy,
-        key('p', 'q'),
-        few(serviceName, 1),
-        features,
-        pick({}, { creationTimestamp: '2020-01-01T00:00:00Z' }),
-      ),
+      arbitrary: made(policy, key('p', 'q'), few(serviceName, 1), features, age),
     },
     made(
       grant,
       key('g', 'h'),
-      pick('Gateway', 'HTTPRoute'),
+      pick('Gateway', 'ListenerSet', 'HTTPRoute', 'TCPRoute'),
       pick({ kind: 'Secret' }, { kind: 'Service' }, { kind: 'Service', name: 'a' }),
       space,
     ),
@@ -137,12 +185,17 @@ describe('Translator', () => {
 
   it('ends any sequence of events where a fresh build in another order does, and frees all that is deleted', async function () {
     this.timeout(120_000);
-    let withEndpoints = 0;
+    const reached = new Set();
+    // From a Gateway that works, so that even short histories get as far as its proxies.
+    const streams = ['TCP', 'UDP'].map((protocol) => ({ name: protocol, protocol, port: 53 }));
+    const passing = { name: 'TLS', protocol: 'TLS', port: 443, tls: { mode: 'Passthrough' } };
+    const host = gateway('g', [http(), passing, ...streams], { allowedListeners: { namespaces: { from: 'All' } } });
+    const start = [gatewayClass(), host, service('a'), service('b')].map(upsert);
     const batches = fc.array(fc.array(events(pairs), { maxLength: 12, size: 'max' }), { minLength: 4, maxLength: 14 });
     const property = fc.property(batches, (history) => {
       const world = new World({ inCluster: true });
       const latest = new Map();
-      for (const batch of history) {
+      for (const batch of [start, ...history]) {
         world.apply(batch);
         for (const input of batch) latest.set(`${input.kind} ${input.key}`, input);
         const fresh = new World({ inCluster: true });
@@ -151,14 +204,17 @@ describe('Translator', () => {
         expect(world.translator.cost.entries).to.equal(fresh.translator.cost.entries);
 
         for (const { routes, listeners, backendClusters, secrets } of world.states.values()) {
-          const used = [...routes.values()].flatMap(({ rules }) =>
-            rules.flatMap(({ backends }) => backends.flatMap(({ cluster }) => cluster ?? [])),
-          );
+          const used = [...routes.values()].flatMap(({ rules }) => rules.flatMap(clustersOf));
           expect(new Set(backendClusters.keys())).to.eql(new Set(used));
           expect(new Set(secrets.keys())).to.eql(
-            new Set([...listeners.values()].flatMap(({ certificates }) => certificates ?? [])),
+            new Set(
+              [...listeners.values()].flatMap((it) => [it.certificates ?? [], it.backendCertificate ?? []].flat()),
+            ),
           );
-          if ([...backendClusters.values()].some(({ endpoints }) => endpoints.length > 0)) withEndpoints++;
+          if ([...backendClusters.values()].some(({ endpoints }) => endpoints.length > 0)) reached.add('endpoints');
+          if ([...backendClusters.values()].some(({ tls }) => tls)) reached.add('backend TLS');
+          if ([...listeners.keys()].some((name) => name.split('/').length > 3)) reached.add('ListenerSet');
+          for (const name of routes.keys()) reached.add(name.split('/')[0]);
         }
       }
       world.apply([...latest.values()].map(({ kind, key }) => ({ kind, key })));
@@ -166,7 +222,12 @@ describe('Translator', () => {
       expect(outcome(world)).to.equal(outcome(new World()));
     });
     await fc.assert(property, { numRuns: 300 });
-    expect(withEndpoints, 'histories that reached the last stage').to.be.above(0);
+    expect(reached, 'what the histories brought to a proxy').to.have.all.keys(
+      'endpoints',
+      'backend TLS',
+      'ListenerSet',
+      ...ROUTE_KINDS,
+    );
   });
 
   it('does as much work for one change among 5,000 routes as among 50, and builds in linear work', () => {

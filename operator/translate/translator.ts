@@ -3,7 +3,7 @@ import type { Fault, Table } from './graph.ts';
 import { Model, splitKey } from './model.ts';
 import { essentials } from './resources.ts';
 import { createStages, type AnyStage } from './stages.ts';
-import type { Input, Kind, ObjectKey, Translation } from './translation.ts';
+import type { Input, Kind, ObjectKey, OnDemandKind, Translation } from './translation.ts';
 
 /** Returns what changed in a table since the last call, in key order. */
 type ChangeFeed<V> = () => [key: string, value: V | undefined][];
@@ -37,7 +37,7 @@ function outputOf(model: Model): () => Omit<Translation, 'faults'> {
   const plans = changesOf(model.plans);
   const deltas = deltasOf(model);
   const statuses = changesOf(model.statuses);
-  const wanted = changesOf(model.wantedSecrets);
+  const wanted = changesOf(model.wanted);
   return () => ({
     plans: new Map(plans()),
     deltas: deltas(),
@@ -45,7 +45,10 @@ function outputOf(model: Model): () => Omit<Translation, 'faults'> {
       const [kind, key] = splitKey(id);
       return { kind: kind as Kind, key, ...outcome };
     }),
-    wanted: wanted().map(([key, value]) => ({ kind: 'Secret', key, wanted: value === true })),
+    wanted: wanted().map(([id, value]) => {
+      const [kind, key] = splitKey(id);
+      return { kind: kind as OnDemandKind, key, wanted: value === true };
+    }),
   });
 }
 
@@ -74,6 +77,7 @@ export class Translator {
   apply(inputs: readonly Input[]): Translation {
     for (const input of inputs) {
       if (input.kind === 'DataPlane') this.#model.dataPlanes.set(input.key, input.value);
+      else if (input.kind === 'Schema') this.#model.schemas.set(input.key, input.value);
       else (this.#model.objects[input.kind] as Table<unknown>).set(input.key, input.value && essentials(input.value));
     }
     const faults: Fault[] = [];

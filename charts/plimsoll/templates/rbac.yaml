@@ -11,20 +11,44 @@ metadata:
 rules:
   # Translation and status.
   - apiGroups: [gateway.networking.k8s.io]
-    resources: [gatewayclasses, gateways, httproutes, backendlbpolicies]
+    resources:
+      - gatewayclasses
+      - gateways
+      - listenersets
+      - httproutes
+      - grpcroutes
+      - tlsroutes
+      - tcproutes
+      - udproutes
+      - backendlbpolicies
+      - backendtlspolicies
     verbs: [get, list, watch]
   - apiGroups: [gateway.networking.k8s.io]
     resources: [referencegrants]
     verbs: [list, watch]
   - apiGroups: [gateway.networking.k8s.io]
-    resources: [gatewayclasses/status, gateways/status, httproutes/status, backendlbpolicies/status]
+    resources:
+      - gatewayclasses/status
+      - gateways/status
+      - listenersets/status
+      - httproutes/status
+      - grpcroutes/status
+      - tlsroutes/status
+      - tcproutes/status
+      - udproutes/status
+      - backendlbpolicies/status
+      - backendtlspolicies/status
     verbs: [patch]
   - apiGroups: ['']
     resources: [namespaces]
     verbs: [list, watch]
   - apiGroups: ['']
-    resources: [secrets]
+    resources: [secrets, configmaps]
     verbs: [get, list, watch]
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    resourceNames: [httproutes.gateway.networking.k8s.io]
+    verbs: [list, watch]
   - apiGroups: [discovery.k8s.io]
     resources: [endpointslices]
     verbs: [list, watch]

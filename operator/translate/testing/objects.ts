@@ -46,6 +46,27 @@ export function route(key, spec = {}, metadata = {}) {
   );
 }
 
+export function routeOf(kind, key, spec = {}) {
+  return { ...route(key, spec), kind };
+}
+
+export function listenerSet(key, listeners, metadata = {}, parentRef = { namespace: 'shop', name: 'public' }) {
+  return object('ListenerSet', key, { spec: { parentRef, listeners } }, metadata);
+}
+
+export function caRefs(...names) {
+  return { caCertificateRefs: names.map((name) => ({ group: '', kind: 'ConfigMap', name })) };
+}
+
+export function tlsPolicy(key, target, validation = caRefs('ca')) {
+  const targetRefs = [{ group: '', kind: 'Service', ...target }];
+  return object('BackendTLSPolicy', key, { spec: { targetRefs, validation: { hostname: 'a.com', ...validation } } });
+}
+
+export function authority(key, pem) {
+  return object('ConfigMap', key, { data: { 'ca.crt': pem } });
+}
+
 export function service(key, spec = {}) {
   return object('Service', key, { spec: { ports: [{ name: 'http', port: 8080 }], ...spec } });
 }

@@ -26,7 +26,7 @@ export class World {
       update(this.statuses, `${kind} ${key}`, status);
       update(this.causes, `${kind} ${key}`, causes);
     }
-    for (const { key, wanted } of translation.wanted) this.wanted[wanted ? 'add' : 'delete'](key);
+    for (const { kind, key, wanted } of translation.wanted) this.wanted[wanted ? 'add' : 'delete'](`${kind} ${key}`);
     for (const [key, delta] of translation.deltas) {
       const state = this.config(key);
       state.apply({ version: '', full: false, delta });

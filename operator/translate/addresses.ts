@@ -1,0 +1,41 @@
+import type { IGatewaySpecAddress } from '@kubernetes-models/gateway-api/gateway.networking.k8s.io/v1/GatewaySpecAddress';
+import { BlockList, isIP, SocketAddress } from 'node:net';
+import { combine, Refusal } from './conditions.ts';
+
+/** Unspecified, loopback, link-local, multicast and broadcast addresses, which no Service can have. */
+const UNASSIGNABLE = new BlockList();
+for (const range of [
+  '0.0.0.0/8',
+  '127.0.0.0/8',
+  '169.254.0.0/16',
+  '224.0.0.0/4',
+  '255.255.255.255/32',
+  '::/127',
+  'fe80::/10',
+  'ff00::/8',
+]) {
+  const [network = '', bits] = range.split('/');
+  UNASSIGNABLE.addSubnet(network, Number(bits), familyOf(network));
+}
+
+function familyOf(address: string): 'ipv4' | 'ipv6' {
+  return isIP(address) === 6 ? 'ipv6' : 'ipv4';
+}
+
+/** A Service can ask for one address, so the first that could work is taken. An entry without a value asks for none. */
+export function chooseAddress(entries: readonly IGatewaySpecAddress[] = []): { address?: string; unusable?: Refusal } {
+  const values = entries.flatMap(({ type = 'IPAddress', value }) => (type === 'IPAddress' && value ? value : []));
+  const assignable = values.filter((value) => isIP(value) && !UNASSIGNABLE.check(value, familyOf(value)));
+  const [chosen] = assignable;
+  const refusals = values
+    .filter((value) => value !== chosen)
+    .map((value) => {
+      const why = assignable.includes(value) ? 'a Gateway can ask for one address only' : 'no Service can have it';
+      return new Refusal('AddressNotUsable', `Address ${value} is not used, since ${why}; remove it.`);
+    });
+  return {
+    // In the form that the API server gives it back in.
+    address: chosen && new SocketAddress({ address: chosen, family: familyOf(chosen) }).address,
+    unusable: combine(refusals)?.at('spec', 'addresses'),
+  };
+}

@@ -1,0 +1,50 @@
+import type { IGRPCMethodMatch } from '@kubernetes-models/gateway-api/gateway.networking.k8s.io/v1/GRPCMethodMatch';
+import type { IGRPCRouteMatch } from '@kubernetes-models/gateway-api/gateway.networking.k8s.io/v1/GRPCRouteMatch';
+import { RE2JS } from 're2js';
+import type { Match } from '../../snapshot/types.ts';
+import type { Refusal } from './conditions.ts';
+import { ANY_TEXT, checkPattern, compileHeaders, widenPattern, type CompiledMatch } from './patterns.ts';
+import type { Resources } from './resources.ts';
+import type { RouteKind } from './route.ts';
+import { compileRule } from './rule.ts';
+
+type PathMatch = Pick<Match, 'path' | 'pathPattern'>;
+
+const EVERY_PATH: Match['path'] = { type: 'PathPrefix', value: '/' };
+
+/** A call's path is `/service/method`. Path precedence then gives gRPC's: service and method, service, method, none. */
+function exactPath({ service, method }: IGRPCMethodMatch): PathMatch {
+  if (!service) return { path: EVERY_PATH, ...(method && { pathPattern: `/[^/]+/${RE2JS.quote(method)}` }) };
+  // Protocol Buffers writes a full name with a leading dot, which no path has.
+  const prefix = `/${service.replace(/^\./, '')}`;
+  return { path: method ? { type: 'Exact', value: `${prefix}/${method}` } : { type: 'PathPrefix', value: prefix } };
+}
+
+function patternPath({ service, method }: IGRPCMethodMatch, refusals: Refusal[]): Required<PathMatch> {
+  const segments = [service, method].map((pattern) => {
+    if (!pattern) return ANY_TEXT;
+    // Each matches its whole segment anyway, and an anchor would not match in the middle of the path.
+    const bare = pattern.replace(/(?<=^|\||^\(\?[a-zA-Z]+\))\^|(?<!\\)\$(?=$|\|)/g, '');
+    const refusal = checkPattern(pattern) ?? checkPattern(`(?:${bare})`);
+    if (refusal) refusals.push(refusal);
+    return refusal ? widenPattern(pattern) : bare;
+  });
+  return { path: EVERY_PATH, pathPattern: segments.map((segment) => `/(?:${segment})`).join('') };
+}
+
+function compileMatch({ method = {}, headers }: IGRPCRouteMatch): CompiledMatch {
+  const refusals: Refusal[] = [];
+  const path = method.type === 'RegularExpression' ? patternPath(method, refusals) : exactPath(method);
+  const catchesAll = refusals.length > 0 && path.pathPattern === `/(?:${ANY_TEXT})`.repeat(2);
+  const match = { ...path, ...compileHeaders(headers, refusals) };
+  return catchesAll && !match.headers ? { refusals } : { match, refusals };
+}
+
+export const GRPC_ROUTE: RouteKind<Resources['GRPCRoute']['spec']> = {
+  kind: 'GRPCRoute',
+  transport: () => 'gRPC',
+  compileRules: ({ rules }, resolve) =>
+    (rules ?? []).map((rule) =>
+      compileRule(rule, (rule.matches?.length ? rule.matches : [{}]).map(compileMatch), resolve),
+    ),
+};

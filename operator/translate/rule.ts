@@ -1,0 +1,68 @@
+import type { IHTTPRouteRule } from '@kubernetes-models/gateway-api/gateway.networking.k8s.io/v1/HTTPRouteRule';
+import type { Backend, Rule } from '../../snapshot/types.ts';
+import { Refusal, refusalsAt } from './conditions.ts';
+import { compileFilters, type FilterContext } from './filters.ts';
+import type { CompiledMatch } from './patterns.ts';
+
+export interface CompiledRule {
+  /** Absent: nothing of it can be matched. */
+  readonly rule?: Rule;
+  /** Why it is not served as written. */
+  readonly unsupported: readonly Refusal[];
+  readonly unresolved: readonly Refusal[];
+}
+
+export type Resolver = FilterContext['resolve'];
+
+/** What the rules of all route kinds share. `written` is empty for a kind without matches. */
+export function compileRule(
+  spec: Pick<IHTTPRouteRule, 'filters' | 'backendRefs' | 'sessionPersistence'>,
+  written: readonly CompiledMatch[],
+  resolve: Resolver,
+  settings: Pick<Rule, 'retry' | 'timeouts'> = {},
+): CompiledRule {
+  const matches = written.flatMap(({ match }) => match ?? []);
+  const own = compileFilters(spec.filters, { matches, resolve });
+  const refs = (spec.backendRefs ?? []).map((ref) => ({
+    weight: ref.weight ?? 1,
+    destination: resolve(ref),
+    ...compileFilters(ref.filters, { matches, resolve }),
+  }));
+  const ofFilters = (kind: 'unsupported' | 'unresolved'): Refusal[] => [
+    ...own[kind],
+    ...refs.flatMap((ref, index) => ref[kind].map((refusal) => refusal.at('backendRefs', index))),
+  ];
+
+  const unresolved = [
+    ...refusalsAt(
+      ['backendRefs'],
+      refs.map(({ destination }) => destination),
+    ),
+    ...ofFilters('unresolved'),
+  ];
+  const unsupported = [
+    ...written.flatMap(({ refusals }, index) => refusals.map((refusal) => refusal.at('matches', index))),
+    ...ofFilters('unsupported'),
+  ];
+  if (spec.sessionPersistence) {
+    const message = "A rule's sessionPersistence is not supported; set it in a BackendLBPolicy.";
+    unsupported.push(new Refusal('UnsupportedValue', message, ['sessionPersistence']));
+  }
+
+  if (written.length > 0 && matches.length === 0) return { unsupported, unresolved };
+  if (unsupported.length > 0) return { rule: { matches, backends: [] }, unsupported, unresolved };
+  const backends = refs.map(({ weight, destination, filters }): Backend =>
+    destination instanceof Refusal ? { weight } : { ...destination, weight, ...(filters.length > 0 && { filters }) },
+  );
+  const rule = { matches, backends, ...(own.filters.length > 0 && { filters: own.filters }), ...settings };
+  return { rule, unsupported, unresolved };
+}
+
+/** Those that get its requests or copies of them. */
+export function clustersOf({ backends, filters = [] }: Rule): string[] {
+  const everyFilter = [...filters, ...backends.flatMap((backend) => backend.filters ?? [])];
+  return [
+    ...backends.flatMap(({ cluster }) => cluster ?? []),
+    ...everyFilter.flatMap((filter) => (filter.type === 'RequestMirror' ? filter.cluster : [])),
+  ];
+}
