@@ -13,5 +13,7 @@ export const UDP_IDLE_TIMEOUT_MS = 60_000;
 export const UDP_DRAIN_IDLE_MS = 1000;
 /** For one port of a replica. Each flow takes one of the 28,000 or so ports that Linux gives to outgoing sockets. */
 export const MAX_UDP_FLOWS = 16_384;
+/** A flow ends when this many endpoints have refused it, so that one datagram cannot tour a large, dead Service. */
+export const MAX_UDP_REFUSALS = 10;
 /** Datagrams are dropped while this much waits for a socket, as a full link would drop them. */
 export const MAX_UDP_QUEUE_BYTES = 256 * 1024;

@@ -54,10 +54,13 @@ export class Relay {
 
   #forward(from: Side, to: Side): void {
     const [source, sink] = [from.socket, to.socket];
+    const endUnlessReset = (error?: Error | null): void => {
+      if (!error) sink.end();
+    };
     const onEnd = (): void => {
       this.#isActive = true;
       // Node reports a reset that closely follows data as an ordinary end.
-      if (canProbe(from)) source.write('', (error) => void (error ?? sink.end()));
+      if (canProbe(from)) source.write('', endUnlessReset);
       else sink.end();
     };
     source.on('data', (chunk: Buffer) => {

@@ -29,7 +29,9 @@ export class TcpFlow {
     this.#listener = listener;
     this.#client = client;
     this.#onFinished = onFinished;
-    const onLost = (): void => void (this.#relay ?? this.destroy());
+    const onLost = (): void => {
+      if (!this.#relay) this.destroy();
+    };
     client.socket.on('error', onLost).on('close', onLost);
   }
 

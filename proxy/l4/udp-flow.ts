@@ -4,7 +4,7 @@ import type { KeySource } from '../balancing/strategies.ts';
 import { Placement } from '../pipeline/placement.ts';
 import { REPLIES } from '../pipeline/replies.ts';
 import { isOurOwnFault } from '../upstream/connecting.ts';
-import { MAX_UDP_QUEUE_BYTES } from './limits.ts';
+import { MAX_UDP_QUEUE_BYTES, MAX_UDP_REFUSALS } from './limits.ts';
 import { socketFor } from './udp-socket.ts';
 
 export interface FlowOwner {
@@ -90,6 +90,7 @@ export class UdpFlow {
     if (isOurOwnFault(error)) return this.#isConnected ? undefined : this.close();
     this.#disconnect();
     this.#placement.giveUpEndpoint();
-    this.place();
+    if (this.#placement.tried.length < MAX_UDP_REFUSALS) this.place();
+    else this.close();
   }
 }

@@ -1,5 +1,4 @@
 import type { RemoteInfo, Socket } from 'node:dgram';
-import { once } from 'node:events';
 import type { Split } from '../balancing/split.ts';
 import type { LiveSnapshot } from '../pipeline/live-snapshot.ts';
 import { canonicalAddress } from '../routing/client.ts';
@@ -24,7 +23,8 @@ export class UdpPort {
   #socket: Socket | undefined;
   #split: Split | undefined;
   #sweptAt = performance.now();
-  #isDraining = false;
+  /** Set while it drains. */
+  #onSilent: (() => void) | undefined;
 
   constructor(number: number, context: UdpContext) {
     this.#number = number;
@@ -44,7 +44,7 @@ export class UdpPort {
   }
 
   sweep(nowMs: number): void {
-    const timeoutMs = this.#isDraining ? UDP_DRAIN_IDLE_MS : UDP_IDLE_TIMEOUT_MS;
+    const timeoutMs = this.#onSilent ? UDP_DRAIN_IDLE_MS : UDP_IDLE_TIMEOUT_MS;
     for (const flow of this.#flows.values()) {
       // What was active since the last sweep bears that sweep's time, however late this one is.
       const silentMs = this.#sweptAt - flow.activeAt;
@@ -52,23 +52,23 @@ export class UdpPort {
       else if (silentMs > 0) flow.forgetLatest();
     }
     this.#sweptAt = nowMs;
-    if (this.#isDraining && this.#flows.size === 0) this.#close();
+    if (this.#flows.size === 0) this.#onSilent?.();
   }
 
   /** Begins no more flows, and resolves when the last has fallen silent or was cut at the deadline. */
   async drain(deadlineMs: number): Promise<void> {
-    this.#isDraining = true;
     this.update();
-    if (this.#split && this.#flows.size > 0) {
-      await once(this.#socket!, 'close', { signal: AbortSignal.timeout(deadlineMs) }).catch(() => {});
-    }
-    this.#close();
-  }
-
-  #close(): void {
+    let deadline: NodeJS.Timeout | undefined;
+    await new Promise<void>((resolve) => {
+      this.#onSilent = resolve;
+      if (this.#split && this.#flows.size > 0) deadline = setTimeout(resolve, deadlineMs);
+      else resolve();
+    });
+    clearTimeout(deadline);
     for (const flow of this.#flows.values()) flow.close();
-    this.#socket?.close();
-    this.#socket = undefined;
+    // At shutdown it closes with its thread. Any sooner, and the kernel would deal the other workers' clients anew.
+    if (this.#context.snapshot.udpPorts.has(this.#number)) this.#socket!.unref();
+    else this.#socket!.close();
   }
 
   #receive(datagram: Buffer, client: RemoteInfo): void {
@@ -84,7 +84,7 @@ export class UdpPort {
   }
 
   #begin(id: string, client: RemoteInfo): UdpFlow | undefined {
-    if (!this.#split || this.#isDraining) return undefined;
+    if (!this.#split || this.#onSilent) return undefined;
     const flow: UdpFlow = new UdpFlow(streamKey(canonicalAddress(client.address)), this.#split, {
       onReply: (datagram) => {
         this.#noteActive(id, flow);

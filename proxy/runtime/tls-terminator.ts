@@ -42,7 +42,9 @@ export class TlsTerminator {
   /** If the handshake fails, the transport closes and there is no call. */
   accept(transport: Socket, onSecure: (socket: TLSSocket) => void): void {
     const ends = endsOf(transport);
-    const forget = (): void => void (this.#handshaking.get(ends) === conclude && this.#handshaking.delete(ends));
+    const forget = (): void => {
+      if (this.#handshaking.get(ends) === conclude) this.#handshaking.delete(ends);
+    };
     const conclude = (socket: TLSSocket): void => {
       forget();
       transport.off('close', forget);
