@@ -22,7 +22,7 @@ function valueTest({ type, value }: Pick<ValueMatch, 'type' | 'value'>): (actual
   return (actual) => actual !== undefined && pattern.matches(actual);
 }
 
-export function predicatesOf({ path, method, headers = [], queryParams = [] }: Match): Predicate[] {
+export function predicatesOf({ path, pathPattern, method, headers = [], queryParams = [] }: Match): Predicate[] {
   const predicates: Predicate[] = [];
   if (method !== undefined) predicates.push((request) => request.head.method === method);
   for (const { name, type, value } of headers) {
@@ -34,8 +34,9 @@ export function predicatesOf({ path, method, headers = [], queryParams = [] }: M
     const test = valueTest(parameter);
     predicates.push((request) => test(request.queryParameter(parameter.name)));
   }
-  if (path.type === 'RegularExpression') {
-    const test = valueTest({ type: path.type, value: path.value });
+  for (const value of [path.type === 'RegularExpression' ? path.value : undefined, pathPattern]) {
+    if (value === undefined) continue;
+    const test = valueTest({ type: 'RegularExpression', value });
     predicates.push((request) => test(request.path));
   }
   return predicates;
@@ -45,8 +46,13 @@ function compareText(a: string, b: string): number {
   return a < b ? -1 : Number(a > b);
 }
 
-function patternLength({ path }: Match): number {
-  return path.type === 'RegularExpression' ? path.value.length : 0;
+/** The oldest is first, then the first by name. */
+export function compareAge(a: Route, b: Route): number {
+  return compareText(a.createdAt ?? '~', b.createdAt ?? '~') || compareText(a.name, b.name);
+}
+
+function patternLength({ path, pathPattern = '' }: Match): number {
+  return path.type === 'RegularExpression' ? path.value.length : pathPattern.length;
 }
 
 /** Gateway API's precedence among matches of one hostname and path. Of two regular expressions, the longer is first. */
@@ -56,8 +62,7 @@ export function comparePrecedence<R>(a: Candidate<R>, b: Candidate<R>): number {
     Number(b.match.method !== undefined) - Number(a.match.method !== undefined) ||
     (b.match.headers?.length ?? 0) - (a.match.headers?.length ?? 0) ||
     (b.match.queryParams?.length ?? 0) - (a.match.queryParams?.length ?? 0) ||
-    compareText(a.route.createdAt ?? '~', b.route.createdAt ?? '~') ||
-    compareText(a.route.name, b.route.name) ||
+    compareAge(a.route, b.route) ||
     a.position - b.position
   );
 }
