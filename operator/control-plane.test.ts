@@ -26,6 +26,32 @@ describe('the control plane', () => {
   beforeEach(async () => ({ api } = bench = await Bench.start()));
   afterEach(() => bench.stop());
 
+  it('claims retries only while the HTTPRoute CRD has the field', async () => {
+    const install = (properties) => {
+      const spec = { properties: { rules: { items: { properties } } } };
+      api.put('customresourcedefinitions', {
+        metadata: { name: 'httproutes.gateway.networking.k8s.io' },
+        spec: { versions: [{ name: 'v1', schema: { openAPIV3Schema: { properties: { spec } } } }] },
+      });
+    };
+    const features = () => api.get('gatewayclasses', 'plimsoll').status?.supportedFeatures.map(({ name }) => name);
+    install({ matches: {} });
+    await (await bench.replica('a')).lead();
+    await until(features);
+    expect(features()).to.include('UDPRoute').and.not.include('HTTPRouteRetry');
+    install({ matches: {}, retry: {} });
+    await until(() => features().includes('HTTPRouteRetry'));
+  });
+
+  it('works with only some of the CRDs, and writes status in the version that is served', async () => {
+    for (const plural of ['listenersets', 'udproutes', 'backendtlspolicies']) api.absent.add(plural);
+    api.intercept = ({ path, plural }) => plural === 'tcproutes' && !path.includes('/v1alpha2/') && 404;
+    api.put('tcproutes', route('old'));
+    await (await bench.replica('a')).lead();
+    await until(() => api.get('tcproutes', 'shop/old').status);
+    expect(api.get('tcproutes', 'shop/old').status.parents[0].conditions[0].reason).to.equal('NotAllowedByListeners');
+  });
+
   it('fetches a Secret only while something references it', async () => {
     await putSecret('used');
     await putSecret('unused');

@@ -41,6 +41,21 @@ describe('plimsoll run', () => {
     serving = JSON.parse(/.*"serving"}/.exec(plimsoll.stderr)[0]);
   }
 
+  it("serves a TCPRoute on a ListenerSet's port, beside a route with retries", async () => {
+    const set = `---
+apiVersion: gateway.networking.k8s.io/v1
+kind: ListenerSet
+metadata: { name: extra }
+spec: { parentRef: { name: public }, listeners: [{ name: raw, protocol: TCP, port: ${otherPort} }] }
+`;
+    const host = `${gateway('public', port)}  allowedListeners: { namespaces: { from: Same } }\n`;
+    const raw = route('carts', ['extra, kind: ListenerSet'])
+      .replace('HTTPRoute', 'TCPRoute')
+      .replace('/v1', '/v1alpha2');
+    await start({ 'all.yaml': `${host}${set}${raw}${route()}      retry: { attempts: 2 }\n` });
+    expect([await answerOf(port), await answerOf(otherPort)]).to.eql(['orders', 'carts']);
+  });
+
   it('is ready and answers by the time that it logs its ports', async () => {
     await start({ 'all.yaml': gateway('public', port) + route() + policy() });
     expect(serving).to.deep.include({ address: '127.0.0.1', ports: [port] });

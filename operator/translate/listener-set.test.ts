@@ -35,6 +35,13 @@ describe('translating ListenerSets', () => {
     expect(served()).to.include('shop/public/shop/a/http');
   });
 
+  it('settles its conflicts anew when it moves to another Gateway', () => {
+    const other = { ...host([http({ port: 81 })]), metadata: { namespace: 'shop', name: 'other' } };
+    const world = worldOf(host(), other, listenerSet('s', [http()], {}, { name: 'other' }));
+    world.put(listenerSet('s', [http()]));
+    expect(summary(statusOf(world, 's').listeners[0]).Conflicted).to.equal('True/HostnameConflict');
+  });
+
   it("needs a grant of its own for a Secret, and does not take the Gateway's with it", async () => {
     const refs = [{ namespace: 'vault', name: 'tls' }];
     const set = listenerSet('s', [https(refs, { port: 444 })]);

@@ -5,7 +5,7 @@ import { Claims, claimsOf, findConflicts, type Claim } from './conflicts.ts';
 import { dataPlaneOf, listenerStatuses, whyProxiesPending } from './gateway-status.ts';
 import type { GatewayTls } from './gateway-tls.ts';
 import { checkListeners, type ListenerOwner } from './listeners.ts';
-import type { Model } from './model.ts';
+import { joinKey, type Model } from './model.ts';
 import { admitsNamespace } from './namespaces.ts';
 import { blame, publishParent, type ListenerReport } from './parent.ts';
 import { GATEWAY_GROUP, type Metadata, type Resources } from './resources.ts';
@@ -71,7 +71,7 @@ export function admitListenerSet(model: Model, key: string, set: Resources['List
 export function settleConflicts(model: Model, gateway: string): void {
   const held = new Claims(model.hosts.get(gateway)?.claims.map((it) => ({ ...it, name: `${it.name} of the Gateway` })));
   for (const { key, claims } of model.setCandidates.members(gateway).toSorted((a, b) => (a.rank < b.rank ? -1 : 1))) {
-    model.setConflicts.put(key, findConflicts(claims, held));
+    model.setConflicts.put(joinKey(gateway, key), findConflicts(claims, held));
     // One with a broken certificate keeps its claim, so that no other namespace can take over its hostname.
     for (const claim of claims.filter((it) => !held.conflictOf(it))) {
       held.add({ ...claim, name: `${claim.name} of ListenerSet ${key}` });
@@ -87,7 +87,7 @@ export function translateListenerSet(model: Model, key: string, { set, gateway, 
     kind: 'ListenerSet',
     metadata,
     listeners: refusal ? [] : spec.listeners,
-    conflicts: model.setConflicts.get(key) ?? [],
+    conflicts: model.setConflicts.get(joinKey(gateway, key)) ?? [],
     tls: host.tls,
   };
   const checked = checkListeners(model, owner);

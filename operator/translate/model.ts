@@ -90,7 +90,7 @@ export class Model {
   readonly admissions = new Table<Admission>();
   /** By Gateway. */
   readonly setCandidates = new Groups<SetCandidate>();
-  /** By ListenerSet, for each of its listeners. */
+  /** Gateway, ListenerSet. For each of the set's listeners. */
   readonly setConflicts = new Table<readonly (Refusal | undefined)[]>();
   readonly listenerSetReports = new Table<ListenerSetReport>();
   /** The accepted ListenerSets, by Gateway. */
