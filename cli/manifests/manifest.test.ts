@@ -125,6 +125,10 @@ describe('reading manifests', () => {
     [route().replace('HTTPRoute', 'HttpRoute'), '3: error: kind: HttpRoute is no kind; did you mean HTTPRoute?'],
     [route().replace('networking', 'netwroking'), '2: error: apiVersion: '],
     [route().replace('kind: HTTPRoute\n', ''), '2: error: kind: is required'],
+    [
+      `${route().replace('HTTPRoute', 'TLSRoute')}  hostnames: [${'a,'.repeat(1025)}]`,
+      '12: error: spec.hostnames: must have at most 1024',
+    ],
     [route().replace('HTTPRoute', 'TCPRoute').replace('/v1', '/v1beta1'), '2: error: apiVersion: '],
     [gateway('a', 53, 'a.com').replace('HTTP', 'UDP'), '12: error: spec.listeners[0].hostname: means nothing'],
     [route().replace('[{ name: public }]', '{ name: public }'), '7: error: spec.parentRefs: must be a list'],

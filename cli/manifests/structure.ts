@@ -22,13 +22,12 @@ import { isRecord } from './shape.ts';
 type Model = { readonly apiVersion: string } & (new (data: never) => { validate(): void });
 
 /** The stream routes' are of v1alpha2, which admits all that later versions do. */
-const MODELS: Readonly<Record<Exclude<Kind, 'BackendLBPolicy'>, Model>> = {
+const MODELS: Readonly<Record<Exclude<Kind, 'BackendLBPolicy' | 'TLSRoute'>, Model>> = {
   GatewayClass,
   Gateway,
   ListenerSet,
   HTTPRoute,
   GRPCRoute,
-  TLSRoute,
   TCPRoute,
   UDPRoute,
   BackendTLSPolicy,
@@ -68,7 +67,21 @@ function modelErrors(model: Model, object: object): ErrorObject[] {
   }
 }
 
+/** Gateway API 1.6 raised this bound from the 16 that the model knows. */
+const MAX_TLS_HOSTNAMES = 1024;
+
+function tlsRouteErrors(object: Record<string, unknown>): ErrorObject[] {
+  return modelErrors(TLSRoute, { ...object, apiVersion: TLSRoute.apiVersion }).flatMap((error) => {
+    if (error.keyword !== 'maxItems' || error.instancePath !== '/spec/hostnames') return [error];
+    const { hostnames } = object.spec as { hostnames: unknown[] };
+    return hostnames.length > MAX_TLS_HOSTNAMES
+      ? [{ ...error, message: `must have at most ${MAX_TLS_HOSTNAMES}` }]
+      : [];
+  });
+}
+
 function schemaErrors(kind: Kind, object: Record<string, unknown>): ErrorObject[] {
+  if (kind === 'TLSRoute') return tlsRouteErrors(object);
   if (kind !== 'BackendLBPolicy') return modelErrors(MODELS[kind], { ...object, apiVersion: MODELS[kind].apiVersion });
   validatePolicySchema ??= new Ajv({
     allErrors: true,
