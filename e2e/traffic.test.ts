@@ -11,6 +11,7 @@ import {
   get,
   kubectl,
   podsOf,
+  replacePods,
   rolledOut,
   withPortForward,
 } from './support/kubectl.ts';
@@ -141,31 +142,15 @@ describe('the examples, on real pods behind two proxies', () => {
     }
     const longest = (journeys) => Math.max(...journeys.map((journey) => journey.length));
 
-    async function replaced(deployment, action) {
-      const before = await podsOf(namespace, deployment);
-      await action();
-      await kubectl(
-        'wait',
-        '-n',
-        namespace,
-        '--for=delete',
-        '--timeout=3m',
-        ...before.map(({ name }) => `pod/${name}`),
-      );
-      await rolledOut(namespace, deployment);
-    }
-    const restart = (deployment) =>
-      replaced(deployment, () => kubectl('rollout', 'restart', '-n', namespace, `deployment/${deployment}`));
-
     it('through a rollout of the backend, and no client returns to a pod that it left', async () => {
-      for (const journey of await journeysDuring(() => restart('orders-service'))) {
+      for (const journey of await journeysDuring(() => replacePods(namespace, 'orders-service'))) {
         expect(journey).to.have.length.within(2, 3);
         expect([...new Set(journey)]).to.eql(journey);
       }
     });
 
     it('or session through a rollout of the proxies', async () => {
-      expect(longest(await journeysDuring(() => restart(PROXIES)))).to.equal(1);
+      expect(longest(await journeysDuring(() => replacePods(namespace, PROXIES)))).to.equal(1);
     });
 
     it('or session through 100 route edits', async () => {
@@ -191,7 +176,8 @@ describe('the examples, on real pods behind two proxies', () => {
     });
 
     it('or session through a helm upgrade that replaces operators and proxies', async () => {
-      const upgrade = () => replaced(PROXIES, () => upgradeRelease({ dataplane: { config: { workers: 2 } } }));
+      const upgrade = () =>
+        replacePods(namespace, PROXIES, () => upgradeRelease({ dataplane: { config: { workers: 2 } } }));
       expect(longest(await journeysDuring(upgrade))).to.equal(1);
     });
   });

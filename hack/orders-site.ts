@@ -8,11 +8,14 @@ export interface Endpoints {
   readonly port: number;
 }
 
-/** Writes a Gateway on `port` that routes everything to the orders Service. Returns its paths, the policy's too. */
-export function writeOrdersSite(folder: string, port: number, endpoints: Endpoints): string[] {
+/**
+ * Writes a Gateway on `port` that routes everything to the orders Service, and returns the paths to serve.
+ * Its policy has these `features`, or else is the example's.
+ */
+export function writeOrdersSite(folder: string, port: number, endpoints: Endpoints, features?: object): string[] {
   const namespace = 'nantian-demo';
   const service = 'orders-service';
-  const items = [
+  const items: object[] = [
     {
       apiVersion: 'gateway.networking.k8s.io/v1',
       kind: 'Gateway',
@@ -40,7 +43,16 @@ export function writeOrdersSite(folder: string, port: number, endpoints: Endpoin
       endpoints: endpoints.addresses.map((address) => ({ addresses: [address] })),
     },
   ];
+  if (features) {
+    const spec = { targetRefs: [{ kind: 'Service', name: service }], ...features };
+    items.push({
+      apiVersion: 'gateway.networking.k8s.io/v1alpha2',
+      kind: 'BackendLBPolicy',
+      metadata: { namespace, name: 'orders' },
+      spec,
+    });
+  }
   const site = join(folder, 'site.json');
   writeFileSync(site, JSON.stringify({ apiVersion: 'v1', kind: 'List', items }, null, 2));
-  return [site, POLICY];
+  return features ? [site] : [site, POLICY];
 }

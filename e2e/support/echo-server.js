@@ -44,6 +44,7 @@ const echo = createServer({ keepAliveTimeout: 600_000 }, (request, response) => 
 const commands = {
   '/release': () => held.splice(0).forEach((reply) => reply()),
   '/reset': () => Object.assign(stats, { requests: 0, peak: stats.inFlight }),
+  '/leave': leave,
   '/ready': () => (ready = true),
   '/unready': () => (ready = false),
 };
@@ -57,14 +58,16 @@ const control = createServer((request, response) => {
 echo.listen(8080, () => control.listen(8081));
 
 // As a good application does: serve on for a while, then fail the readiness probe and leave once requests have ceased.
+function leave() {
+  ready = false;
+  let seen = stats.requests;
+  setInterval(() => {
+    if (stats.requests === seen) echo.close(() => process.exit());
+    seen = stats.requests;
+  }, 1500);
+}
+
 process.on('SIGTERM', () => {
   stopping = true;
-  setTimeout(() => {
-    ready = false;
-    let seen = stats.requests;
-    setInterval(() => {
-      if (stats.requests === seen) echo.close(() => process.exit());
-      seen = stats.requests;
-    }, 1500);
-  }, DRAIN_SECONDS * 1000);
+  setTimeout(leave, DRAIN_SECONDS * 1000);
 });

@@ -67,6 +67,18 @@ export async function podsOf(namespace: string, deployment: string): Promise<Pod
     .map((pod: any) => ({ name: pod.metadata.name, ip: pod.status.podIP }));
 }
 
+/** Returns once every pod of the Deployment has gone, and others have taken over. By default it restarts them. */
+export async function replacePods(
+  namespace: string,
+  deployment: string,
+  action: () => Promise<unknown> = () => kubectl('rollout', 'restart', '-n', namespace, `deployment/${deployment}`),
+) {
+  const before = await podsOf(namespace, deployment);
+  await action();
+  await kubectl('wait', '-n', namespace, '--for=delete', '--timeout=3m', ...before.map(({ name }) => `pod/${name}`));
+  await rolledOut(namespace, deployment);
+}
+
 /** Calls `use` with a local `http://` origin that leads to this port of `pod/name`, `deployment/name` or the like. */
 export async function withPortForward<T>(
   { namespace, target, port }: { namespace: string; target: string; port: number },

@@ -20,11 +20,19 @@ export interface LoadReport {
   journeys: string[][];
 }
 
+export interface Progress {
+  report: LoadReport;
+  everyClientSends(): Promise<void>;
+}
+
 /** Ends the load of a test that timed out. */
 const LONGEST_MS = 600_000;
 
 /** Runs `during` under steady load on the echo backend. Every client sends requests before and after it, too. */
-export async function underLoad(options: LoadOptions, during: () => Promise<unknown>): Promise<LoadReport> {
+export async function underLoad(
+  options: LoadOptions,
+  during: (progress: Progress) => Promise<unknown>,
+): Promise<LoadReport> {
   const { url, clients = 10, perSecond = 100, keepAlive, request } = options;
   const report: LoadReport = { succeeded: 0, failures: [], journeys: Array.from({ length: clients }, () => []) };
   const finished = report.journeys.map(() => 0);
@@ -61,7 +69,7 @@ export async function underLoad(options: LoadOptions, during: () => Promise<unkn
   const visits = report.journeys.map(visit);
   try {
     await everyClientSends();
-    await during();
+    await during({ report, everyClientSends });
     await everyClientSends();
   } finally {
     deadline = 0;

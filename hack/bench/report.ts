@@ -10,7 +10,7 @@ function whole(value: number): string {
   return Math.round(value).toLocaleString('en');
 }
 
-function markdownTable(head: readonly string[], rows: readonly string[][]): string {
+export function markdownTable(head: readonly string[], rows: readonly string[][]): string {
   const widths = head.map((title, column) => Math.max(title.length, ...rows.map((row) => row[column]!.length)));
   return [head, widths.map((width) => '-'.repeat(width)), ...rows]
     .map((cells) => `| ${cells.map((cell, column) => cell.padEnd(widths[column]!)).join(' | ')} |`)
