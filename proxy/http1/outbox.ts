@@ -33,8 +33,9 @@ export class Outbox {
     return this.socket.writableLength > 0 && this.socket.writableNeedDrain;
   }
 
+  /** TLS reports a write done only in the loop's next turn, by when its answer may have come. */
   get empty(): boolean {
-    return this.text === '' && this.socket.writableLength === 0;
+    return this.text === '' && (this.socket.writableLength === 0 || ('encrypted' in this.socket && !this.congested));
   }
 
   write(text: string): void {

@@ -69,10 +69,12 @@ describe('HTTP/1.1 codecs between node:http peers', () => {
   });
 
   it('relay 100 Continue, and trailers both ways', async () => {
-    const backend = createServer(async (incoming, response) => {
-      response.write(await buffer(incoming));
-      response.addTrailers(incoming.trailers);
-      response.end();
+    const backend = createServer((incoming, response) => {
+      incoming.pipe(response, { end: false });
+      incoming.on('end', () => {
+        response.addTrailers(incoming.trailers);
+        response.end();
+      });
     });
     const outgoing = (await relayTo(backend)).open({ headers: { expect: '100-continue' } });
     await once(outgoing, 'continue');

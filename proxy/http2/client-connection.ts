@@ -11,7 +11,8 @@ import {
   MAX_STREAMS_TO_BACKEND,
   SESSION_OPTIONS,
 } from './limits.ts';
-import { ignore, nodeHttp2 } from './node-http2.ts';
+import { ignore, nodeHttp2, tearDown } from './node-http2.ts';
+import { Pulse } from './pulse.ts';
 
 const PROTOCOL_ERROR = 0x1;
 const REFUSED_STREAM = 0x7;
@@ -39,6 +40,7 @@ export class Http2ClientConnection implements UpstreamConnection, StreamCarrier 
   idleSince = 0;
   readonly #socket: Socket;
   readonly #session: ClientHttp2Session;
+  readonly #pulse: Pulse;
   readonly #owner: Http2ConnectionOwner;
   #sent = 0;
   #resets = 0;
@@ -54,6 +56,7 @@ export class Http2ClientConnection implements UpstreamConnection, StreamCarrier 
     this.#owner = owner;
     const session = nodeHttp2().connect(originOf(socket), { ...SESSION_OPTIONS, createConnection: () => socket });
     this.#session = session;
+    this.#pulse = new Pulse(session, socket, () => this.destroy());
     session.setLocalWindowSize(CONNECTION_WINDOW_BYTES);
     session.on('error', ignore);
     session.on('remoteSettings', ({ maxConcurrentStreams = Infinity }) => {
@@ -95,7 +98,12 @@ export class Http2ClientConnection implements UpstreamConnection, StreamCarrier 
   cancel(stream: ClientHttp2Stream): void {
     if (stream.closed) return void stream.destroy();
     if (++this.#resets >= MAX_RESETS_TO_BACKEND) this.#retired = true;
-    stream.close(CANCEL);
+    // If the response completes first, the stream closes only once it has been read.
+    stream.resume().close(CANCEL);
+  }
+
+  sweep(): void {
+    this.#pulse.check();
   }
 
   /** It takes no further exchange, and closes after the last. */
@@ -109,11 +117,7 @@ export class Http2ClientConnection implements UpstreamConnection, StreamCarrier 
     const unexpected = !this.#retired;
     this.#closed = this.#retired = true;
     this.#owner.onClosed(this, unexpected);
-    // Node may be in the middle of a frame, on this very stack.
-    setImmediate(() => {
-      this.#session.destroy();
-      this.#socket.destroy();
-    });
+    tearDown(this.#session, this.#socket, this.active > 0);
   }
 
   #failureOf({ id = Infinity, rstCode }: ClientHttp2Stream): UpstreamFailure {

@@ -34,6 +34,7 @@ export class ClientExchange implements Upstream {
       stream.on('drain', () => this.#handler?.onUpstreamDrain());
     }
     this.#watchForEnd();
+    stream.on('end', () => this.#onEnd());
     stream.on('headers', (...block: HeaderBlock) => this.#onHead(block));
     stream.on('response', (...block: HeaderBlock) => {
       this.#readBody();
@@ -101,12 +102,12 @@ export class ClientExchange implements Upstream {
       if (this.#handler?.onResponseData(chunk) === false && this.#handler && !this.#whole) stream.pause();
     });
     stream.on('trailers', (...[, , raw]: HeaderBlock) => (this.#trailers = readFields(raw!)));
-    stream.on('end', () => {
-      if (!this.#whole) return;
-      // An early response makes the rest of the request needless.
-      if (!stream.writableFinished) this.#carrier.cancel(stream);
-      this.#release()?.onResponseEnd(this.#trailers);
-    });
+  }
+
+  #onEnd(): void {
+    // The rest of the request is needless now, and Node would keep the stream until it had been sent.
+    if (!this.#stream.writableFinished) this.#carrier.cancel(this.#stream);
+    if (this.#whole) this.#release()?.onResponseEnd(this.#trailers);
   }
 
   /** Ends the exchange, and returns the handler that it had. */

@@ -1,4 +1,5 @@
 import type * as Http2 from 'node:http2';
+import type { Socket } from 'node:net';
 
 /** Loaded at first use, so that a worker that speaks only HTTP/1.1 does not hold it in memory. */
 export function nodeHttp2(): typeof Http2 {
@@ -7,3 +8,14 @@ export function nodeHttp2(): typeof Http2 {
 
 /** For `error` events, each of which is followed by a `close`. */
 export function ignore(): void {}
+
+/**
+ * Closes a connection and resets its streams. Node can crash if a TLS socket is destroyed under a live session, so the
+ * session goes first, and on a stack of its own, since Node may be in the middle of a frame.
+ */
+export function tearDown(session: Http2.Http2Session, socket: Socket, hasStreams: boolean): void {
+  setImmediate(() => {
+    session.destroy(hasStreams ? new Error('the connection was cut') : undefined);
+    socket.destroy();
+  });
+}

@@ -4,7 +4,8 @@ import type { ExchangeFactory, Peer } from '../exchange.ts';
 import { ClientTimeouts, type Awaited } from '../http1/client-timeouts.ts';
 import type { HeaderBlock } from './heads.ts';
 import { CONNECTION_WINDOW_BYTES, RESET_BURST, RESETS_PER_SECOND, SESSION_OPTIONS } from './limits.ts';
-import { ignore, nodeHttp2 } from './node-http2.ts';
+import { ignore, nodeHttp2, tearDown } from './node-http2.ts';
+import { Pulse } from './pulse.ts';
 import { ServerExchange } from './server-exchange.ts';
 
 const OPTIONS = { ...SESSION_OPTIONS, streamResetBurst: RESET_BURST, streamResetRate: RESETS_PER_SECOND };
@@ -15,10 +16,12 @@ export class Http2ServerConnection {
   readonly #peer: Peer;
   readonly #createExchange: ExchangeFactory;
   readonly #session: ServerHttp2Session;
+  readonly #pulse: Pulse;
   readonly #exchanges = new Set<ServerExchange>();
   readonly #timeouts = new ClientTimeouts();
   #used = false;
   #draining = false;
+  #destroyed = false;
   #bytesRead = 0;
 
   /** The socket is not flowing, and whatever was read from it has been put back. */
@@ -27,6 +30,7 @@ export class Http2ServerConnection {
     this.#peer = peer;
     this.#createExchange = createExchange;
     this.#session = nodeHttp2().performServerHandshake(socket, OPTIONS);
+    this.#pulse = new Pulse(this.#session, socket, () => this.destroy());
     this.#session.setLocalWindowSize(CONNECTION_WINDOW_BYTES);
     this.#session.on('error', ignore);
     this.#session.on('stream', (stream, ...block: HeaderBlock) => this.#onStream(stream, block));
@@ -46,7 +50,8 @@ export class Http2ServerConnection {
 
   /** Closes now. The exchanges in progress are cut, and their handlers hear `onClientAbort`. */
   destroy(): void {
-    this.#socket.destroy();
+    this.#destroyed = true;
+    tearDown(this.#session, this.#socket, this.#exchanges.size > 0);
     for (const exchange of this.#exchanges) exchange.onLost();
   }
 
@@ -54,6 +59,7 @@ export class Http2ServerConnection {
   sweep(nowMs: number): void {
     for (const exchange of this.#exchanges) exchange.sweep(nowMs);
     const awaited = this.#awaited();
+    if (awaited === 'nothing' || awaited === 'reader') this.#pulse.check();
     if (awaited === 'close' && this.#socket.bytesRead !== this.#bytesRead) {
       this.#bytesRead = this.#socket.bytesRead;
       this.#timeouts.noteProgress();
@@ -65,7 +71,7 @@ export class Http2ServerConnection {
 
   #onStream(stream: ServerHttp2Stream, block: HeaderBlock): void {
     stream.on('error', ignore);
-    if (stream.closed || this.#socket.destroyed) return void stream.destroy();
+    if (stream.closed || this.#destroyed) return void stream.destroy();
     if (this.#draining && !this.#used) setImmediate(() => this.#session.close());
     this.#used = true;
     this.#timeouts.noteProgress();

@@ -21,7 +21,7 @@ import type { LiveMirror, LiveRule } from './live-rule.ts';
 import type { LiveSnapshot } from './live-snapshot.ts';
 import { Mirror } from './mirror.ts';
 import { CONNECT_BUDGET_MS, Placement } from './placement.ts';
-import { isGrpc, grpcReplyHead, REPLIES, replyHead, type Reply } from './replies.ts';
+import { isGrpc, grpcReplyHead, grpcTrailers, REPLIES, replyHead, type Reply } from './replies.ts';
 import { RequestBody } from './request-body.ts';
 import { isSafeToRepeat, retryDelayMs, type Failure } from './retries.ts';
 
@@ -52,6 +52,7 @@ export class Flow implements RequestHandler, ResponseHandler, ConnectionUser {
   #filters: FilterChain | undefined = undefined;
   #pool: Pool | undefined = undefined;
   #upstream: Upstream | undefined = undefined;
+  #response: ResponseHead | undefined = undefined;
   #phase: 'requesting' | 'responding' | 'tunnel' | 'halfClosed' | 'finished' = 'requesting';
   #triedSince = 0;
   #deadline: NodeJS.Timeout | undefined = undefined;
@@ -117,6 +118,7 @@ export class Flow implements RequestHandler, ResponseHandler, ConnectionUser {
     if (head.status < 200 && head.status !== 101) return this.#downstream.head(head);
     if (this.#rule!.spec.retry?.codes.includes(head.status) && this.#retry()) return;
     this.#phase = head.status === 101 ? 'tunnel' : 'responding';
+    this.#response = head;
     this.#body.forget();
     if (head.status === 101) this.#clearTimers();
     this.#respond(head, true);
@@ -240,7 +242,10 @@ export class Flow implements RequestHandler, ResponseHandler, ConnectionUser {
     this.#endTry();
     if (this.#phase === 'requesting') return this.#reply(reply);
     this.#finish();
-    this.#downstream.abort();
+    // A gRPC client would report a reset as INTERNAL, and not know to try again.
+    const endsInStatus = this.#request.head.acceptsTrailers && isGrpc(this.#response!);
+    if (endsInStatus) this.#downstream.end(grpcTrailers(reply));
+    else this.#downstream.abort();
   }
 
   #reply(reply: Reply, request: RequestHead = this.#request.head): void {

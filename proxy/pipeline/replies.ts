@@ -1,4 +1,4 @@
-import type { RequestHead, ResponseHead } from '../exchange.ts';
+import type { Headers, RequestHead, ResponseHead } from '../exchange.ts';
 import { headerValue } from '../routing/request.ts';
 
 /** An answer that the proxy gives itself. Its text is fixed, so it can leak no address and echo no input. */
@@ -44,13 +44,23 @@ const GRPC_UNAVAILABLE = '14';
 /** INTERNAL, UNIMPLEMENTED and DEADLINE_EXCEEDED. */
 const GRPC_STATUSES: Readonly<Record<number, string>> = { 400: '13', 404: '12', 504: '4' };
 
-export function isGrpc({ headers }: RequestHead): boolean {
+export function isGrpc({ headers }: RequestHead | ResponseHead): boolean {
   return /^application\/grpc(?:$|[+;])/.test(headerValue(headers, 'content-type') ?? '');
 }
 
+export function grpcTrailers({ status, details, proxyStatus }: Reply): Headers {
+  return [
+    'grpc-status',
+    GRPC_STATUSES[status] ?? GRPC_UNAVAILABLE,
+    'grpc-message',
+    details,
+    'proxy-status',
+    proxyStatus,
+  ];
+}
+
 /** A response of trailers only, which is how gRPC reports an error. */
-export function grpcReplyHead({ status, details, proxyStatus }: Reply): ResponseHead {
-  const grpc = ['grpc-status', GRPC_STATUSES[status] ?? GRPC_UNAVAILABLE, 'grpc-message', details];
-  const headers = ['content-type', 'application/grpc', ...grpc, 'proxy-status', proxyStatus];
+export function grpcReplyHead(reply: Reply): ResponseHead {
+  const headers = ['content-type', 'application/grpc', ...grpcTrailers(reply)];
   return { status: 200, headers, bodyLength: 0, upgrade: undefined };
 }

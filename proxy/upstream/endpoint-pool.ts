@@ -17,6 +17,9 @@ export interface ConnectionUser {
 export interface Pool {
   readonly http2: boolean;
   readonly tls: TlsProfile | undefined;
+  readonly retired: boolean;
+  /** It needs its sweeps even if it is retired. */
+  readonly busy: boolean;
   /** A connection that can take an exchange now, and is to be given it at once. */
   takeIdle(): UpstreamConnection | undefined;
   /** Finds a connection that does not share the fate of one that was just lost. */

@@ -9,14 +9,15 @@ const KEEP_ALIVE_MARGIN_MS = 1000;
 
 export class Http1Pool implements Pool, ConnectionOwner {
   readonly http2 = false;
+  readonly busy = false;
   readonly tls: TlsProfile | undefined;
+  retired = false;
   readonly #endpoint: Endpoint;
   readonly #dialler: Dialler;
   /** The most recently used is last and is taken first, so that surplus ones age out. */
   #idle: ClientConnection[] = [];
   /** A clock that ticks with the sweeps, so that no request has to read the real one. */
   #sweptAt = performance.now();
-  #retired = false;
 
   constructor(endpoint: Endpoint, tls: TlsProfile | undefined, dialler: Dialler) {
     this.tls = tls;
@@ -42,7 +43,7 @@ export class Http1Pool implements Pool, ConnectionOwner {
 
   onIdle(connection: ClientConnection): void {
     connection.idleSince = this.#sweptAt;
-    if (this.#retired || this.#endpoint.gone) connection.destroy();
+    if (this.retired || this.#endpoint.gone) connection.destroy();
     else this.#idle.push(connection);
   }
 
@@ -60,7 +61,7 @@ export class Http1Pool implements Pool, ConnectionOwner {
   }
 
   retire(): void {
-    this.#retired = true;
+    this.retired = true;
     for (const connection of this.#idle.splice(0)) connection.destroy();
   }
 }

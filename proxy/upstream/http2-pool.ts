@@ -8,6 +8,7 @@ import { MAX_IDLE_MS, type ConnectFailure, type ConnectionUser, type Pool } from
 export class Http2Pool implements Pool, Http2ConnectionOwner {
   readonly http2 = true;
   readonly tls: TlsProfile | undefined;
+  retired = false;
   readonly #endpoint: Endpoint;
   readonly #dialler: Dialler;
   /** The oldest is filled first, so that surplus ones age out. */
@@ -18,12 +19,15 @@ export class Http2Pool implements Pool, Http2ConnectionOwner {
   /** Connections that are on their way, and how many of the waiting each is expected to take. */
   #opening = 0;
   #streamsEach = Number.MAX_SAFE_INTEGER;
-  #retired = false;
 
   constructor(endpoint: Endpoint, tls: TlsProfile | undefined, dialler: Dialler) {
     this.tls = tls;
     this.#endpoint = endpoint;
     this.#dialler = dialler;
+  }
+
+  get busy(): boolean {
+    return this.#ready.size > 0 || this.#opening > 0;
   }
 
   takeIdle(): Http2ClientConnection | undefined {
@@ -49,7 +53,7 @@ export class Http2Pool implements Pool, Http2ConnectionOwner {
     connection.idleSince = Infinity;
     this.#ready.add(connection);
     this.#serve();
-    if (this.#retired) connection.retire();
+    if (this.retired) connection.retire();
   }
 
   onClosed(connection: Http2ClientConnection, unexpected: boolean): void {
@@ -61,13 +65,14 @@ export class Http2Pool implements Pool, Http2ConnectionOwner {
 
   sweep(now: number): void {
     for (const connection of this.#ready) {
+      connection.sweep();
       connection.idleSince = connection.active > 0 ? Infinity : Math.min(connection.idleSince, now);
       if (now - connection.idleSince > MAX_IDLE_MS) connection.retire();
     }
   }
 
   retire(): void {
-    this.#retired = true;
+    this.retired = true;
     for (const connection of this.#ready) connection.retire();
   }
 

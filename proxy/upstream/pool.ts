@@ -21,7 +21,7 @@ export class Pools {
     const tls = this.tlsProfiles.of(endpoint.cluster, clientCertificate);
     let pools = this.#pools.get(endpoint);
     if (!pools) this.#pools.set(endpoint, (pools = []));
-    for (const pool of pools) if (pool.http2 === http2 && pool.tls === tls) return pool;
+    for (const pool of pools) if (pool.http2 === http2 && pool.tls === tls && !pool.retired) return pool;
     const pool = new (http2 ? Http2Pool : Http1Pool)(endpoint, tls, this.dialler);
     pools.push(pool);
     return pool;
@@ -29,13 +29,12 @@ export class Pools {
 
   sweep(now: number): void {
     for (const [endpoint, pools] of this.#pools) {
-      const current: Pool[] = [];
       for (const pool of pools) {
         pool.sweep(now);
-        if (this.#isCurrent(endpoint, pool)) current.push(pool);
-        else pool.retire();
+        if (!this.#isCurrent(endpoint, pool)) pool.retire();
       }
-      if (current.length > 0) this.#pools.set(endpoint, current);
+      const kept = pools.filter((pool) => !pool.retired || pool.busy);
+      if (kept.length > 0) this.#pools.set(endpoint, kept);
       else this.#pools.delete(endpoint);
     }
   }
