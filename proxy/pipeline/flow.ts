@@ -25,12 +25,10 @@ import { Mirror } from './mirror.ts';
 import { CONNECT_BUDGET_MS, Placement } from './placement.ts';
 import { isGrpc, grpcReplyHead, grpcTrailers, REPLIES, replyHead, type Reply } from './replies.ts';
 import { RequestBody } from './request-body.ts';
-import { isSafeToRepeat, retryDelayMs, type Failure } from './retries.ts';
+import { isSafeToRepeat, maxResends, retryDelayMs, type Failure } from './retries.ts';
 
 /** How long a request waits to hear of the endpoint that its young session names. */
 const SNAPSHOT_WAIT_MS = 500;
-/** A backend that replaces its HTTP/2 connections often may turn the same request away more than once. */
-const MAX_RESENDS_OF_UNSENT = 3;
 /** The longest delay that a timer can hold. */
 const MAX_TIMER_MS = 2 ** 31 - 1;
 
@@ -208,9 +206,7 @@ export class Flow implements RequestHandler, ResponseHandler, ConnectionUser {
   #onFailure(failure: Failure): void {
     this.#endTry();
     if (this.#body.replayable && isSafeToRepeat(this.#request.head.method, failure)) {
-      // A backend may close a pooled connection just as it is used. That is no retry, and needs no rule to allow it.
-      if (failure === 'unsent' && this.#resends < MAX_RESENDS_OF_UNSENT) return this.#resend();
-      if (failure === 'unanswered' && this.#resends === 0) return this.#resend();
+      if (this.#resends < maxResends(failure)) return this.#resend();
       if (this.#retry()) return;
     }
     this.#fail(REPLIES[failure === 'unsent' ? 'unanswered' : failure]);

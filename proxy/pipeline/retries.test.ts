@@ -49,7 +49,7 @@ describe("a rule's retries", () => {
   });
 
   it('cover resets and backend timeouts, but not for a POST that may have taken effect', async () => {
-    const script = ['reset', 'reset', 'hang'];
+    const script = ['reset', 'reset', 'reset', 'hang'];
     const { gateway } = await scripted(script, { timeouts: { backendRequestMs: 1500 } });
     expect([(await gateway.send()).status, script]).to.eql([200, []]);
     script.push('reset');

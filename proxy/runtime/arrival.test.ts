@@ -17,6 +17,7 @@ import {
   streamRoute,
 } from '../testing/streams.ts';
 import { teardown } from '../testing/teardown.ts';
+import { createAuthority } from '../upstream/testing/authority.ts';
 
 const GET = 'GET / HTTP/1.1\r\nhost: shop.example\r\nconnection: close\r\n\r\n';
 const V1 = 'PROXY TCP4 192.0.2.1 192.0.2.2 1234 80\r\n';
@@ -134,6 +135,16 @@ for (const maxVersion of ['TLSv1.2', 'TLSv1.3']) {
       expect(await served(known, unknown, {})).to.eql([true, false, false]);
       await load({ caCertificates: known.cert, optional: true });
       expect(await served(known, unknown, {})).to.eql([true, true, true]);
+    });
+
+    it('holds to both modes for a certificate from another CA of the same name', async () => {
+      const { load, served } = await start();
+      const [genuine, namesake] = await Promise.all([createAuthority('ca'), createAuthority('ca')]);
+      const clients = await Promise.all([genuine.issue('client'), namesake.issue('client')]);
+      await load({ caCertificates: genuine.cert });
+      expect(await served(...clients)).to.eql([true, false]);
+      await load({ caCertificates: genuine.cert, optional: true });
+      expect(await served(...clients)).to.eql([true, true]);
     });
 
     it('follows a changed CA at once, for sessions and open connections too', async () => {

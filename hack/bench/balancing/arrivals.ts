@@ -51,13 +51,17 @@ function send(url: string, agent: Agent, tenant: number, dueAt: number): Promise
 
 function summarise(results: readonly Result[]): Outcome {
   const answered = results.filter(({ pod }) => pod !== undefined);
-  const atHome = [...Map.groupBy(answered, ({ tenant }) => tenant).values()].map((own) =>
-    Math.max(...[...Map.groupBy(own, ({ pod }) => pod).values()].map(({ length }) => length)),
-  );
+  const visits = new Map<string, number>();
+  const atHome = new Map<number, number>();
+  for (const { tenant, pod } of answered) {
+    const count = (visits.get(`${tenant} ${pod}`) ?? 0) + 1;
+    visits.set(`${tenant} ${pod}`, count);
+    atHome.set(tenant, Math.max(count, atHome.get(tenant) ?? 0));
+  }
   return {
     p99Ms: results.map(({ ms }) => ms).toSorted((a, b) => a - b)[Math.floor(results.length * 0.99)]!,
     errorPercent: 100 * (1 - answered.length / results.length),
-    homePercent: (100 * atHome.reduce((sum, count) => sum + count, 0)) / answered.length,
+    homePercent: (100 * [...atHome.values()].reduce((sum, count) => sum + count, 0)) / answered.length,
   };
 }
 
