@@ -2,17 +2,18 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'chai';
 import { after, before, describe, it } from 'mocha';
 import { withoutApiServer } from './support/cluster.ts';
-import { attempt } from './support/command.ts';
 import { eventually } from './support/eventually.ts';
 import { send } from './support/http.ts';
-import { apply, deleteNamespace, get, kubectl, rolledOut, tryApply, type Pod } from './support/kubectl.ts';
+import { apply, deleteNamespace, get, kubectl, rolledOut, tryApply } from './support/kubectl.ts';
 import { underLoad } from './support/load.ts';
 import {
+  allowSignals,
   operatorCa,
   operatorMetric,
   operatorPods,
   operatorRoles,
   operatorWritesSince,
+  signalOperator,
   SnapshotStream,
   tokenOf,
 } from './support/operator.ts';
@@ -20,21 +21,6 @@ import { ensureRelease, oldOperatorsGone, RELEASE, RELEASE_NAMESPACE } from './s
 import { Shop } from './support/shop.ts';
 
 const inRelease = (...args: string[]) => kubectl('-n', RELEASE_NAMESPACE, ...args);
-
-/** Process 1 ignores SIGKILL and SIGSTOP from inside its pod. With a shared namespace, the operator is not process 1. */
-function allowSignals(allowed: boolean) {
-  const patch = { spec: { template: { spec: { shareProcessNamespace: allowed || null } } } };
-  return inRelease('patch', `deployment/${RELEASE}`, '--patch', JSON.stringify(patch));
-}
-
-/** A SIGKILL ends the container, and with it the command, so the outcome tells nothing. */
-async function signalOperator({ name }: Pod, signal: string) {
-  const script = `
-    const isOperator = (pid) => fs.readFileSync('/proc/' + pid + '/cmdline', 'utf8').split('\\0').includes('operator');
-    process.kill(Number(fs.readdirSync('/proc').filter(Number).find(isOperator)), '${signal}');`;
-  const outcome = await attempt('kubectl', ['exec', '-n', RELEASE_NAMESPACE, name, '--', 'node', '--eval', script]);
-  if (signal !== 'SIGKILL') expect(outcome.ok, outcome.stderr).to.equal(true);
-}
 
 describe('when the operator fails', () => {
   const shop = new Shop('failover');

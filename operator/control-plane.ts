@@ -8,6 +8,7 @@ import { Pipeline, type Batch } from './pipeline.ts';
 import { Publisher } from './publish/publisher.ts';
 import { SnapshotService, type SnapshotServiceOptions } from './publish/snapshot-service.ts';
 import { reviewToken, type ServiceAccountIdentity } from './publish/token-review.ts';
+import { ShareService } from './shares/share-service.ts';
 import { StatusWriter } from './status/writer.ts';
 import type { DataPlaneState, Input, ObjectKey, Translation } from './translate/translation.ts';
 import { Translator } from './translate/translator.ts';
@@ -39,6 +40,7 @@ export class ControlPlane {
   readonly #pipeline: Pipeline;
   readonly #statuses: StatusWriter;
   readonly #publisher: Publisher;
+  readonly #shares: ShareService;
   #started = false;
 
   /** Begins to watch at once. */
@@ -69,10 +71,12 @@ export class ControlPlane {
       patienceMs: timing?.gateMs,
     });
     sessionKeys.onChange(() => this.#publisher.sessionKeysChanged());
+    this.#shares = new ShareService(leadership, this.#publisher.channels, log);
     // A review stores nothing, so every replica may ask for one.
     const reviewer = new KubeClient(connection);
     this.snapshots = new SnapshotService({
       publisher: this.#publisher,
+      shares: this.#shares,
       view: {
         positions: () => view.positions(),
         covers: (seen, since) => view.covers(seen, since) && this.#pipeline.flush(),
@@ -115,6 +119,7 @@ export class ControlPlane {
 
   stop(): void {
     this.snapshots.dismissAll('this replica is shutting down');
+    this.#shares.stop();
     this.#view.stop();
     this.#pipeline.stop();
     this.#publisher.stop();
@@ -135,6 +140,7 @@ export class ControlPlane {
     this.#statuses.update(batch.inputs, batch.statuses);
     const policies = [...batch.inputs, ...batch.statuses].filter(({ kind }) => kind === 'BackendLBPolicy');
     this.#publisher.update(batch, new Set(policies.map(({ key }) => key)));
+    if (batch.plans.size > 0) this.#shares.prune();
     // The first call counts even when empty: it tells the provisioner that no plan is missing.
     if (batch.plans.size > 0 || !this.#started) this.#options.provisioner.update(batch.plans);
   }

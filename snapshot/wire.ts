@@ -2,6 +2,7 @@
 // is some `entries` lines and a `commit`. Both sides skip a type they do not know, since their releases differ during
 // an upgrade.
 import { COLLECTIONS, packUpdate, unpackUpdate, type Delta, type PackedUpdate, type Update } from './delta.ts';
+import type { ShareGrant, ShareReport } from './shares.ts';
 
 export const PROTOCOL = 1;
 export const TOKEN_AUDIENCE = 'plimsoll.dev/snapshots';
@@ -25,6 +26,8 @@ export interface Hello {
   readonly token: string;
   /** Those of the last update that the proxy received, from any replica. */
   readonly positions: Positions;
+  /** The stream is to carry reports and grants, and no snapshots. Only the leader accepts it. */
+  readonly purpose?: 'shares';
 }
 
 export interface Commit {
@@ -55,8 +58,8 @@ export interface Goodbye {
   readonly routine: boolean;
 }
 
-export type ProxyMessage = Hello | Heartbeat;
-export type OperatorMessage = Entries | Commit | Heartbeat | Goodbye;
+export type ProxyMessage = Hello | Heartbeat | ShareReport;
+export type OperatorMessage = Entries | Commit | Heartbeat | Goodbye | ShareGrant;
 
 export function encode(message: ProxyMessage | OperatorMessage): string {
   return `${JSON.stringify(message)}\n`;

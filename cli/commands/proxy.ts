@@ -18,18 +18,22 @@ const METRICS_PORT = 19090;
 
 export async function runProxy(options: ProxyOptions): Promise<void> {
   const { operatorName: servername, caFile, tokenFile } = options;
-  const operator = parseOperatorAddress(options.operator);
+  const operator = { ...parseOperatorAddress(options.operator), servername, caFile, tokenFile };
   const config = loadDataplaneConfig(options.config);
   await Promise.all([caFile, tokenFile].map((file) => access(file, constants.R_OK)));
   const log = createLogger(config.logLevel);
   const stopping = shutdownRequested();
 
-  const proxy = await startProxy({ config, log, address: undefined, adminPort: ADMIN_PORT, metricsPort: METRICS_PORT });
+  const proxy = await startProxy({
+    config,
+    log,
+    address: undefined,
+    adminPort: ADMIN_PORT,
+    metricsPort: METRICS_PORT,
+    operator,
+  });
   const feed = new OperatorFeed({
     ...operator,
-    servername,
-    caFile,
-    tokenFile,
     log,
     apply: async (update) => {
       for (const { port, message } of await proxy.apply(update)) log.error({ port, cause: message }, 'cannot listen');

@@ -77,6 +77,7 @@ export const RESOURCES = {
     apiVersion: 'apiextensions.k8s.io/v1',
     plural: 'customresourcedefinitions',
   },
+  Pod: { kind: 'Pod', apiVersion: 'v1', plural: 'pods' },
   Event: { kind: 'Event', apiVersion: 'v1', plural: 'events' },
   Lease: { kind: 'Lease', apiVersion: 'coordination.k8s.io/v1', plural: 'leases' },
   TokenReview: { kind: 'TokenReview', apiVersion: 'authentication.k8s.io/v1', plural: 'tokenreviews' },

@@ -19,7 +19,7 @@ export function podSelector(plan: GatewayPlan): Record<string, string> {
   };
 }
 
-export function ownerReference({ name, uid = '' }: GatewayPlan): V1OwnerReference {
+export function ownerReference({ name, uid = '' }: Pick<GatewayPlan, 'name' | 'uid'>): V1OwnerReference {
   return { apiVersion: RESOURCES.Gateway.apiVersion, kind: 'Gateway', name, uid, controller: true };
 }
 

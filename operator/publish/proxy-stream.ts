@@ -1,5 +1,6 @@
 import type { Socket } from 'node:net';
 import { LineSplitter } from '../../snapshot/lines.ts';
+import type { ShareGrant } from '../../snapshot/shares.ts';
 import {
   decode,
   encode,
@@ -68,6 +69,10 @@ export class ProxyStream {
     for (const line of lines) this.#socket.write(line);
     this.#socket.write(encode({ type: 'commit', sequence, lines: lines.length, version, full, positions }));
     this.#socket.uncork();
+  }
+
+  grant(grant: ShareGrant): void {
+    if (!this.ended.aborted) this.#socket.write(encode(grant));
   }
 
   end(reason: string, routine = false): void {

@@ -1,7 +1,9 @@
 import type { Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from '../../platform/log.ts';
+import { checkReport, type ShareReport } from '../../snapshot/shares.ts';
 import { HEARTBEAT_MS, PROTOCOL, SILENT_BEATS, type Hello, type Positions } from '../../snapshot/wire.ts';
+import { NOT_THE_LEADER, type ShareService } from '../shares/share-service.ts';
 import type { ObjectKey } from '../translate/translation.ts';
 import type { Channel, Subscriber } from './channel.ts';
 import { ProxyStream } from './proxy-stream.ts';
@@ -17,6 +19,7 @@ export interface View {
 
 export interface SnapshotServiceOptions {
   readonly publisher: Publisher;
+  readonly shares: Pick<ShareService, 'isOpen' | 'join'>;
   readonly view: View;
   /** Why this replica cannot serve, while it cannot. */
   readonly unavailable: () => string | undefined;
@@ -24,6 +27,13 @@ export interface SnapshotServiceOptions {
   readonly gatewayOf: (identity: ServiceAccountIdentity) => ObjectKey | undefined;
   readonly log: Logger;
   readonly timing?: Partial<typeof TIMING>;
+}
+
+interface Admission {
+  /** Whether the stream's identity still holds. */
+  readonly isEntitled: () => boolean;
+  /** For a stream of shares. */
+  readonly hear?: (report: ShareReport) => void;
 }
 
 const TIMING = {
@@ -39,7 +49,7 @@ const MAX_REVIEWS = 64;
 const CATCH_UP_POLL_MS = 10;
 const NOT_A_PROXY = "the token is not that of a Gateway's proxy";
 
-/** Serves each proxy the snapshots of the one Gateway that its token stands for. */
+/** Serves each proxy the snapshots, or the shares, of the one Gateway that its token stands for. */
 export class SnapshotService {
   readonly #options: SnapshotServiceOptions;
   readonly #timing: typeof TIMING;
@@ -61,14 +71,26 @@ export class SnapshotService {
     );
     let greeted = false;
     let isEntitled = (): boolean => true;
+    // A proxy reports without waiting to be admitted.
+    let lastReport: ShareReport | undefined;
+    let hear: ((report: ShareReport) => void) | undefined;
     const stream = new ProxyStream(socket.setNoDelay(), {
       heartbeatMs,
       onMessage: (message) => {
+        if (greeted && message.type === 'report') {
+          lastReport = checkReport(message);
+          hear?.(lastReport);
+        }
         if (greeted) return;
         greeted = true;
         clearTimeout(helloDue);
-        this.#admit(stream, checkHello(message), log).then(
-          (check) => (isEntitled = check),
+        const hello = checkHello(message);
+        if (hello.purpose === 'shares' && !this.#options.shares.isOpen) return stream.end(NOT_THE_LEADER, true);
+        this.#admit(stream, hello, log).then(
+          (admission) => {
+            ({ isEntitled, hear } = admission);
+            if (lastReport) hear?.(lastReport);
+          },
           (error: Error) => {
             if (!stream.ended.aborted) log.warn({ reason: error.message }, 'refused a snapshot stream');
             stream.end(error.message);
@@ -94,15 +116,20 @@ export class SnapshotService {
     for (const stream of this.#streams) stream.end(reason, true);
   }
 
-  /** Subscribes the stream, and resolves with a check that its identity still holds. */
-  async #admit(stream: ProxyStream, { token, positions }: Hello, log: Logger): Promise<() => boolean> {
-    const { publisher, view, gatewayOf, unavailable } = this.#options;
+  async #admit(stream: ProxyStream, { token, positions, purpose }: Hello, log: Logger): Promise<Admission> {
+    const { publisher, shares, view, gatewayOf, unavailable } = this.#options;
     const since = performance.now();
     const reason = unavailable();
     if (reason) throw new Error(reason);
     const identity = await this.#review(token, log);
     const gateway = identity && gatewayOf(identity);
     if (!identity || !gateway) throw new Error(NOT_A_PROXY);
+    const isEntitled = (): boolean => gatewayOf(identity) === gateway;
+    if (purpose === 'shares') {
+      if (!identity.pod) throw new Error('shares go only to a token that is bound to a pod');
+      stream.ended.throwIfAborted();
+      return { isEntitled, hear: shares.join(gateway, identity.pod, stream) };
+    }
 
     while (!view.covers(positions, since)) {
       if (performance.now() - since > this.#timing.catchUpMs) throw new Error('this replica is behind the proxy');
@@ -112,10 +139,9 @@ export class SnapshotService {
     stream.ended.throwIfAborted();
     const channel = publisher.channels.get(gateway);
     if (!channel) throw new Error('its Gateway is gone or no longer accepted');
-    const isEntitled = (): boolean => gatewayOf(identity) === gateway;
     this.#subscribe(stream, channel, isEntitled);
     log.info({ gateway, version: channel.state.version }, 'a proxy connected');
-    return isEntitled;
+    return { isEntitled };
   }
 
   async #review(token: string, log: Logger): Promise<ServiceAccountIdentity | undefined> {

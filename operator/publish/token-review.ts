@@ -6,13 +6,19 @@ export interface ServiceAccountIdentity {
   readonly namespace: string;
   readonly name: string;
   readonly uid: string;
+  /** The pod that the token is bound to, if any. */
+  readonly pod?: { readonly name: string; readonly uid: string };
 }
 
 interface TokenReview {
   readonly status?: {
     readonly authenticated?: boolean;
     readonly audiences?: readonly string[];
-    readonly user?: { readonly username?: string; readonly uid?: string };
+    readonly user?: {
+      readonly username?: string;
+      readonly uid?: string;
+      readonly extra?: Readonly<Record<string, readonly string[]>>;
+    };
   };
 }
 
@@ -24,5 +30,9 @@ export async function reviewToken(client: KubeClient, token: string): Promise<Se
   if (!status.authenticated || !status.audiences?.includes(TOKEN_AUDIENCE)) return undefined;
   const [, namespace, name] = /^system:serviceaccount:([^:]+):([^:]+)$/.exec(status.user?.username ?? '') ?? [];
   const uid = status.user?.uid;
-  return namespace && name && uid ? { namespace, name, uid } : undefined;
+  if (!namespace || !name || !uid) return undefined;
+  const [podName, podUid] = ['name', 'uid'].map(
+    (part) => status.user?.extra?.[`authentication.kubernetes.io/pod-${part}`]?.[0],
+  );
+  return { namespace, name, uid, ...(podName && podUid && { pod: { name: podName, uid: podUid } }) };
 }

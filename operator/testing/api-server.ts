@@ -186,6 +186,7 @@ export class FakeApiServer {
     if (verb === 'get') return held;
     if (body.metadata?.resourceVersion && body.metadata.resourceVersion !== held.metadata.resourceVersion) return 409;
     if (verb === 'update') return this.put(plural, body);
+    if (body.data) return this.put(plural, { ...held, ...body, metadata: { ...held.metadata, ...body.metadata } });
     const fields = Object.entries({ ...held.status, ...body.status }).filter(([, value]) => value !== null);
     return this.put(plural, { ...held, status: Object.fromEntries(fields) });
   }

@@ -1,5 +1,6 @@
 import { Gauge, Registry } from '@prometheus-io/client';
 import type { SnapshotState } from '../../snapshot/delta.ts';
+import { sharedLimit } from '../../snapshot/shares.ts';
 import type { BackendCluster } from '../../snapshot/types.ts';
 import { inFlightLimit } from '../balancing/clusters.ts';
 import type { Ledger } from '../balancing/ledger.ts';
@@ -38,8 +39,12 @@ export function createMetrics(
   );
   perService(
     'plimsoll_requests_in_flight_limit',
-    "The limit of the Service's circuit breaker, if it has one.",
-    (cluster) => inFlightLimit(cluster, defaultLimit),
+    "The limit of the Service's circuit breaker, if it has one. Of a Gateway's limit, this replica's share.",
+    (cluster) => {
+      if (!sharedLimit(cluster)) return inFlightLimit(cluster, defaultLimit);
+      const slot = slots.serviceSlot(serviceOf(cluster.name));
+      return slot === undefined ? 0 : ledger.share(slot);
+    },
   );
   return registry;
 }

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { sharedLimit } from '../../snapshot/shares.ts';
 import type { BackendCluster } from '../../snapshot/types.ts';
 import { Cluster } from './cluster.ts';
 import type { Ledger } from './ledger.ts';
@@ -36,6 +37,7 @@ export class Clusters {
     if (!isDeepStrictEqual(cluster.spec.loadBalancing, spec.loadBalancing)) this.epoch++;
     cluster.spec = spec;
     cluster.service.limit = inFlightLimit(spec, this.#defaultLimit);
+    cluster.service.isShared = sharedLimit(spec) !== undefined;
     cluster.setEndpoints(spec.endpoints, slots.endpoints, now);
   }
 

@@ -10,8 +10,13 @@ export const FAILING_CHECKS = 8;
 export const LEDGER_SLOTS = 2 ** 20;
 
 const IN_FLIGHT = 0;
+// An endpoint's other cells.
 const HEALTH = 1;
 const FAILURE_STREAK = 2;
+// A Service's, while the Gateway's replicas share its limit.
+const PEAK = 1;
+const REFUSED = 2;
+const SHARE = 3;
 const CELLS = 4;
 
 /** Counts and health that all threads of a replica share. Each Service and each endpoint has a slot. */
@@ -48,6 +53,38 @@ export class Ledger {
       if (this.enterAt(slot, inFlight)) return true;
     }
     return false;
+  }
+
+  /** Like `enterBelow`, for a limit that the main thread moves. It also notes the demand. */
+  enterWithinShare(slot: number): boolean {
+    for (let inFlight = this.inFlight(slot); inFlight < this.share(slot); inFlight = this.inFlight(slot)) {
+      if (!this.enterAt(slot, inFlight)) continue;
+      // The main thread lowers the share and then reads the count. Either it sees this entry, or this sees its share.
+      if (inFlight < this.share(slot)) {
+        const peak = slot * CELLS + PEAK;
+        if (inFlight >= Atomics.load(this.#cells, peak)) Atomics.store(this.#cells, peak, inFlight + 1);
+        return true;
+      }
+      this.leave(slot);
+    }
+    Atomics.add(this.#cells, slot * CELLS + REFUSED, 1);
+    return false;
+  }
+
+  share(slot: number): number {
+    return Atomics.load(this.#cells, slot * CELLS + SHARE);
+  }
+
+  setShare(slot: number, share: number): void {
+    Atomics.store(this.#cells, slot * CELLS + SHARE, share);
+  }
+
+  /** Since the last call. */
+  takeDemand(slot: number): { peak: number; refused: number } {
+    return {
+      peak: Atomics.exchange(this.#cells, slot * CELLS + PEAK, 0),
+      refused: Atomics.exchange(this.#cells, slot * CELLS + REFUSED, 0),
+    };
   }
 
   leave(slot: number): void {

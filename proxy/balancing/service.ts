@@ -1,5 +1,6 @@
 import type { Cluster } from './cluster.ts';
 import type { Ledger } from './ledger.ts';
+import { ShareQueue } from './share-queue.ts';
 
 /** How long the departure of an endpoint is remembered: longer than any session counts as young. */
 const DEPARTURE_MEMORY_MS = 30_000;
@@ -11,7 +12,10 @@ export class Service {
   readonly ledger: Ledger;
   readonly clusters = new Set<Cluster>();
   limit = Infinity;
+  /** The limit is the Gateway's, and the ledger holds this replica's share of it. */
+  isShared = false;
   readonly #slot: number;
+  #queue: ShareQueue | undefined = undefined;
   /** By endpoint id, oldest first. */
   readonly #departures = new Map<string, number>();
 
@@ -23,7 +27,17 @@ export class Service {
 
   /** Requests are counted without a limit too, so that one set later is exact at once. */
   takePermit(): boolean {
-    return this.ledger.enterBelow(this.#slot, this.limit);
+    return this.isShared ? this.ledger.enterWithinShare(this.#slot) : this.ledger.enterBelow(this.#slot, this.limit);
+  }
+
+  /** The replica has no share at all. */
+  get lacksShare(): boolean {
+    return this.isShared && this.ledger.share(this.#slot) === 0;
+  }
+
+  /** `false`: too many wait already. */
+  awaitShare(wake: () => void): boolean {
+    return (this.#queue ??= new ShareQueue(() => !this.lacksShare || this.clusters.size === 0)).join(wake);
   }
 
   releasePermit(): void {

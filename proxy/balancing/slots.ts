@@ -1,3 +1,4 @@
+import { serviceOf } from '../../snapshot/shares.ts';
 import type { BackendCluster, Endpoint } from '../../snapshot/types.ts';
 import { HEALTHY, LEDGER_SLOTS, type Ledger } from './ledger.ts';
 
@@ -7,10 +8,7 @@ export interface ClusterSlots {
   readonly endpoints: readonly number[];
 }
 
-/** `namespace/service`, from a cluster's name. */
-export function serviceOf(cluster: string): string {
-  return cluster.slice(0, cluster.lastIndexOf(':'));
-}
+export { serviceOf };
 
 export function endpointKey({ name, address, port }: Endpoint): string {
   return `${name} ${address} ${port}`;

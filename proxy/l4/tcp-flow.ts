@@ -2,6 +2,7 @@ import type { Socket } from 'node:net';
 import type { Listener } from '../../snapshot/types.ts';
 import type { Pipeline } from '../pipeline/flow.ts';
 import { CONNECT_BUDGET_MS, Placement } from '../pipeline/placement.ts';
+import type { Reply } from '../pipeline/replies.ts';
 import type { DialFailure } from '../upstream/dial.ts';
 import { Relay, type Side } from './relay.ts';
 import { streamKey } from './stream-key.ts';
@@ -40,7 +41,9 @@ export class TcpFlow {
     const { snapshot, pools } = this.#pipeline;
     const { socket, transport, address, serverName } = this.#client;
     const split = snapshot.matchStream(this.#listener, serverName);
-    if (!split || this.#placement.place(streamKey(address, serverName), split, Date.now())) return this.destroy();
+    if (!split) return this.destroy();
+    const refusal = this.#placement.place(streamKey(address, serverName), split, Date.now());
+    if (refusal) return this.#refuse(refusal);
     const endpoint = this.#placement.endpoint!;
     // What passes through is not ours to wrap in TLS again.
     const tls =
@@ -61,6 +64,11 @@ export class TcpFlow {
     this.#client.socket.destroy();
     this.#backend?.destroy();
     this.#finish();
+  }
+
+  #refuse(refusal: Reply): void {
+    const resume = (): void => (this.#client.socket.destroyed ? this.destroy() : this.dispatch());
+    if (!this.#placement.awaitsShare(refusal, resume)) this.destroy();
   }
 
   #onNoConnection(failure: DialFailure): void {

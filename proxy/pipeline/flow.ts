@@ -162,7 +162,7 @@ export class Flow implements RequestHandler, ResponseHandler, ConnectionUser {
     if (placement.affinity.awaitsSnapshot && patience > 0) return this.#awaitSnapshot(patience);
 
     const refusal = placement.place(request, rule.split, now);
-    if (refusal) return this.#reply(refusal);
+    if (refusal) return this.#refuse(refusal);
     const backend = rule.backends[placement.backendIndex(rule.split)]!;
     if (this.#isAnsweredBy(backend.filters)) return;
     if (backend.mirrors.length > 0 && !this.#pool) this.#startMirrors(backend.mirrors);
@@ -181,9 +181,15 @@ export class Flow implements RequestHandler, ResponseHandler, ConnectionUser {
   }
 
   #awaitSnapshot(timeoutMs: number): void {
-    this.#pipeline.snapshot.onceChanged(timeoutMs, () => {
-      if (this.#phase !== 'finished') this.#dispatch(Date.now());
-    });
+    this.#pipeline.snapshot.onceChanged(timeoutMs, () => this.#resume());
+  }
+
+  #refuse(refusal: Reply): void {
+    if (!this.#placement.awaitsShare(refusal, () => this.#resume())) this.#reply(refusal);
+  }
+
+  #resume(): void {
+    if (this.#phase !== 'finished') this.#dispatch(Date.now());
   }
 
   #isAnsweredBy(filters: FilterChain | undefined): boolean {

@@ -26,6 +26,7 @@ export class Placement {
   #split: Split | undefined = undefined;
   #share: Share | undefined = undefined;
   #unhealthyTries = 0;
+  #hasAwaitedShare = false;
 
   /** Takes an endpoint and a permit, or says why not. After `giveUpEndpoint`, it takes another. */
   place(request: KeySource, split: Split, now: number): Reply | undefined {
@@ -35,8 +36,20 @@ export class Placement {
     const { service } = endpoint.cluster;
     if (service === this.#permit) return undefined;
     this.#permit?.releasePermit();
+    // Asked first, or a share that came just after a refusal would deny the request both its permit and its wait.
+    const lackedShare = service.lacksShare;
     this.#permit = service.takePermit() ? service : undefined;
-    return this.#permit ? undefined : REPLIES.breakerOpen;
+    if (this.#permit) return undefined;
+    return lackedShare ? REPLIES.noShare : REPLIES.breakerOpen;
+  }
+
+  /** After `noShare`, a request may wait once. If it does, `placeAgain` is called when there is a share, or no time. */
+  awaitsShare(refusal: Reply, placeAgain: () => void): boolean {
+    if (refusal !== REPLIES.noShare || this.#hasAwaitedShare) return false;
+    this.#hasAwaitedShare = true;
+    if (!this.endpoint!.cluster.service.awaitShare(placeAgain)) return false;
+    this.#leaveEndpoint();
+    return true;
   }
 
   /** The permit is kept: a request that was let in is not turned away for a pod's failure. */

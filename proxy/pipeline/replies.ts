@@ -32,6 +32,7 @@ export const REPLIES = {
   noEndpoint: reply(503, 'destination_unavailable', 'the Service has no ready endpoint'),
   unreachable: reply(503, 'destination_unavailable', 'no endpoint of the Service is reachable'),
   breakerOpen: reply(503, 'connection_limit_reached', 'the circuit breaker is at its limit'),
+  noShare: reply(503, 'connection_limit_reached', 'this replica has no share of the limit'),
   timeout: reply(504, 'http_response_timeout', 'the backend did not respond in time'),
 } as const;
 

@@ -1,32 +1,12 @@
-import { once } from 'node:events';
-import { readFile } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { connect, type TLSSocket } from 'node:tls';
+import type { TLSSocket } from 'node:tls';
 import { Backoff } from '../../platform/backoff.ts';
 import type { Logger } from '../../platform/log.ts';
 import type { Update } from '../../snapshot/delta.ts';
-import { LineSplitter } from '../../snapshot/lines.ts';
-import {
-  decode,
-  encode,
-  HEARTBEAT_MS,
-  MAX_OPERATOR_LINE_BYTES,
-  mergeDelta,
-  PROTOCOL,
-  Pulse,
-  UpdateAssembler,
-  type Goodbye,
-  type OperatorMessage,
-  type Positions,
-} from '../../snapshot/wire.ts';
+import { HEARTBEAT_MS, mergeDelta, UpdateAssembler, type Goodbye, type Positions } from '../../snapshot/wire.ts';
+import { converse, type OperatorAccess } from './operator-link.ts';
 
-export interface OperatorFeedOptions {
-  readonly host: string;
-  readonly port: number;
-  /** The name that the operator's certificate must have. */
-  readonly servername: string;
-  readonly caFile: string;
-  readonly tokenFile: string;
+export interface OperatorFeedOptions extends OperatorAccess {
   readonly log: Logger;
   /** Never called twice at once: updates that arrive meanwhile are merged into the next call. */
   readonly apply: (update: Update) => Promise<void>;
@@ -67,17 +47,13 @@ export class OperatorFeed {
 
   stop(): void {
     this.#stopping.abort();
-    this.#socket?.destroy();
   }
 
   async #run(): Promise<void> {
     const { signal } = this.#stopping;
     const { log } = this.#options;
     while (!signal.aborted) {
-      const { reason, routine } = await this.#follow().catch((error: Error & { code?: string }) => ({
-        reason: error.message || error.code,
-        routine: false,
-      }));
+      const { reason, routine } = await this.#follow();
       if (signal.aborted) return;
       const retryMs = Math.round(this.#backoff.nextMs());
       log[routine ? 'info' : 'warn']({ reason, retryMs }, 'no stream from the operator; connecting again');
@@ -85,50 +61,22 @@ export class OperatorFeed {
     }
   }
 
-  async #follow(): Promise<Goodbye> {
-    const { host, port, servername, caFile, tokenFile } = this.#options;
-    const { connectMs, heartbeatMs } = this.#timing;
-    // The kubelet replaces both files while we run.
-    const [ca, token] = await Promise.all([readFile(caFile), readFile(tokenFile, 'utf8')]);
-    if (ca.length === 0) throw new Error(`${caFile} holds no certificate`);
-    this.#stopping.signal.throwIfAborted();
-
-    const socket = (this.#socket = connect({ host, port, servername, ca, minVersion: 'TLSv1.3' }).setNoDelay());
-    const giveUp = (reason: string) => () => void socket.destroy(new Error(reason));
-    const connecting = setTimeout(giveUp(`${host}:${port} did not answer within ${connectMs} ms`), connectMs);
-    let pulse: Pulse | undefined;
-    try {
-      // The token leaves only once the operator has proved who it is.
-      await once(socket, 'secureConnect', { signal: this.#stopping.signal });
-      clearTimeout(connecting);
-      socket.write(encode({ type: 'hello', protocol: PROTOCOL, token: token.trim(), positions: this.#positions }));
-      const beat = (): void => void socket.write(encode({ type: 'heartbeat' }));
-      pulse = new Pulse(heartbeatMs, beat, giveUp('the operator has gone silent'));
-      return await this.#read(socket, pulse);
-    } finally {
-      clearTimeout(connecting);
-      pulse?.stop();
-      socket.destroy();
-    }
-  }
-
-  async #read(socket: TLSSocket, pulse: Pulse): Promise<Goodbye> {
-    const lines = new LineSplitter(MAX_OPERATOR_LINE_BYTES);
+  #follow(): Promise<Omit<Goodbye, 'type'>> {
     const assembler = new UpdateAssembler();
-    for await (const chunk of socket) {
-      pulse.heard();
-      for (const line of lines.push(chunk as Buffer)) {
-        const message = decode<OperatorMessage>(line);
-        if (message.type === 'goodbye') return message;
-        if (message.type === 'entries') assembler.add(message, line.length);
-        if (message.type !== 'commit') continue;
+    return converse(this.#options, {
+      hello: { positions: this.#positions },
+      timing: this.#timing,
+      signal: this.#stopping.signal,
+      onOpen: (socket) => (this.#socket = socket),
+      onMessage: (message, lineLength) => {
+        if (message.type === 'entries') assembler.add(message, lineLength);
+        if (message.type !== 'commit') return;
         const update = assembler.commit(message);
         this.#positions = message.positions;
         if (message.sequence === 1) this.#options.log.info({ version: update.version }, 'following the operator');
         this.#enqueue(update);
-      }
-    }
-    throw new Error('the operator closed the connection');
+      },
+    });
   }
 
   #enqueue(update: Update): void {

@@ -1,4 +1,4 @@
-import { randomBytes } from 'node:crypto';
+import { randomBytes, randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from '../../platform/log.ts';
 import { packUpdate, SnapshotState, type Delta, type Update } from '../../snapshot/delta.ts';
@@ -11,9 +11,12 @@ import { serve, type Served } from '../admin/serve.ts';
 import { Ledger } from '../balancing/ledger.ts';
 import { SlotRegistry } from '../balancing/slots.ts';
 import { HealthMonitor } from '../health/monitor.ts';
+import { Holder } from '../shares/holder.ts';
 import { bindingsOf, whyTaken } from './bindings.ts';
 import type { DataplaneConfig } from './config.ts';
+import type { OperatorAccess } from './operator-link.ts';
 import { SessionKeySource } from './session-key-source.ts';
+import { ShareFeed } from './share-feed.ts';
 import type { Binding, ListenFailure } from './worker-messages.ts';
 import { workerCount, Workers } from './workers.ts';
 
@@ -26,6 +29,8 @@ export interface ProxyOptions {
   readonly address: string | undefined;
   readonly adminPort: number;
   readonly metricsPort: number;
+  /** Who leases out the limits with `scope: Gateway`. Absent: this is the only replica, and has the whole of each. */
+  readonly operator?: OperatorAccess;
 }
 
 /** A replica's main thread. It holds the snapshot, the ledger's slots and the admin ports; workers carry the traffic. */
@@ -36,6 +41,8 @@ export class Proxy {
   readonly #slots = new SlotRegistry(this.#ledger);
   readonly #keySource: SessionKeySource;
   readonly #health: HealthMonitor;
+  readonly #holder: Holder;
+  readonly #shareFeed: ShareFeed | undefined;
   readonly #workers: Workers;
   readonly #sharesPorts: boolean;
   readonly #stopFollowingKeys: () => void;
@@ -46,11 +53,13 @@ export class Proxy {
   #queue: Promise<unknown> = Promise.resolve();
 
   constructor(options: ProxyOptions) {
-    const { config, log, address } = options;
+    const { config, log, address, operator } = options;
     const count = workerCount(config.workers, log);
     this.#options = options;
     this.#keySource = new SessionKeySource(config.sessionKeyFile, log);
     this.#health = new HealthMonitor(this.#state, this.#ledger, this.#slots, log);
+    this.#holder = new Holder(this.#ledger, this.#slots, operator && randomUUID());
+    this.#shareFeed = operator && new ShareFeed(this.#holder, operator, log);
     this.#sharesPorts = count > 1;
     const setup = { config, address, ledger: this.#ledger.memory, workers: count, ticketSecret: randomBytes(48) };
     this.#workers = new Workers(count, setup, log, this.#health);
@@ -122,6 +131,8 @@ export class Proxy {
     const update = packUpdate({ version: this.#state.version, full: false, delta: this.#withOwnKeys(changes) });
     const slots = this.#slots.assign(changes.backendClusters ?? {});
     this.#health.apply(changes, slots);
+    this.#holder.follow(changes.backendClusters ?? {});
+    this.#shareFeed?.wake();
     const reported = await this.#workers.order({ type: 'apply', update, slots, bindings });
     this.#slots.collect();
     for (const { port, message } of reported) failures.set(port, message);
@@ -138,6 +149,7 @@ export class Proxy {
 
   async #stop(): Promise<void> {
     this.#stopFollowingKeys();
+    this.#shareFeed?.stop();
     await Promise.all([this.#workers.stop(), ...this.#servers.map((server) => server.close())]);
     this.#health.stop();
   }

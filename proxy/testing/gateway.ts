@@ -22,11 +22,11 @@ export async function freePort() {
 }
 
 /** A real proxy with its worker threads. Without `entries`, it has no snapshot yet. */
-export async function startGateway(entries, { key = KEY, ...settings } = {}) {
+export async function startGateway(entries, { key = KEY, operator, ...settings } = {}) {
   const logged = [];
   const log = pino({}, { write: (line) => logged.push(JSON.parse(line).msg) });
   const config = { ...loadDataplaneConfig(undefined), workers: 1, drainMs: 0, ...settings };
-  const proxy = await startProxy({ config, log, address: '127.0.0.1', adminPort: 0, metricsPort: 0 });
+  const proxy = await startProxy({ config, log, address: '127.0.0.1', adminPort: 0, metricsPort: 0, operator });
   const port = await freePort();
   let drained;
   const gateway = {
@@ -60,10 +60,11 @@ export async function startGateway(entries, { key = KEY, ...settings } = {}) {
       return { status, headers, bytes, certificate, pod: headers['x-pod'], cookies: headers['set-cookie'] ?? [] };
     },
     probe: (path) => fetch(`http://127.0.0.1:${proxy.metricsPort}${path}`),
-    async inFlight(service) {
+    async gauge(name, service) {
       const metrics = await (await gateway.probe('/metrics')).text();
-      return Number(new RegExp(`^plimsoll_requests_in_flight{service="ns/${service}"} (\\S+)`, 'm').exec(metrics)[1]);
+      return Number(new RegExp(`^plimsoll_${name}{service="${service}"} (\\S+)`, 'm').exec(metrics)?.[1]);
     },
+    inFlight: (service) => gateway.gauge('requests_in_flight', `ns/${service}`),
   };
   onTeardown(gateway.drain);
   if (entries) await gateway.load(entries);

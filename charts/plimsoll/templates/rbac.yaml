@@ -59,6 +59,10 @@ rules:
   - apiGroups: [authentication.k8s.io]
     resources: [tokenreviews]
     verbs: [create]
+  # Shared limits: whether a silent proxy's pod has ended. The shares are in a ConfigMap.
+  - apiGroups: ['']
+    resources: [pods]
+    verbs: [get]
   # Provisioning.
   - apiGroups: [gateway.networking.k8s.io]
     resources: [gatewayclasses]

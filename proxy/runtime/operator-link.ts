@@ -1,0 +1,85 @@
+import { once } from 'node:events';
+import { readFile } from 'node:fs/promises';
+import { connect, type TLSSocket } from 'node:tls';
+import { LineSplitter } from '../../snapshot/lines.ts';
+import {
+  decode,
+  encode,
+  MAX_OPERATOR_LINE_BYTES,
+  PROTOCOL,
+  Pulse,
+  type Goodbye,
+  type Hello,
+  type OperatorMessage,
+} from '../../snapshot/wire.ts';
+
+/** Where the operator is, and how each side proves itself. */
+export interface OperatorAccess {
+  readonly host: string;
+  readonly port: number;
+  /** The name that the operator's certificate must have. */
+  readonly servername: string;
+  readonly caFile: string;
+  readonly tokenFile: string;
+}
+
+export interface Conversation {
+  readonly hello: Pick<Hello, 'positions' | 'purpose'>;
+  readonly timing: { readonly connectMs: number; readonly heartbeatMs: number };
+  readonly signal: AbortSignal;
+  /** Called once the hello is sent. */
+  readonly onOpen: (socket: TLSSocket) => void;
+  /** May throw, to end the connection. */
+  readonly onMessage: (message: OperatorMessage, lineLength: number) => void;
+}
+
+/** Holds one connection to an operator replica, and resolves with why it ended. */
+export function converse(access: OperatorAccess, conversation: Conversation): Promise<Omit<Goodbye, 'type'>> {
+  return talk(access, conversation).catch((error: NodeJS.ErrnoException) => ({
+    reason: error.message || String(error.code),
+    routine: false,
+  }));
+}
+
+async function talk(access: OperatorAccess, conversation: Conversation): Promise<Goodbye> {
+  const { host, port, servername, caFile, tokenFile } = access;
+  const { hello, timing, signal } = conversation;
+  // The kubelet replaces both files while we run.
+  const [ca, token] = await Promise.all([readFile(caFile), readFile(tokenFile, 'utf8')]);
+  if (ca.length === 0) throw new Error(`${caFile} holds no certificate`);
+  signal.throwIfAborted();
+
+  const socket = connect({ host, port, servername, ca, minVersion: 'TLSv1.3' }).setNoDelay();
+  const hangUp = (): void => void socket.destroy();
+  const giveUp = (reason: string) => () => void socket.destroy(new Error(reason));
+  const connecting = setTimeout(
+    giveUp(`${host}:${port} did not answer within ${timing.connectMs} ms`),
+    timing.connectMs,
+  );
+  let pulse: Pulse | undefined;
+  signal.addEventListener('abort', hangUp);
+  try {
+    // The token leaves only once the operator has proved who it is.
+    await once(socket, 'secureConnect', { signal });
+    clearTimeout(connecting);
+    socket.write(encode({ type: 'hello', protocol: PROTOCOL, token: token.trim(), ...hello }));
+    const beat = (): void => void socket.write(encode({ type: 'heartbeat' }));
+    pulse = new Pulse(timing.heartbeatMs, beat, giveUp('the operator has gone silent'));
+    conversation.onOpen(socket);
+    const lines = new LineSplitter(MAX_OPERATOR_LINE_BYTES);
+    for await (const chunk of socket) {
+      pulse.heard();
+      for (const line of lines.push(chunk as Buffer)) {
+        const message = decode<OperatorMessage>(line);
+        if (message.type === 'goodbye') return message;
+        conversation.onMessage(message, line.length);
+      }
+    }
+    throw new Error('the operator closed the connection');
+  } finally {
+    signal.removeEventListener('abort', hangUp);
+    clearTimeout(connecting);
+    pulse?.stop();
+    hangUp();
+  }
+}

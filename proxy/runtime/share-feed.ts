@@ -1,0 +1,84 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { TLSSocket } from 'node:tls';
+import { Backoff } from '../../platform/backoff.ts';
+import type { Logger } from '../../platform/log.ts';
+import { encode, HEARTBEAT_MS, type OperatorMessage } from '../../snapshot/wire.ts';
+import type { Holder } from '../shares/holder.ts';
+import { converse, type OperatorAccess } from './operator-link.ts';
+
+const TIMING = { heartbeatMs: HEARTBEAT_MS, connectMs: 3000 };
+const SAMPLE_MS = 25;
+const FIRST_RETRY_MS = 5;
+const MAX_RETRY_MS = 1000;
+/** Tries that may fail before that is worth a warning, and between warnings. */
+const QUIET_TRIES = 20;
+
+/**
+ * Carries a holder's reports to the leading operator, and its grants back. The other operator replicas turn this
+ * connection away, so it dials their Service until it meets the leader. An idle holder has no connection and no timer.
+ */
+export class ShareFeed {
+  readonly #holder: Holder;
+  readonly #access: OperatorAccess;
+  readonly #log: Logger;
+  readonly #backoff = new Backoff(FIRST_RETRY_MS, MAX_RETRY_MS);
+  readonly #stopping = new AbortController();
+  #socket: TLSSocket | undefined;
+  #running = false;
+  #failures = 0;
+
+  constructor(holder: Holder, access: OperatorAccess, log: Logger) {
+    this.#holder = holder;
+    this.#access = access;
+    this.#log = log;
+  }
+
+  /** Call it whenever the holder has followed a snapshot. */
+  wake(): void {
+    if (!this.#running && !this.#holder.isIdle) void this.#run();
+  }
+
+  stop(): void {
+    this.#stopping.abort();
+  }
+
+  async #run(): Promise<void> {
+    const { signal } = this.#stopping;
+    const sampler = setInterval(() => this.#report(), SAMPLE_MS);
+    this.#running = true;
+    while (!signal.aborted && !this.#holder.isIdle) {
+      const { reason } = await converse(this.#access, {
+        hello: { purpose: 'shares', positions: {} },
+        timing: TIMING,
+        signal,
+        onOpen: (socket) => {
+          this.#socket = socket;
+          this.#holder.repeat();
+          this.#report();
+        },
+        onMessage: (message) => this.#hear(message),
+      });
+      this.#socket = undefined;
+      if (++this.#failures % QUIET_TRIES === 0) this.#log.warn({ reason }, 'no stream from the leader; shares hold');
+      await sleep(this.#backoff.nextMs(), undefined, { signal }).catch(() => {});
+    }
+    this.#running = false;
+    clearInterval(sampler);
+  }
+
+  #hear(message: OperatorMessage): void {
+    this.#failures = 0;
+    this.#backoff.reset();
+    if (message.type !== 'grant') return;
+    this.#holder.receive(message);
+    this.#report();
+  }
+
+  #report(): void {
+    const report = this.#holder.poll(performance.now());
+    const socket = this.#socket;
+    if (!socket?.writable || socket.writableNeedDrain) return;
+    if (report) socket.write(encode(report));
+    if (this.#holder.isIdle) socket.end();
+  }
+}
