@@ -14,6 +14,12 @@ export async function freePort(): Promise<number> {
   return port;
 }
 
+async function fetchWhole(url: string): Promise<{ status: number }> {
+  const response = await fetch(url, { signal: AbortSignal.timeout(5000) });
+  await response.arrayBuffer();
+  return response;
+}
+
 /** A program that serves HTTP on this machine until it is disposed of. */
 export class LocalServer implements AsyncDisposable {
   readonly url: string;
@@ -23,10 +29,15 @@ export class LocalServer implements AsyncDisposable {
   readonly #closed: Promise<unknown>;
 
   /** Resolves once `url` answers 200. */
-  static async start(url: string, command: readonly string[], env = process.env): Promise<LocalServer> {
+  static async start(
+    url: string,
+    command: readonly string[],
+    env = process.env,
+    ask = fetchWhole,
+  ): Promise<LocalServer> {
     const server = new LocalServer(url, command, env);
     const deadline = performance.now() + START_TIMEOUT_MS;
-    while (!(await server.#answers())) {
+    while (!(await server.#answers(ask))) {
       if (!server.#running || performance.now() > deadline) {
         await server[Symbol.asyncDispose]();
         throw new Error(`${command.join(' ')} does not serve ${url}:\n${server.output}`);
@@ -53,11 +64,9 @@ export class LocalServer implements AsyncDisposable {
     return this.#child.exitCode === null && this.#child.signalCode === null;
   }
 
-  async #answers(): Promise<boolean> {
+  async #answers(ask: typeof fetchWhole): Promise<boolean> {
     try {
-      const response = await fetch(this.url, { signal: AbortSignal.timeout(5000) });
-      await response.arrayBuffer();
-      return response.status === 200;
+      return (await ask(this.url)).status === 200;
     } catch {
       return false;
     }

@@ -1,30 +1,46 @@
-import { mkdtempDisposableSync, mkdtempSync, readFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { freePort, LocalServer } from '../local-server.ts';
+import { mkdtempSync, readFileSync } from 'node:fs';
+import { freePort, type LocalServer } from '../local-server.ts';
 import { pathWith } from '../tool.ts';
-import { loopbackEndpoints, startBackend } from './backend.ts';
-import { ON_PROXY_CORE, type Contender } from './contender.ts';
-import { wrk } from './wrk.ts';
+import { loopbackEndpoints, startBackend, startServer } from './backend.ts';
+import type { RequestHeaders } from './client.ts';
+import { ON_PROXY_CORE, usesTls, type Contender, type Protocol } from './contender.ts';
+import { applyLoad, loadToolFor, scratchFolder } from './load.ts';
+import { profile, profileFile, profilingEnv } from './profile.ts';
 
 export interface Workload {
   readonly contenders: readonly Contender[];
+  readonly protocol?: Protocol;
   readonly endpoints: number;
   readonly connections: number;
   readonly replyBytes: number;
-  /** Called before each round. It throws if the proxy does not do the work that the scenario is about. */
-  requestHeaders(url: string): Promise<Record<string, string>>;
+  /**
+   * Called before each round, for the request or the requests to send in turn.
+   * It throws if the proxy does not do the work that the scenario is about.
+   */
+  requestHeaders(url: string): Promise<RequestHeaders | RequestHeaders[]>;
+  /** The requests a second to hold, given each contender's top rate. Default: each runs at its top rate. */
+  rate?(top: ReadonlyMap<string, number>): number;
 }
 
 export interface Schedule {
   readonly rounds: number;
   readonly seconds: number;
+  /** Adds a round for a CPU profile of each Plimsoll, in a file whose name starts with this. */
+  readonly profileAs?: string;
 }
 
 export interface Sample {
   readonly perCpuSecond: number;
   readonly perSecond: number;
   readonly p99Ms: number;
+}
+
+interface Entrant {
+  readonly name: string;
+  readonly proxy: LocalServer;
+  readonly workload: Workload;
+  readonly isNode: boolean;
+  readonly profileFile: string | undefined;
 }
 
 /** /proc counts in these, whatever the kernel's own tick. */
@@ -37,45 +53,80 @@ function cpuSeconds(pid: number): number {
   return (Number(fields[11]) + Number(fields[12])) / TICKS_PER_SECOND;
 }
 
-async function sample(name: string, proxy: LocalServer, workload: Workload, seconds: number): Promise<Sample> {
-  const headers = await workload.requestHeaders(proxy.url).catch((cause: unknown) => {
-    throw new Error(`${name} does not do the scenario's work`, { cause });
-  });
-  const before = cpuSeconds(proxy.pid);
-  const result = await wrk({ url: proxy.url, headers, connections: workload.connections, seconds });
-  const spent = cpuSeconds(proxy.pid) - before;
-  const { requests, bytes, badStatuses, socketErrors, p99Ms } = result;
-  if (requests === 0 || badStatuses > 0 || socketErrors > 0 || bytes < requests * workload.replyBytes) {
-    throw new Error(`${name} gave bad responses: ${JSON.stringify(result)}\n${proxy.output}`);
+/** Checks the proxy's work, and returns the function that takes the sample. */
+async function prepare(entrant: Entrant, seconds: number, rate?: number): Promise<() => Promise<Sample>> {
+  const { name, proxy, workload } = entrant;
+  const fail = (cause: unknown): never => {
+    throw new Error(`${name} does not do the scenario's work\n${proxy.output}`, { cause });
+  };
+  const requests = [await workload.requestHeaders(proxy.url).catch(fail)].flat();
+  return async () => {
+    const before = cpuSeconds(proxy.pid);
+    const result = await applyLoad({ ...workload, url: proxy.url, requests, seconds, rate }).catch(fail);
+    const spent = cpuSeconds(proxy.pid) - before;
+    return { perCpuSecond: result.requests / spent, perSecond: result.requests / result.seconds, p99Ms: result.p99Ms };
+  };
+}
+
+async function sample(entrant: Entrant, seconds: number, rate?: number): Promise<Sample> {
+  return (await prepare(entrant, seconds, rate))();
+}
+
+async function enter(workload: Workload, { profileAs }: Schedule, running: AsyncDisposableStack): Promise<Entrant[]> {
+  const { contenders, protocol } = workload;
+  process.env.PATH = pathWith(loadToolFor(protocol), 'haproxy', ...contenders.flatMap(({ tools }) => tools));
+  const scratch = running.use(scratchFolder());
+  const newFolder = (): string => mkdtempSync(`${scratch.path}/`);
+  const endpoints = await loopbackEndpoints(workload.endpoints);
+  running.use(await startBackend(newFolder(), endpoints, workload.replyBytes, protocol));
+
+  const entrants = [];
+  for (const contender of contenders) {
+    const { name, pinning = ON_PROXY_CORE } = contender;
+    const port = await freePort();
+    const url = `${usesTls(protocol) ? 'https' : 'http'}://127.0.0.1:${port}/`;
+    const command = contender.configure({ folder: newFolder(), port, endpoints, protocol });
+    const isNode = command.includes(process.execPath);
+    const file = profileAs && isNode ? profileFile(profileAs, name) : undefined;
+    const env = file ? profilingEnv(file) : process.env;
+    const proxy = running.use(await startServer(url, [...pinning, ...command], protocol, env));
+    entrants.push({ name, proxy, workload, isNode, profileFile: file });
   }
-  return { perCpuSecond: requests / spent, perSecond: requests / result.seconds, p99Ms };
+  return entrants;
 }
 
 /** Each contender's samples, by its name. They take turns, so that a change in the machine's speed touches all. */
-export async function measureEfficiency(workload: Workload, schedule: Schedule): Promise<Map<string, Sample[]>> {
-  process.env.PATH = pathWith('wrk', 'haproxy', ...workload.contenders.flatMap(({ tools }) => tools));
+export async function measureEfficiency(
+  workloads: Workload | readonly Workload[],
+  schedule: Schedule,
+): Promise<Map<string, Sample[]>> {
+  const { rounds, seconds } = schedule;
   await using running = new AsyncDisposableStack();
-  const scratch = running.use(mkdtempDisposableSync(join(tmpdir(), 'plimsoll-bench-')));
-  const newFolder = (): string => mkdtempSync(`${scratch.path}/`);
+  const entrants: Entrant[] = [];
+  for (const workload of [workloads].flat()) entrants.push(...(await enter(workload, schedule, running)));
 
-  const endpoints = await loopbackEndpoints(workload.endpoints);
-  running.use(await startBackend(newFolder(), endpoints, workload.replyBytes));
-
-  const entrants = [];
-  for (const contender of workload.contenders) {
-    const port = await freePort();
-    const command = [...ON_PROXY_CORE, ...contender.configure({ folder: newFolder(), port, endpoints })];
-    const proxy = running.use(await LocalServer.start(`http://127.0.0.1:${port}/`, command));
-    entrants.push({ name: contender.name, proxy, samples: [] as Sample[] });
+  console.error('Warming up');
+  // Only Node has code to compile, which takes some seconds on the core that it also serves from.
+  const nodeWarmUp = Math.min(2 * seconds - 1, 5);
+  const top = new Map<string, number>();
+  for (const entrant of entrants) {
+    await sample(entrant, entrant.isNode ? nodeWarmUp : 1);
+    if (entrant.workload.rate) top.set(entrant.name, (await sample(entrant, seconds)).perSecond);
   }
 
-  for (let round = 0; round <= schedule.rounds; round++) {
-    console.error(round === 0 ? 'Warming up' : `Round ${round} of ${schedule.rounds}`);
+  const samples = new Map(entrants.map(({ name }) => [name, [] as Sample[]]));
+  for (let round = 1; round <= rounds; round++) {
+    console.error(`Round ${round} of ${rounds}`);
     const first = round % entrants.length;
-    for (const { name, proxy, samples } of [...entrants.slice(first), ...entrants.slice(0, first)]) {
-      const taken = await sample(name, proxy, workload, schedule.seconds);
-      if (round > 0) samples.push(taken);
+    for (const entrant of [...entrants.slice(first), ...entrants.slice(0, first)]) {
+      samples.get(entrant.name)!.push(await sample(entrant, seconds, entrant.workload.rate?.(top)));
     }
   }
-  return new Map(entrants.map(({ name, samples }) => [name, samples]));
+
+  for (const entrant of entrants) {
+    if (!entrant.profileFile) continue;
+    const load = await prepare(entrant, seconds, entrant.workload.rate?.(top));
+    console.log(`\n${await profile(entrant.proxy.pid, entrant.profileFile, load)}`);
+  }
+  return samples;
 }

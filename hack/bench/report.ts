@@ -1,12 +1,21 @@
 import type { Sample } from './efficiency.ts';
 
-function median(samples: readonly Sample[], figure: keyof Sample): number {
-  const sorted = samples.map((sample) => sample[figure]).sort((a, b) => a - b);
-  const middle = (sorted.length - 1) / 2;
-  return (sorted[Math.floor(middle)]! + sorted[Math.ceil(middle)]!) / 2;
+/** Interpolates between neighbours. */
+export function quantile(values: readonly number[], share: number): number {
+  const sorted = values.toSorted((a, b) => a - b);
+  const place = (sorted.length - 1) * share;
+  const below = sorted[Math.floor(place)]!;
+  return below + (sorted[Math.ceil(place)]! - below) * (place % 1);
 }
 
-function whole(value: number): string {
+export function median(samples: readonly Sample[], figure: keyof Sample): number {
+  return quantile(
+    samples.map((sample) => sample[figure]),
+    0.5,
+  );
+}
+
+export function whole(value: number): string {
   return Math.round(value).toLocaleString('en');
 }
 
@@ -17,12 +26,16 @@ export function markdownTable(head: readonly string[], rows: readonly string[][]
     .join('\n');
 }
 
-/** Medians, with a column of ratios for each contender but the first. */
-export function efficiencyTable(results: ReadonlyMap<string, readonly Sample[]>): string {
-  const rivals = [...results].slice(1);
+/** Medians, with a column of ratios to each of `bases`: by default, every contender but the first. */
+export function efficiencyTable(
+  results: ReadonlyMap<string, readonly Sample[]>,
+  bases = [...results.keys()].slice(1),
+): string {
+  const rivals = [...results].filter(([name]) => bases.includes(name));
   const head = ['Proxy', ...rivals.map(([name]) => `× ${name}`), 'Requests/CPU-s', 'Range', 'Requests/s', 'p99 ms'];
   const rows = [...results].map(([name, samples]) => {
     const efficiency = median(samples, 'perCpuSecond');
+    const p99Ms = median(samples, 'p99Ms');
     const rounds = samples.map((sample) => sample.perCpuSecond);
     return [
       name,
@@ -30,7 +43,7 @@ export function efficiencyTable(results: ReadonlyMap<string, readonly Sample[]>)
       whole(efficiency),
       `${whole(Math.min(...rounds))}–${whole(Math.max(...rounds))}`,
       whole(median(samples, 'perSecond')),
-      median(samples, 'p99Ms').toFixed(1),
+      Number.isNaN(p99Ms) ? '' : p99Ms.toFixed(1),
     ];
   });
   return markdownTable(head, rows);

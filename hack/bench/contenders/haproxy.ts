@@ -8,7 +8,7 @@ export function haproxyCommand(folder: string, sections: string): string[] {
   const preamble = `
 global
   nbthread 1
-  maxconn 2000
+  maxconn 6000
 defaults
   mode http
   timeout connect 5s

@@ -1,31 +1,51 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { stringify } from 'yaml';
-import type { Contender } from '../contender.ts';
+import { certificate } from '../certificate.ts';
+import { usesTls, type Contender, type Site } from '../contender.ts';
+
+export const TRAEFIK = ['traefik', '--global.checkNewVersion=false', '--global.sendAnonymousUsage=false'];
+
+function tcpRoutes({ endpoints: { addresses, port } }: Site): object {
+  const loadBalancer = { servers: addresses.map((address) => ({ address: `${address}:${port}` })) };
+  const tcp = {
+    routers: { orders: { rule: 'HostSNI(`*`)', middlewares: ['limit'], service: 'orders' } },
+    middlewares: { limit: { inFlightConn: { amount: 200 } } },
+    services: { orders: { loadBalancer } },
+  };
+  return { tcp };
+}
+
+function httpRoutes({ endpoints: { addresses, port }, protocol }: Site): object {
+  const loadBalancer = {
+    servers: addresses.map((address) => ({ url: `${protocol === 'gRPC' ? 'h2c' : 'http'}://${address}:${port}` })),
+    sticky: { cookie: { name: 'orders-session', httpOnly: true, sameSite: 'lax' } },
+    // Its only hash, `hrw`, turns the cookie off. A request with a session is not hashed anyway.
+    strategy: 'wrr',
+  };
+  const tls = usesTls(protocol) ? {} : undefined;
+  const http = {
+    routers: { orders: { rule: 'PathPrefix(`/`)', middlewares: ['limit'], service: 'orders', tls } },
+    middlewares: { limit: { inFlightReq: { amount: 200 } } },
+    services: { orders: { loadBalancer } },
+  };
+  if (!tls) return { http };
+  const { cert: certFile, key: keyFile } = certificate();
+  return { http, tls: { stores: { default: { defaultCertificate: { certFile, keyFile } } } } };
+}
 
 export const traefik: Contender = {
   name: 'Traefik',
   tools: ['traefik'],
-  configure({ folder, port, endpoints }) {
-    const file = join(folder, 'routes.yaml');
-    const loadBalancer = {
-      servers: endpoints.addresses.map((address) => ({ url: `http://${address}:${endpoints.port}` })),
-      sticky: { cookie: { name: 'orders-session', httpOnly: true, sameSite: 'lax' } },
-      // Its only hash, `hrw`, turns the cookie off. A request with a session is not hashed anyway.
-      strategy: 'wrr',
-    };
-    const http = {
-      routers: { orders: { rule: 'PathPrefix(`/`)', middlewares: ['limit'], service: 'orders' } },
-      middlewares: { limit: { inFlightReq: { amount: 200 } } },
-      services: { orders: { loadBalancer } },
-    };
-    writeFileSync(file, stringify({ http }));
-    return [
-      'traefik',
-      `--entryPoints.shop.address=127.0.0.1:${port}`,
-      `--providers.file.filename=${file}`,
-      '--global.checkNewVersion=false',
-      '--global.sendAnonymousUsage=false',
-    ];
+  configure(site) {
+    const file = join(site.folder, 'routes.yaml');
+    writeFileSync(file, stringify(site.protocol === 'TCP' ? tcpRoutes(site) : httpRoutes(site)));
+    return [...TRAEFIK, `--entryPoints.shop.address=127.0.0.1:${site.port}`, `--providers.file.filename=${file}`];
   },
+};
+
+export const traefikFastProxy: Contender = {
+  ...traefik,
+  name: 'Traefik fastProxy',
+  configure: (site) => [...traefik.configure(site), '--experimental.fastProxy=true'],
 };

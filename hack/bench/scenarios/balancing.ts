@@ -6,12 +6,12 @@ import { freePort, LocalServer } from '../../local-server.ts';
 import { pathWith } from '../../tool.ts';
 import { loopbackEndpoints } from '../backend.ts';
 import { offerLoad, PATIENCE_MS, type Outcome } from '../balancing/arrivals.ts';
-import { plot } from '../balancing/plot.ts';
 import { Pods, type Fault } from '../balancing/pods.ts';
 import { ON_PROXY_CORE, type Site } from '../contender.ts';
 import { haproxyCommand } from '../contenders/haproxy.ts';
 import { plimsollCommand } from '../contenders/plimsoll.ts';
 import type { Schedule } from '../efficiency.ts';
+import { plot } from '../plot.ts';
 import { markdownTable } from '../report.ts';
 
 const PLOT = 'docs/balancing.svg';

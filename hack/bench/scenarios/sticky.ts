@@ -1,37 +1,40 @@
-import assert from 'node:assert/strict';
-import { ENDPOINT_HEADER } from '../backend.ts';
+import { writeFileSync } from 'node:fs';
 import { haproxy } from '../contenders/haproxy.ts';
+import { nginx } from '../contenders/nginx.ts';
 import { plimsoll } from '../contenders/plimsoll.ts';
-import { traefik } from '../contenders/traefik.ts';
-import { measureEfficiency, type Schedule } from '../efficiency.ts';
-import { efficiencyTable } from '../report.ts';
+import { traefik, traefikFastProxy } from '../contenders/traefik.ts';
+import { measureEfficiency, type Sample, type Schedule, type Workload } from '../efficiency.ts';
+import { plot } from '../plot.ts';
+import { efficiencyTable, median } from '../report.ts';
+import { oneSession } from '../sessions.ts';
 
-const REPLY_BYTES = 100;
+const CHART = 'docs/performance.svg';
 
-async function get(url: string, headers: Record<string, string>): Promise<Headers> {
-  const response = await fetch(url, { headers });
-  assert.equal(response.status, 200);
-  assert.equal((await response.text()).length, REPLY_BYTES);
-  return response.headers;
+/** HTTP/1.1 under examples/orders-policy.yaml, with a valid cookie on every request. Other scenarios vary it. */
+export const HEADLINE: Workload = {
+  contenders: [plimsoll, traefik],
+  endpoints: 4,
+  connections: 64,
+  replyBytes: 100,
+  requestHeaders: oneSession,
+};
+
+function chartOf(results: ReadonlyMap<string, Sample[]>): string {
+  const base = median(results.get(haproxy.name)!, 'perCpuSecond');
+  const bars = [...results]
+    .map(([name, samples]) => ({ name, ratio: median(samples, 'perCpuSecond') / base }))
+    .toSorted((a, b) => b.ratio - a.ratio);
+  const panel = { title: 'HAProxy = 1', max: bars[0]!.ratio, values: bars.map(({ ratio }) => [ratio]), digits: 2 };
+  return plot(
+    bars.map(({ name }) => name),
+    ['Requests per CPU-second'],
+    [panel],
+  );
 }
 
-/** Starts a session, and makes sure that it is the cookie that steers: other tenants' keys must not move it. */
-async function requestHeaders(url: string): Promise<Record<string, string>> {
-  const tenant = { 'x-tenant-id': 'acme' };
-  const first = await get(url, tenant);
-  const cookie = first.get('set-cookie')?.split(';')[0];
-  assert(cookie, `${url} set no cookie`);
-  for (let other = 0; other < 20; other++) {
-    const next = await get(url, { cookie, 'x-tenant-id': `tenant-${other}` });
-    assert.equal(next.get(ENDPOINT_HEADER), first.get(ENDPOINT_HEADER), `${url} did not keep the session`);
-    assert.equal(next.get('set-cookie'), null, `${url} did not accept its cookie`);
-  }
-  return { ...tenant, cookie };
-}
-
-/** HTTP/1.1 under examples/orders-policy.yaml, with a valid cookie on every request. */
-export async function sticky(schedule: Schedule): Promise<string> {
-  const contenders = [plimsoll, traefik, haproxy];
-  const workload = { contenders, endpoints: 4, connections: 64, replyBytes: REPLY_BYTES, requestHeaders };
-  return efficiencyTable(await measureEfficiency(workload, schedule));
+export async function sticky(options: Schedule & { readonly chart?: boolean }): Promise<string> {
+  const contenders = [plimsoll, haproxy, nginx, traefik, traefikFastProxy];
+  const results = await measureEfficiency({ ...HEADLINE, contenders }, options);
+  if (options.chart) writeFileSync(CHART, chartOf(results));
+  return efficiencyTable(results, [haproxy.name, nginx.name, traefik.name]);
 }

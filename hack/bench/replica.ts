@@ -1,0 +1,69 @@
+import { once } from 'node:events';
+import { writeFileSync } from 'node:fs';
+import type { AddressInfo } from 'node:net';
+import { join } from 'node:path';
+import { createServer, type TLSSocket } from 'node:tls';
+import { CONTROLLER_NAME } from '../../operator/translate/translation.ts';
+import { Translator } from '../../operator/translate/translator.ts';
+import { encode, encodeEntries } from '../../snapshot/wire.ts';
+import { freePort, LocalServer } from '../local-server.ts';
+import type { Endpoints } from '../orders-site.ts';
+import { pathWith } from '../tool.ts';
+import { startBackend } from './backend.ts';
+import { certificate } from './certificate.ts';
+import { ON_PROXY_CORE } from './contender.ts';
+import { PLIMSOLL } from './dist.ts';
+import { scratchFolder } from './load.ts';
+import { asInputs, backend, gateway, gatewayClass, ORDERS, route, type Manifest } from './objects.ts';
+
+export const REPLY_BYTES = 100;
+
+export interface Replica {
+  readonly proxy: LocalServer;
+  /** Sends what these objects change, and does not wait for it to apply. */
+  publish(objects: readonly Manifest[]): void;
+}
+
+/** `plimsoll proxy` with one worker, as a pod runs it, serving the orders site and `more`. We stand in for its operator. */
+export async function startReplica(
+  running: AsyncDisposableStack,
+  endpoints: Endpoints,
+  more: readonly Manifest[] = [],
+): Promise<Replica> {
+  process.env.PATH = pathWith('wrk', 'haproxy');
+  const { path: folder } = running.use(scratchFolder());
+  running.use(await startBackend(folder, endpoints, REPLY_BYTES));
+  const port = await freePort();
+  const translator = new Translator({ inCluster: true });
+  let stream: TLSSocket;
+  let sequence = 0;
+
+  function publish(objects: readonly Manifest[]): void {
+    const lines = [...translator.apply(asInputs(objects)).deltas.values()].flatMap(encodeEntries);
+    const full = ++sequence === 1;
+    const commit = { sequence, lines: lines.length, version: String(sequence), full, positions: {} };
+    stream.write(Buffer.concat([...lines, Buffer.from(encode({ type: 'commit', ...commit }))]));
+  }
+
+  const operator = createServer({ ...certificate(), noDelay: true }, (socket) => {
+    // Answering each of its lines keeps the stream alive.
+    stream = socket.on('error', () => {}).on('data', () => socket.write(encode({ type: 'heartbeat' })));
+    const front = [gatewayClass('plimsoll', CONTROLLER_NAME), gateway({ port }), route('orders', ORDERS, {})];
+    publish([...front, ...backend(ORDERS, endpoints), ...more]);
+  });
+  await once(running.use(operator).listen(0, '127.0.0.1'), 'listening');
+
+  const files = {
+    config: 'dataplane: { config: { workers: 1 } }',
+    'ca-file': certificate().cert,
+    'token-file': 'none',
+  };
+  for (const [name, content] of Object.entries(files)) writeFileSync(join(folder, name), content);
+  const options = [
+    `--operator=127.0.0.1:${(operator.address() as AddressInfo).port}`,
+    '--operator-name=localhost',
+    ...Object.keys(files).map((name) => `--${name}=${join(folder, name)}`),
+  ];
+  const command = [...ON_PROXY_CORE, ...PLIMSOLL, 'proxy', ...options];
+  return { proxy: running.use(await LocalServer.start(`http://127.0.0.1:${port}/`, command)), publish };
+}
