@@ -15,7 +15,8 @@ export async function freePort(): Promise<number> {
 }
 
 async function fetchWhole(url: string): Promise<{ status: number }> {
-  const response = await fetch(url, { signal: AbortSignal.timeout(5000) });
+  // A connection that was opened too early may never see the server's config.
+  const response = await fetch(url, { headers: { connection: 'close' }, signal: AbortSignal.timeout(5000) });
   await response.arrayBuffer();
   return response;
 }

@@ -27,10 +27,14 @@ async function timeWrites(name: string, subject: Subject, size: number, writes: 
     console.error(`${name}: ${write} writes at ${size} routes`);
     const took = await orOverdue(writeToTraffic(subject, write, rounds * WRITES_PER_ROUND));
     const row = [name, write, whole(size)];
-    if (took instanceof Overdue) return void latencies.push([...row, took.message, '', '', '']);
+    if (took instanceof Overdue) return void latencies.push([...row, '0', took.message, '', '', '']);
     if (size === FEW) fewMs.set(name + write, took.medianMs);
     const growth = took.medianMs / fewMs.get(name + write)!;
-    latencies.push([...row, ...[took.medianMs, took.p99Ms, took.apiMs, growth].map((value) => value.toFixed(1))]);
+    latencies.push([
+      ...row,
+      whole(took.writes),
+      ...[took.medianMs, took.p99Ms, took.apiMs, growth].map((value) => value.toFixed(1)),
+    ]);
   }
 }
 
@@ -52,9 +56,10 @@ async function measurePlimsoll(): Promise<string[][]> {
   const tenant = new Tenant('shop-plimsoll');
   install();
   await tenant.open();
-  await tenant.create([gateway({ port: 80 }), ...backendsFor(FEW)]);
+  await tenant.create([gateway({ port: 80 })]);
   const subject = { tenant, url: `http://${await readyPod(tenant.namespace)}`, patience: PLIMSOLL_PATIENCE };
   const writes = ['route', 'policy', 'endpoint'] as const;
+  await tenant.create(backendsFor(FEW));
   await grow('Plimsoll', subject, 0, FEW);
   for (const write of writes) await writeToTraffic(subject, write, 10);
   await timeWrites('Plimsoll', subject, FEW, writes);
@@ -104,7 +109,10 @@ try {
 } finally {
   console.log('From a write to changed traffic (goal: a median of 30 ms, a p99 of 100 ms, and 2 × the time at 50)\n');
   console.log(
-    markdownTable(['Gateway', 'Write', 'Routes', 'Median ms', 'p99 ms', 'API server ms', '× at 50'], latencies),
+    markdownTable(
+      ['Gateway', 'Write', 'Routes', 'Writes', 'Median ms', 'p99 ms', 'API server ms', '× at 50'],
+      latencies,
+    ),
   );
   console.log('\nA burst of routes, from its last write (goal for 1,000: live in 1 s, all statuses in 15 s)\n');
   console.log(markdownTable(['Gateway', 'Routes', 'Writing s', 'Live s', 'Statuses s'], bursts));

@@ -45,6 +45,8 @@ const WRITES = {
 export type Write = keyof typeof WRITES;
 
 export interface Latency {
+  /** Fewer than asked for, if patience ran out. */
+  readonly writes: number;
   readonly medianMs: number;
   readonly p99Ms: number;
   /** The median time that the API server took to answer, which the others include. */
@@ -73,16 +75,24 @@ export async function writeToTraffic(
     ]);
     await sleep(PAUSE_MS);
   }
-  return { medianMs: quantile(served, 0.5), p99Ms: quantile(served, 0.99), apiMs: quantile(answered, 0.5) };
+  return {
+    writes: served.length,
+    medianMs: quantile(served, 0.5),
+    p99Ms: quantile(served, 0.99),
+    apiMs: quantile(answered, 0.5),
+  };
 }
 
 /** When the last of these routes was first seen to serve. The newest are asked first. */
 async function liveAt({ url, patience }: Subject, numbers: readonly number[]): Promise<number> {
   let latest: number | undefined;
   for (const n of numbers.toReversed()) {
-    let asked = 0;
-    await until(patience, 5, async () => ++asked > 0 && (await get(url, addressOf(n))).status === 200);
-    if (latest === undefined || asked > 1) latest = performance.now();
+    await until(patience, 5, async () => {
+      const { status } = await get(url, addressOf(n));
+      assert(status === 200 || status === 404, `a new route answered ${status}`);
+      latest = status === 200 ? (latest ?? performance.now()) : undefined;
+      return status === 200;
+    });
   }
   return latest!;
 }

@@ -1,4 +1,3 @@
-import { on } from 'node:events';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { KubeClient } from '../../../operator/kube/client.ts';
@@ -75,21 +74,21 @@ export class Tenant {
     const accepted = new Set<string>();
     const path = pathOf(RESOURCES.HTTPRoute, { namespace: this.namespace });
     const query = { watch: 'true', labelSelector: `batch=${batch}` };
-    const events = await api.connection.open({ method: 'GET', path, query, timeoutMs: 3_600_000 });
-    const lines = createInterface(events).on('error', () => {});
     try {
-      for await (const [line] of on(lines, 'line', { signal, close: ['close'] })) {
-        const { metadata, status } = (JSON.parse(line as string) as RouteEvent).object;
-        const conditions = status?.parents?.[0]?.conditions ?? [];
-        if (conditions.some((is) => is.type === 'Accepted' && is.status === 'True')) accepted.add(metadata.name);
-        if (accepted.size === count) return;
+      // A busy API server may end a watch.
+      for (;;) {
+        const events = await api.connection.open({ method: 'GET', path, query, timeoutMs: 3_600_000, signal });
+        const lines = createInterface(events).on('error', () => {});
+        for await (const line of lines) {
+          const { metadata, status } = (JSON.parse(line) as RouteEvent).object;
+          const conditions = status?.parents?.[0]?.conditions ?? [];
+          if (conditions.some((is) => is.type === 'Accepted' && is.status === 'True')) accepted.add(metadata.name);
+          if (accepted.size === count) return void events.destroy();
+        }
       }
-      throw new Error('the watch on routes ended');
     } catch (error) {
       signal.throwIfAborted();
       throw error;
-    } finally {
-      events.destroy();
     }
   }
 }

@@ -16,13 +16,13 @@ export function cluster(options: ClusterOptions): Promise<string> {
   if (options.routes < 100) throw new Error('--routes must be 100 or more');
   const PATH = pathWith('haproxy', 'traefik');
   const env = { PLIMSOLL_CLUSTER: 'bench', ...process.env, PLIMSOLL_CLUSTER_DRIVER: 'node', PATH };
-  const run = (...args: string[]): string =>
-    execFileSync(join(ROOT, 'hack/cluster'), args, { env, encoding: 'utf8', stdio: ['ignore', 'pipe', 'inherit'] });
+  const run = (...args: string[]): unknown => execFileSync(join(ROOT, 'hack/cluster'), args, { env, stdio: 'inherit' });
   run('up');
   try {
-    const measure = join(import.meta.dirname, '../cluster/main.ts');
-    return Promise.resolve(run('exec', process.execPath, measure, JSON.stringify(options)));
+    run('exec', process.execPath, join(import.meta.dirname, '../cluster/main.ts'), JSON.stringify(options));
   } finally {
     run('down');
   }
+  // It has printed its own report, so that a late failure loses none of it.
+  return Promise.resolve('');
 }
