@@ -141,7 +141,7 @@ describe('UDP on a proxy with several workers', () => {
   it('shares its number with TCP, keeps flows apart, and marks no endpoint down', async () => {
     const [port, gateway, pods] = await Promise.all([freePort(), startGateway(undefined, { workers: 2 }), twoPods()]);
     const dead = await startUdpPod('dead');
-    const failures = await gateway.load([
+    const failures = await gateway.tryLoad([
       { name: 'udp', port, protocol: 'UDP' },
       { name: 'tcp', port, protocol: 'TCP' },
       streamRoute('udp', { a: 1 }),
@@ -166,7 +166,7 @@ describe('UDP on a proxy with several workers', () => {
     ];
     const client = await udpClient(port);
     for (let round = 0; round < 2; round++) {
-      expect([await gateway.load(entries), await client.ask()]).to.eql([[], 'a']);
+      expect([await gateway.tryLoad(entries), await client.ask()]).to.eql([[], 'a']);
       await gateway.load(entries.slice(1));
       expect(await gateway.inFlight('a')).to.equal(0);
     }
@@ -174,7 +174,7 @@ describe('UDP on a proxy with several workers', () => {
 
   it('reports a port that another process has', async () => {
     const [{ endpoint }, gateway] = await Promise.all([startUdpPod('other'), startGateway(undefined, { workers: 2 })]);
-    const [failure] = await gateway.load([{ name: 'udp', port: endpoint.port, protocol: 'UDP' }]);
+    const [failure] = await gateway.tryLoad([{ name: 'udp', port: endpoint.port, protocol: 'UDP' }]);
     expect(failure.message).to.include('EADDRINUSE');
   });
 });

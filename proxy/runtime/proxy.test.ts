@@ -22,7 +22,7 @@ describe('a proxy', () => {
   it('is healthy from the start, and ready only once its routes work', async () => {
     const gateway = await startGateway(undefined, { workers: 2 });
     expect([(await gateway.probe('/healthz')).status, (await gateway.probe('/readyz')).status]).to.eql([200, 503]);
-    const loading = gateway.load(service(await startPod('a')));
+    const loading = gateway.tryLoad(service(await startPod('a')));
     await until(async () => (await gateway.probe('/readyz')).ok);
     expect((await gateway.send()).status).to.equal(200);
     expect(await loading).to.eql([]);
@@ -67,13 +67,13 @@ describe('a proxy', () => {
         reusePort: process.platform === 'linux',
       });
       await once(rival, 'listening');
-      const failures = await gateway.load([]);
+      const failures = await gateway.tryLoad([]);
       await once(rival.close(), 'close');
       expect(failures.map(({ port, message }) => [port, message.includes('EADDRINUSE')])).to.eql([
         [gateway.port, true],
       ]);
       expect((await gateway.probe('/readyz')).status).to.equal(503);
-      expect(await gateway.load([])).to.eql([]);
+      expect(await gateway.tryLoad([])).to.eql([]);
       expect((await gateway.send()).status).to.equal(404);
     });
   }

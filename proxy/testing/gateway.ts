@@ -12,10 +12,14 @@ import { KEY } from './replica.ts';
 import { fullUpdate, LISTENER } from './snapshots.ts';
 import { onTeardown } from './teardown.ts';
 
+const handedOut = new Set();
+
 /** Below the range that the kernel gives to other sockets, so that it stays free until it is used. */
 export async function freePort() {
   for (;;) {
     const port = 10_000 + Math.floor(Math.random() * 9000);
+    if (handedOut.has(port)) continue;
+    handedOut.add(port);
     const server = createServer().listen(port, '127.0.0.1');
     if (await once(server, 'listening').catch(() => false)) return once(server.close(), 'close').then(() => port);
   }
@@ -34,7 +38,12 @@ export async function startGateway(entries, { key = KEY, operator, ...settings }
     port,
     logged,
     drain: () => (drained ??= proxy.drain()),
-    load(next, secrets = {}) {
+    async load(next, secrets) {
+      const [failure] = await gateway.tryLoad(next, secrets);
+      if (failure) throw new Error(`cannot listen on port ${failure.port}: ${failure.message}`);
+    },
+    /** Resolves to the ports that it could not open. */
+    tryLoad(next, secrets = {}) {
       const keys = key ? { [SESSION_KEYS]: new Secret(key) } : {};
       return proxy.apply(fullUpdate([{ name: LISTENER, port, protocol: 'HTTP' }, ...next], { ...keys, ...secrets }));
     },

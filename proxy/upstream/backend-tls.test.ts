@@ -39,8 +39,7 @@ for (const alpn of ['http/1.1', 'h2']) {
       const configure = async (tls, identity) => {
         const listener = { name: LISTENER, port: gateway.port, protocol: 'HTTP', backendCertificate: identity && 'me' };
         const backend = { ...cluster('a', [pod]), tls: { hostname: HOSTNAME, caCertificates: authority.cert, ...tls } };
-        const failures = await gateway.load([listener, route(rules), backend], identity && { me: secretOf(identity) });
-        expect(failures).to.eql([]);
+        await gateway.load([listener, route(rules), backend], identity && { me: secretOf(identity) });
       };
       const statusWith = async (tls, identity) => (await configure(tls, identity), (await gateway.send('/')).status);
       return { gateway, configure, statusWith };
