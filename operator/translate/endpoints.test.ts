@@ -45,6 +45,13 @@ describe('translating endpoints', () => {
     expect(endpoints.map(({ port }) => port)).to.eql([3000, 4000]);
   });
 
+  it('passes over a port that no socket can have', () => {
+    const slices = [-1, 0, 65_535, 65_536].map((port, n) =>
+      slice(`s${n}`, 'orders', [pod(`p${n}`, '10.0.0.1')], { ports: [{ name: 'http', port }] }),
+    );
+    expect(endpointsOf(...slices).map(({ port }) => port)).to.eql([65_535]);
+  });
+
   it('names an endpoint with no pod by its address and port, and takes no hostname', () => {
     const endpoints = endpointsOf(
       slice('v4', 'orders', [{ addresses: ['10.0.0.1', '10.0.0.2'] }]),

@@ -26,7 +26,10 @@ export function indexSlice(model: Model, key: string, slice: Resources['Endpoint
   if (!service || slice.addressType === 'FQDN') return;
   model.slices.put(`${namespace}/${service}`, key, {
     family: slice.addressType,
-    ports: (slice.ports ?? []).flatMap(({ name, port }) => (port ? [{ name: name ?? '', port }] : [])),
+    // The field holds any int32, and dialling one that is no port would end the proxy.
+    ports: (slice.ports ?? []).flatMap(({ name, port }) =>
+      port && port > 0 && port <= 65_535 ? [{ name: name ?? '', port }] : [],
+    ),
     // Kubernetes gives a meaning to an endpoint's first address only.
     members: (slice.endpoints ?? []).flatMap(({ addresses: [address], conditions, targetRef }) => {
       const health = healthOf(conditions ?? {});
