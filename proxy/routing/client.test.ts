@@ -21,5 +21,6 @@ describe("the client's address", () => {
     expect(source('::ffff:10.0.0.1', '192.0.2.7:4711')).to.equal('192.0.2.7');
     expect(source('10.0.0.1', '::ffff:192.0.2.7')).to.equal('192.0.2.7');
     expect(source('10.0.0.1', '[2001:DB8:0::1]:443')).to.equal('2001:db8::1');
+    expect(source('10.0.0.1', '0000:0000:0000:0000:0000:ffff:192.168.100.200%eth0')).to.equal('192.168.100.200');
   });
 });

@@ -4,7 +4,11 @@ import type { Headers, Peer } from '../exchange.ts';
 /** One spelling for each address, so that it hashes alike wherever it was read. */
 export function canonicalAddress(address: string): string {
   if (!address.includes(':')) return address;
-  return new SocketAddress({ address, family: 'ipv6' }).address.replace(/^::ffff:(?=[\d.]+$)/, '');
+  // SocketAddress drops a zone too, but throws on a long address that has one.
+  return new SocketAddress({ address: address.split('%')[0], family: 'ipv6' }).address.replace(
+    /^::ffff:(?=[\d.]+$)/,
+    '',
+  );
 }
 
 /** Some load balancers add a port to a hop of `X-Forwarded-For`. */

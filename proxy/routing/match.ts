@@ -22,13 +22,22 @@ function valueTest({ type, value }: Pick<ValueMatch, 'type' | 'value'>): (actual
   return (actual) => actual !== undefined && pattern.matches(actual);
 }
 
+function asText(bytes: string | undefined): string | undefined {
+  return bytes && Buffer.from(bytes, 'latin1').toString();
+}
+
 export function predicatesOf({ path, pathPattern, method, headers = [], queryParams = [] }: Match): Predicate[] {
   const predicates: Predicate[] = [];
   if (method !== undefined) predicates.push((request) => request.head.method === method);
   for (const { name, type, value } of headers) {
     // Header values are bytes, and manifests are UTF-8.
-    const test = valueTest({ type, value: Buffer.from(value).toString('latin1') });
-    predicates.push((request) => test(request.header(name)));
+    if (type === 'Exact') {
+      const bytes = Buffer.from(value).toString('latin1');
+      predicates.push((request) => request.header(name) === bytes);
+    } else {
+      const test = valueTest({ type, value });
+      predicates.push((request) => test(asText(request.header(name))));
+    }
   }
   for (const parameter of queryParams) {
     const test = valueTest(parameter);

@@ -75,6 +75,12 @@ describe('RouteTable', () => {
     expect(winner({ a: [pattern('/(a+)+')] }, { target: `/${'a'.repeat(5000)}b` })).to.equal(undefined);
   });
 
+  it("reads a header as characters for a regular expression, as the pattern's author does", () => {
+    const routes = { a: [{ headers: [{ type: 'RegularExpression', name: 'city', value: 'Li[èé]ge.' }] }] };
+    const headers = { city: Buffer.from('Liège…').toString('latin1') };
+    expect(winner(routes, { headers })).to.equal('a');
+  });
+
   it('agrees with a scan of all routes, after any edits', async () => {
     const path = fc.array(fc.constantFrom('a', 'b', 'ab'), { maxLength: 3 }).map((parts) => `/${parts.join('/')}`);
     const hostname = fc.constantFrom('*', '*.y', '*.x.y', 'x.y', 'w.x.y');
