@@ -1,6 +1,8 @@
 import type { Logger } from '../../platform/log.ts';
+import type { Cluster } from '../balancing/cluster.ts';
 import type { Endpoint } from '../balancing/endpoint.ts';
 import { EJECTED } from '../balancing/ledger.ts';
+import { maxEjected } from './outliers.ts';
 
 /** An ejection lasts at most this many times the first. A pod that then serves for that long starts afresh. */
 const MAX_MULTIPLE = 10;
@@ -34,17 +36,23 @@ export class Ejections {
   /** The length comes from today's policy, so shortening or removing it frees a pod at once. */
   tick(now: number): void {
     for (const endpoint of this.#ejected) {
-      const record = this.#records.get(endpoint)!;
-      if (
-        !endpoint.gone &&
-        now < record.since + record.multiple * (endpoint.cluster.spec.durations?.baseEjectionMs ?? 0)
-      )
-        continue;
-      this.#ejected.delete(endpoint);
-      record.returnedAt = now;
-      if (endpoint.gone) continue;
-      endpoint.ledger.endFailures(endpoint.slot);
-      endpoint.ledger.clear(endpoint.slot, EJECTED);
+      const { since, multiple } = this.#records.get(endpoint)!;
+      const baseMs = endpoint.cluster.spec.durations?.baseEjectionMs ?? 0;
+      if (endpoint.gone || now >= since + multiple * baseMs) this.#end(endpoint, now);
     }
+  }
+
+  /** When a cluster shrinks, or its policy allows fewer ejections, the earliest end. */
+  keepWithinLimit(cluster: Cluster, now: number): void {
+    const ejected = [...this.#ejected].filter((endpoint) => endpoint.cluster === cluster && !endpoint.gone);
+    for (const endpoint of ejected.toReversed().slice(maxEjected(cluster))) this.#end(endpoint, now);
+  }
+
+  #end(endpoint: Endpoint, now: number): void {
+    this.#ejected.delete(endpoint);
+    this.#records.get(endpoint)!.returnedAt = now;
+    if (endpoint.gone) return;
+    endpoint.ledger.endFailures(endpoint.slot);
+    endpoint.ledger.clear(endpoint.slot, EJECTED);
   }
 }

@@ -6,7 +6,7 @@ import { until } from '../../platform/testing/until.ts';
 import { startPod } from '../testing/backends.ts';
 import { startGateway } from '../testing/gateway.ts';
 import { times } from '../testing/jar.ts';
-import { cluster, limit, route, rule } from '../testing/snapshots.ts';
+import { cluster, limit, route, rule, strategy } from '../testing/snapshots.ts';
 import { onTeardown, teardown } from '../testing/teardown.ts';
 
 const service = (pods, policy) => [route(rule({ a: 1 })), cluster('a', pods, policy)];
@@ -35,6 +35,31 @@ describe('a replica', () => {
       pods[0].mood = 'well';
       await gateway.load(service(pods, release));
       await until(async () => (await serving(gateway)).has('sick'));
+    }
+  });
+
+  it('takes an ejected pod back when the Service has shrunk below what its ejections need', async () => {
+    const pods = [await moodyPod('sick'), await moodyPod('well')];
+    const policy = { outlierDetection: { consecutive5xx: 1, baseEjectionTime: '1h' }, ...strategy('LeastRequest') };
+    const gateway = await startGateway(service(pods, policy));
+    pods[0].mood = 'sick';
+    await until(async () => (await gateway.send()).status === 500);
+    pods[0].mood = 'well';
+    await gateway.load(service([pods[0]], policy));
+    expect((await gateway.send()).status).to.equal(200);
+  });
+
+  it('counts no 5xx from before outlier detection was last turned on', async () => {
+    const pods = [await moodyPod('sick'), await moodyPod('well')];
+    const policy = { outlierDetection: { consecutive5xx: 3, baseEjectionTime: '1h' } };
+    const gateway = await startGateway(service(pods, policy));
+    pods[0].mood = 'sick';
+    for (let round = 0; round < 2; round++) {
+      const statuses = [];
+      for (let n = 0; n < 10; n++) statuses.push((await gateway.send()).status);
+      expect(statuses.filter((status) => status === 500)).to.have.length(3);
+      await gateway.load(service(pods, {}));
+      await gateway.load(service(pods, policy));
     }
   });
 

@@ -53,7 +53,10 @@ export class HealthMonitor {
       if (spec?.healthCheck || spec?.outlierDetection) this.#monitor(spec, slots[name]!);
       else this.#clusters.delete(name, Date.now());
       const ended = (spec?.healthCheck ? 0 : FAILING_CHECKS) | (spec?.outlierDetection ? 0 : EJECTED);
-      for (const slot of slots[name]?.endpoints ?? []) this.#ledger.clear(slot, ended);
+      for (const slot of slots[name]?.endpoints ?? []) {
+        this.#ledger.clear(slot, ended);
+        if (!spec?.outlierDetection) this.#ledger.endFailures(slot);
+      }
     }
   }
 
@@ -62,6 +65,7 @@ export class HealthMonitor {
     const endpoint = [...(this.#clusters.get(clusterName)?.byId.values() ?? [])].find((one) => one.slot === slot);
     if (!endpoint) return this.#ledger.clear(slot, EJECTED);
     this.#ejections.begin(endpoint, performance.now());
+    this.#ejections.keepWithinLimit(endpoint.cluster, performance.now());
   }
 
   stop(): void {
@@ -71,9 +75,11 @@ export class HealthMonitor {
 
   #monitor(spec: BackendCluster, slots: ClusterSlots): void {
     this.#clusters.set(spec, slots, Date.now());
+    const cluster = this.#clusters.get(spec.name)!;
+    this.#ejections.keepWithinLimit(cluster, performance.now());
     this.#ticker ??= setInterval(() => this.#tick(performance.now()), TICK_MS);
     if (!spec.healthCheck) return;
-    for (const endpoint of this.#clusters.get(spec.name)!.byId.values()) {
+    for (const endpoint of cluster.byId.values()) {
       if (this.#schedules.has(endpoint)) continue;
       this.#schedules.set(endpoint, new CheckSchedule(endpoint, this.#check, this.#log, performance.now()));
     }

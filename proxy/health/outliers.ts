@@ -1,5 +1,10 @@
+import type { Cluster } from '../balancing/cluster.ts';
 import type { Endpoint } from '../balancing/endpoint.ts';
 import { EJECTED } from '../balancing/ledger.ts';
+
+export function maxEjected({ byId, spec }: Cluster): number {
+  return Math.floor((byId.size * (spec.outlierDetection?.maxEjectionPercent ?? 0)) / 100);
+}
 
 /**
  * Counts a backend's response, on the worker that got it, so that the very next request already avoids a pod that it
@@ -11,7 +16,7 @@ export function ejectsOutlier({ cluster, ledger, slot, gone, health }: Endpoint,
   if (status < 500) ledger.endFailures(slot);
   if (status < 500 || ledger.addFailure(slot) < policy.consecutive5xx) return false;
   const endpoints = [...cluster.byId.values()];
-  const allowed = Math.floor((endpoints.length * policy.maxEjectionPercent) / 100);
+  const allowed = maxEjected(cluster);
   const ejected = (): number => endpoints.filter((endpoint) => endpoint.health & EJECTED).length;
   if (ejected() >= allowed || !ledger.raise(slot, EJECTED)) return false;
   if (ejected() <= allowed) return true;
