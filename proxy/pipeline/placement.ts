@@ -101,7 +101,12 @@ export class Placement {
     const avoided = this.#disfavoured.length > 0 ? [...this.tried, ...this.#disfavoured] : undefined;
     const endpoint = balancer.pick(request, avoided && balancer.canServe(avoided) ? avoided : this.tried, now);
     if (!endpoint) return balancer.isEmpty ? REPLIES.noEndpoint : REPLIES.unreachable;
-    if (endpoint.health !== HEALTHY) this.#unhealthyTries++;
-    return endpoint;
+    if (endpoint.health === HEALTHY) return endpoint;
+    this.#unhealthyTries++;
+    // With no healthy endpoint to move to, a session is best off with its own.
+    const own = this.affinity.held.find((held) => held.endpoint && !this.tried.includes(held.endpoint))?.endpoint;
+    if (!own) return endpoint;
+    endpoint.leave();
+    return own.enter();
   }
 }

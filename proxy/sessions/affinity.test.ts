@@ -1,6 +1,6 @@
 import { expect } from 'chai';
 import { describe, it } from 'mocha';
-import { DOWN, HEALTHY, SUSPECT } from '../balancing/ledger.ts';
+import { DOWN, EJECTED, FAILING_CHECKS, HEALTHY, SUSPECT } from '../balancing/ledger.ts';
 import { Jar, tally, times } from '../testing/jar.ts';
 import { Replica } from '../testing/replica.ts';
 import { cluster, draining, hashBy, limit, pods, route, rule, sticky } from '../testing/snapshots.ts';
@@ -157,6 +157,38 @@ describe('a session', () => {
     expect(replica.send({ jar })).to.deep.include({ pod: 'old-1', cookies: [] });
     replica.setHealth('old-0', HEALTHY);
     expect(replica.send({ jar }).pod).to.equal('old-0');
+  });
+
+  it('stays with its pod when all are unhealthy, since no move could help', () => {
+    for (const health of [FAILING_CHECKS, EJECTED, DOWN, SUSPECT]) {
+      const { replica, jar } = onePod();
+      for (const n of [0, 1, 2]) replica.setHealth(`old-${n}`, health);
+      const visits = times(4, () => replica.send({ jar }));
+      for (const one of visits) expect(one).to.deep.include({ pod: 'old-0', cookies: [] });
+      expect(visits[0].endpoint.cluster.ready.map(({ inFlight }) => inFlight)).to.eql([0, 0, 0]);
+    }
+  });
+
+  it('is not overwritten by a late response from the pod that it has left', () => {
+    const service = (endpoints) => [route(rule({ a: 1 })), cluster('a', endpoints, sticky({ idleTimeout: '10s' }))];
+    const mishaps = {
+      gone: (replica) => replica.load(service(pods('a', 5).slice(1))),
+      ejected: (replica) => replica.setHealth('a-0', EJECTED),
+    };
+    for (const [name, mishap] of Object.entries(mishaps)) {
+      for (const isRenewal of [true, false]) {
+        const [replica, jar] = [new Replica(service(pods('a', 5))), new Jar()];
+        if (isRenewal) replica.send({ jar });
+        replica.now += 4000;
+        let moved;
+        const meanwhile = () => {
+          mishap(replica);
+          moved = replica.send({ jar }).pod;
+        };
+        expect(replica.send({ jar, meanwhile }).pod).to.equal('a-0');
+        expect(replica.send({ jar }).pod, `${name}, renewal: ${isRenewal}`).to.equal(moved);
+      }
+    }
   });
 
   it('is not ended, while young, by a replica that has never heard of its pod', () => {

@@ -24,6 +24,16 @@ describe('Services that share a sessionName', () => {
     expect(nameGiven(replica, 'b', 'www.a.example')).to.match(/^shop-/);
   });
 
+  it('do not count a Service as its own rival when its pods change during a request', () => {
+    const [replica, jar] = [new Replica(targets(['a'])), new Jar()];
+    replica.send({ jar, target: '/a' });
+    replica.now += 4000;
+    const [routed, service] = targets(['a']);
+    const meanwhile = () => replica.load([routed, { ...service, endpoints: pods('a', 6) }]);
+    expect(replica.send({ jar, target: '/a', meanwhile }).cookies).to.have.length(1);
+    expect([...jar.cookies.keys()]).to.eql(['shop']);
+  });
+
   it('lose no session as targets are added, reordered and removed, through re-issues', () => {
     const [replica, jar, homes] = [new Replica([]), new Jar(), {}];
     for (const order of [['b'], ['a', 'b'], ['b', 'a'], ['c', 'a', 'b'], ['a', 'b'], ['b']]) {

@@ -50,7 +50,8 @@ export class SessionDirectory {
   nameFor(terms: Terms, host: string): string {
     if (!terms.carrier.sharesJar) return terms.name;
     for (const claim of this.#claims.get(terms.name) ?? []) {
-      if (claim === terms) break;
+      // The terms of a request in flight may have been replaced since.
+      if (claim.service === terms.service) break;
       if (this.#collide(terms, claim, host)) return terms.suffixedName;
     }
     return terms.name;
@@ -58,7 +59,9 @@ export class SessionDirectory {
 
   /** The other Services under this host that may once have written the plain name. */
   rivalsOf(terms: Terms, host: string): Terms[] {
-    return (this.#claims.get(terms.name) ?? []).filter((claim) => claim !== terms && this.#collide(terms, claim, host));
+    return (this.#claims.get(terms.name) ?? []).filter(
+      (claim) => claim.service !== terms.service && this.#collide(terms, claim, host),
+    );
   }
 
   /** Services that no route under this host leads to any more. A domain's cookie may still serve another host. */

@@ -1,4 +1,5 @@
 import type { Endpoint } from '../balancing/endpoint.ts';
+import { HEALTHY, SUSPECT } from '../balancing/ledger.ts';
 import type { Headers } from '../exchange.ts';
 import { withoutHeaders } from '../filters/filter.ts';
 import type { Request } from '../routing/request.ts';
@@ -71,9 +72,13 @@ class TokenChanges {
   }
 }
 
-function needsReissue({ terms, session, endpoint }: HeldSession, now: number): boolean {
-  // A slow response from a pod that has left must not overwrite the cookie that the client has moved to since.
-  return (session.lacksKey || terms.isDueForRenewal(session, now)) && !endpoint!.gone;
+function needsReissue({ terms, session }: HeldSession, now: number): boolean {
+  return session.lacksKey || terms.isDueForRenewal(session, now);
+}
+
+/** Whether its clients move to other pods. */
+function isDeserted({ gone, health, cluster }: Endpoint): boolean {
+  return gone || ((health & ~SUSPECT) !== 0 && cluster.ready.some((other) => other.health === HEALTHY));
 }
 
 /**
@@ -94,6 +99,9 @@ export function withSessionCookies(
   if (kept ? held.length === 1 && !reissue : held.length === 0 && !terms) return headers;
   // Doubt does not end a session.
   if (!kept && held.some(({ standing }) => standing !== 'lost')) return headers;
+  // A slow response must not overwrite the cookie that the client has moved to since.
+  const named = answering ?? kept?.endpoint;
+  if (!named || isDeserted(named)) return headers;
 
   const changes = new TokenChanges(store, request, now);
   const lost = answering ? held.filter((one) => one.standing === 'lost' && one.tokenName !== kept?.tokenName) : [];

@@ -54,8 +54,8 @@ export class Replica {
     }
   }
 
-  /** Places a request and leaves it in flight until `end`. */
-  begin({ jar, headers, ...options } = {}) {
+  /** Places a request and leaves it in flight until `end`. `meanwhile` happens before its response. */
+  begin({ jar, headers, meanwhile, ...options } = {}) {
     const request = requestOf({ ...options, headers: { ...jar?.headers, ...headers } });
     const rule = this.live.match(request);
     if (typeof rule === 'string') return { status: 404, end() {} };
@@ -64,6 +64,7 @@ export class Replica {
     const refusal = placement.place(request, rule.split, this.now);
     const endpoint = refusal ? undefined : placement.endpoint;
     if (refusal) placement.release();
+    meanwhile?.();
     const answer = withSessionCookies([], this.live, request, affinity, endpoint, this.now);
     const cookies = answer.filter((_, index) => answer[index - 1] === 'set-cookie');
     jar?.store(cookies);
