@@ -1,5 +1,9 @@
 import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from '@prometheus-io/client';
 
+const ADMISSION_RESULTS = ['allowed', 'denied', 'unreadable'] as const;
+
+export type AdmissionResult = (typeof ADMISSION_RESULTS)[number];
+
 /** What the operator serves on `/metrics`. docs/operations.md lists them. */
 export class OperatorMetrics {
   readonly registry = new Registry();
@@ -11,6 +15,14 @@ export class OperatorMetrics {
     buckets: [0.001, 0.005, 0.025, 0.1, 0.5, 2.5],
     registers: [this.registry],
   });
+  readonly #admissions = this.#counter('admissions_total', "The webhook's answers.", ['result']);
+
+  constructor() {
+    // Prometheus sees no increase in a series' first value.
+    for (const result of ADMISSION_RESULTS) this.#admissions.inc({ result }, 0);
+  }
+
+  readonly onAdmission = (result: AdmissionResult): void => this.#admissions.inc({ result });
 
   /** Adds Node's own: CPU, memory, event loop. */
   includeProcess(): void {

@@ -6,7 +6,7 @@ import { ControlPlane } from './control-plane.ts';
 import { KubeClient } from './kube/client.ts';
 import type { Connection } from './kube/connection.ts';
 import { LeaderElection } from './kube/leader.ts';
-import { OperatorMetrics } from './metrics.ts';
+import { OperatorMetrics, type AdmissionResult } from './metrics.ts';
 import { Provisioner } from './provision/provisioner.ts';
 import { close, createHealthServer, createSnapshotServer, createWebhookServer, listen } from './servers.ts';
 import { METRICS_PORT, SNAPSHOT_PORT, WEBHOOK_PORT, type OperatorSettings } from './settings.ts';
@@ -33,8 +33,13 @@ export class Operator {
   #serving = false;
   #awaited: string | undefined;
 
-  constructor(connection: Connection, settings: OperatorSettings, webhook: RequestListener, log: Logger) {
-    this.#webhook = webhook;
+  constructor(
+    connection: Connection,
+    settings: OperatorSettings,
+    createWebhook: (onAnswer: (result: AdmissionResult) => void) => RequestListener,
+    log: Logger,
+  ) {
+    this.#webhook = createWebhook(this.#metrics.onAdmission);
     this.#connection = connection;
     this.#log = log;
     this.#election = new LeaderElection(connection, { namespace: settings.namespace, name: settings.leaseName, log });

@@ -67,6 +67,12 @@ export interface Downstream {
   resume(): void;
 }
 
+/** A server codec's own answer to a request that it cannot read. The message never quotes the request. */
+export interface Refusal {
+  readonly status: number;
+  readonly message: string;
+}
+
 export interface RequestHandler {
   /** Called once, first. The handler may answer from inside it. */
   onRequestHead(head: RequestHead): void;
@@ -74,11 +80,15 @@ export interface RequestHandler {
   /** Also follows a head without a body, except for an upgrade, where it is the client's half-close. */
   onRequestEnd(trailers: Headers | undefined): void;
   /** The client left, stalled, or sent a broken body. Nothing follows. */
-  onClientAbort(): void;
+  onClientAbort(refusal?: Refusal): void;
   onClientDrain(): void;
 }
 
-export type ExchangeFactory = (downstream: Downstream) => RequestHandler;
+export interface ExchangeFactory {
+  (downstream: Downstream): RequestHandler;
+  /** Hears of a request that was refused before it had a handler. */
+  readonly onRefusal?: (peer: Peer, refusal: Refusal) => void;
+}
 
 /** The backend's side of an exchange, made by a client codec when it is given the request's head. */
 export interface Upstream {

@@ -15,7 +15,9 @@ const envelope = (request) => ({
 
 describe('the webhook', () => {
   let server;
-  before(() => once((server = createWebhookApp(createLogger('silent')).listen(0, '127.0.0.1')), 'listening'));
+  const answers = [];
+  const app = createWebhookApp(createLogger('silent'), (result) => answers.push(result));
+  before(() => once((server = app.listen(0, '127.0.0.1')), 'listening'));
   after(() => void server.close());
 
   const post = (body, type = 'application/json') =>
@@ -43,6 +45,13 @@ describe('the webhook', () => {
     expect(allowed).to.equal(false);
     expect(status.details.causes.map((cause) => cause.field)).to.eql(fields);
     for (const field of fields) expect(status.message).to.include(field);
+  });
+
+  it('reports each answer once', async () => {
+    answers.length = 0;
+    for (const spec of [{ session_persistence: {} }, nameless]) await ask({ object: policy(spec) });
+    for (const body of ['{', {}]) await post(body);
+    expect(answers).to.eql(['allowed', 'denied', 'unreadable', 'unreadable']);
   });
 
   it('passes warnings on', async () => {

@@ -38,19 +38,30 @@ const REVIEW_SCHEMA = {
   },
 };
 
-export function createWebhookApp(log: Logger): Express {
+/** `onAnswer` hears `unreadable` for a request that is no review of a policy. */
+export function createWebhookApp(
+  log: Logger,
+  onAnswer: (result: 'allowed' | 'denied' | 'unreadable') => void,
+): Express {
   const ajv = new Ajv({ strict: false, validateFormats: false });
   const isReview = ajv.compile<{ request: AdmissionRequest }>(REVIEW_SCHEMA);
   const refuse: ErrorRequestHandler = (error: Error & { status?: number }, _request, response, _next) => {
     log.warn({ cause: error.message }, 'could not review a request');
+    onAnswer('unreadable');
     response.status(error.status ?? 500).json({ error: error.message });
   };
 
   const app = express().disable('x-powered-by').disable('etag');
   app.post(WEBHOOK_PATH, express.json({ limit: MAX_REVIEW }), (request, response) => {
     const body: unknown = request.body;
-    if (isReview(body)) response.json({ ...ENVELOPE, response: review(body.request) });
-    else response.status(400).json({ error: ajv.errorsText(isReview.errors, { dataVar: 'AdmissionReview' }) });
+    if (isReview(body)) {
+      const verdict = review(body.request);
+      onAnswer(verdict.allowed ? 'allowed' : 'denied');
+      response.json({ ...ENVELOPE, response: verdict });
+    } else {
+      onAnswer('unreadable');
+      response.status(400).json({ error: ajv.errorsText(isReview.errors, { dataVar: 'AdmissionReview' }) });
+    }
   });
   return app.use(refuse);
 }

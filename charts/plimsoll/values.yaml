@@ -113,6 +113,10 @@ dataplane:
       # It then waits this long for the requests in flight.
       drain_seconds: 25
     log_level: info
+    # A line of JSON on standard output for each request and stream.
+    access_log: false
+    # Whether requests and streams are counted in the metrics.
+    request_metrics: true
 
   # The heap follows the memory limit.
   resources:
@@ -150,3 +154,17 @@ serviceMonitor:
   enabled: false
   labels: {}
   interval: 30s
+
+# Alert rules for the Prometheus Operator. They expect the labels that the monitors above add.
+prometheusRule:
+  enabled: false
+  labels: {}
+  # Names of alerts to leave out.
+  disabledAlerts: []
+
+# A dashboard in a ConfigMap, which Grafana's sidecar finds by its labels.
+grafanaDashboard:
+  enabled: false
+  labels: { grafana_dashboard: '1' }
+  # Default: the release's.
+  namespace: ''

@@ -13,7 +13,12 @@ export async function runOperator({ config }: OperatorOptions): Promise<void> {
   const settings = loadOperatorSettings(config);
   const log = createLogger(settings.logLevel);
   const stopping = shutdownRequested();
-  const operator = new Operator(Connection.fromEnvironment(), settings, createWebhookApp(log), log);
+  const operator = new Operator(
+    Connection.fromEnvironment(),
+    settings,
+    (onAnswer) => createWebhookApp(log, onAnswer),
+    log,
+  );
   try {
     const signal = await Promise.race([stopping, operator.start().then(() => stopping)]);
     log.info({ signal }, 'shutting down');

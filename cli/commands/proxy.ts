@@ -35,6 +35,7 @@ export async function runProxy(options: ProxyOptions): Promise<void> {
   const feed = new OperatorFeed({
     ...operator,
     log,
+    onConfirmed: () => proxy.metrics.onSnapshotConfirmed(),
     apply: async (update) => {
       for (const { port, message } of await proxy.apply(update)) log.error({ port, cause: message }, 'cannot listen');
     },

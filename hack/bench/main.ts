@@ -2,10 +2,11 @@ import { availableParallelism, cpus } from 'node:os';
 import { Argument, Command, InvalidArgumentError } from 'commander';
 import type { Schedule } from './efficiency.ts';
 import { balancing } from './scenarios/balancing.ts';
+import { metrics } from './scenarios/metrics.ts';
 import { sticky } from './scenarios/sticky.ts';
 
 /** A scenario takes its own measurements, and returns its report in Markdown. */
-const SCENARIOS: Record<string, (schedule: Schedule) => Promise<string>> = { sticky, balancing };
+const SCENARIOS: Record<string, (schedule: Schedule) => Promise<string>> = { sticky, metrics, balancing };
 
 function count(text: string): number {
   if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError('Give a whole number, 1 or more.');

@@ -1,50 +1,94 @@
-import { Gauge, Registry } from '@prometheus-io/client';
-import type { SnapshotState } from '../../snapshot/delta.ts';
-import { sharedLimit } from '../../snapshot/shares.ts';
-import type { BackendCluster } from '../../snapshot/types.ts';
-import { inFlightLimit } from '../balancing/clusters.ts';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Ledger } from '../balancing/ledger.ts';
-import { serviceOf, type SlotRegistry } from '../balancing/slots.ts';
+import type { DataplaneConfig } from '../runtime/config.ts';
+import type { LogBacklog } from '../telemetry/access-log.ts';
+import { readService, STATE_FAMILIES, TRAFFIC_FAMILIES, type Reading } from '../telemetry/service-metrics.ts';
+import { sumOverWorkers, type TallyBook } from '../telemetry/tally-book.ts';
 
-/** Values are read from the ledger at each scrape, so they cost requests nothing and go when their Service goes. */
-export function createMetrics(
-  state: SnapshotState,
-  slots: SlotRegistry,
-  ledger: Ledger,
-  defaultLimit: number,
-): Registry {
-  const registry = new Registry();
-  const perService = (name: string, help: string, read: (cluster: BackendCluster) => number): void => {
-    const gauge: Gauge<'service'> = new Gauge({
-      name,
-      help,
-      labelNames: ['service'],
-      registers: [registry],
-      collect: () => {
-        gauge.reset();
-        for (const cluster of state.backendClusters.values()) {
-          const value = read(cluster);
-          if (Number.isFinite(value)) gauge.set({ service: serviceOf(cluster.name) }, value);
-        }
-      },
-    });
-  };
-  perService(
-    'plimsoll_requests_in_flight',
-    'Requests that hold a permit of the Service, over all workers.',
-    ({ name }) => {
-      const slot = slots.serviceSlot(serviceOf(name));
-      return slot === undefined ? 0 : ledger.inFlight(slot);
-    },
-  );
-  perService(
-    'plimsoll_requests_in_flight_limit',
-    "The limit of the Service's circuit breaker, if it has one. Of a Gateway's limit, this replica's share.",
-    (cluster) => {
-      if (!sharedLimit(cluster)) return inFlightLimit(cluster, defaultLimit);
-      const slot = slots.serviceSlot(serviceOf(cluster.name));
-      return slot === undefined ? 0 : ledger.share(slot);
-    },
-  );
-  return registry;
+/** Between these, the main thread gets on with snapshots, health checks and leases. */
+const SERVICES_PER_TURN = 100;
+
+const heading = (name: string, type: string, help: string): string =>
+  `# HELP ${name} ${help}\n# TYPE ${name} ${type}\n`;
+
+function single(name: string, type: string, help: string, value: number | undefined): string {
+  return heading(name, type, help) + (value === undefined ? '' : `${name} ${value}\n`);
+}
+
+function secondsSince(time: number | undefined): number | undefined {
+  return time === undefined ? undefined : Math.round(performance.now() - time) / 1000;
+}
+
+/**
+ * The proxy's `/metrics`, read from shared memory at each scrape. The client library is of no use here: it cannot take a
+ * histogram that was counted elsewhere, and it renders everything in one turn.
+ */
+export class ProxyMetrics {
+  readonly #book: TallyBook;
+  readonly #ledger: Ledger;
+  readonly #config: DataplaneConfig;
+  readonly #backlog: LogBacklog | undefined;
+  #appliedAt: number | undefined;
+  #confirmedAt: number | undefined;
+
+  constructor(book: TallyBook, ledger: Ledger, config: DataplaneConfig, backlog: LogBacklog | undefined) {
+    this.#book = book;
+    this.#ledger = ledger;
+    this.#config = config;
+    this.#backlog = backlog;
+  }
+
+  onSnapshotApplied(): void {
+    this.#appliedAt = performance.now();
+  }
+
+  onSnapshotConfirmed(): void {
+    this.#confirmedAt = performance.now();
+  }
+
+  async render(): Promise<string> {
+    const { requestMetrics, maxInflightRequests } = this.#config;
+    const families = requestMetrics ? [...TRAFFIC_FAMILIES, ...STATE_FAMILIES] : STATE_FAMILIES;
+    const texts = families.map(({ name, type, help }) => heading(name, type, help));
+    const add = (service: string, reading: Reading): void => {
+      const own = `service="${service.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"`;
+      families.forEach(({ name, samples }, index) => {
+        const lines = samples(reading).map(
+          ([n, labels = '', suffix = '']) => `${name}${suffix}{${own}${labels}} ${n}\n`,
+        );
+        texts[index] += lines.join('');
+      });
+    };
+
+    add('', { counts: sumOverWorkers(this.#book.unrouted) });
+    // A copy, so that a Service that goes and returns meanwhile is not listed twice.
+    for (const [index, [service, account]] of [...this.#book.accounts].entries()) {
+      if (index % SERVICES_PER_TURN === 0) await nextTurn();
+      if (account.ports.size > 0) add(service, readService(account, this.#ledger, maxInflightRequests));
+    }
+    return texts.join('') + this.#ofReplica();
+  }
+
+  #ofReplica(): string {
+    return [
+      single(
+        'plimsoll_snapshot_age_seconds',
+        'gauge',
+        'Time since the last snapshot was applied.',
+        secondsSince(this.#appliedAt),
+      ),
+      single(
+        'plimsoll_snapshot_unconfirmed_seconds',
+        'gauge',
+        'Time since the operator last sent a snapshot, or confirmed that there is no newer one.',
+        secondsSince(this.#confirmedAt),
+      ),
+      single(
+        'plimsoll_access_log_dropped_lines_total',
+        'counter',
+        'Lines of the access log that standard output did not take.',
+        this.#backlog?.droppedLines,
+      ),
+    ].join('');
+  }
 }

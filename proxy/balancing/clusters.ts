@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { sharedLimit } from '../../snapshot/shares.ts';
 import type { BackendCluster } from '../../snapshot/types.ts';
+import { UNCOUNTED, type Tally } from '../telemetry/tally.ts';
 import { Cluster } from './cluster.ts';
 import type { Ledger } from './ledger.ts';
 import { Service } from './service.ts';
@@ -16,10 +17,12 @@ export class Clusters {
   epoch = 0;
   readonly #ledger: Ledger;
   readonly #defaultLimit: number;
+  readonly #tallyOf: (service: string) => Tally;
   readonly #clusters = new Map<string, Cluster>();
   readonly #services = new Map<string, Service>();
 
-  constructor(ledger: Ledger, defaultLimit: number) {
+  constructor(ledger: Ledger, defaultLimit: number, tallyOf: (service: string) => Tally = () => UNCOUNTED) {
+    this.#tallyOf = tallyOf;
     this.#ledger = ledger;
     this.#defaultLimit = defaultLimit;
   }
@@ -53,7 +56,9 @@ export class Clusters {
 
   #add(spec: BackendCluster, serviceSlot: number): Cluster {
     const serviceName = serviceOf(spec.name);
-    const service = this.#services.get(serviceName) ?? new Service(serviceName, this.#ledger, serviceSlot);
+    const service =
+      this.#services.get(serviceName) ??
+      new Service(serviceName, this.#ledger, serviceSlot, this.#tallyOf(serviceName));
     const cluster = new Cluster(service, spec);
     this.epoch++;
     this.#services.set(serviceName, service);

@@ -126,6 +126,7 @@ export function consistentHash(group: readonly Member[]): Selector {
     : undefined;
   return (search) => {
     const key = readKey(search.request);
+    if (key === undefined) search.request.withoutHashKey = withoutKey ? 'inTurn' : 'asEmpty';
     return key === undefined && withoutKey ? withoutKey(search) : ring(hashKey(key ?? ''), search);
   };
 }

@@ -6,6 +6,8 @@ import { HEALTHY } from './ledger.ts';
 export interface KeySource {
   readonly host: string;
   readonly sourceAddress: string;
+  /** Set by a ring that finds no key, to how it chose instead. */
+  withoutHashKey?: 'inTurn' | 'asEmpty' | undefined;
   header(name: string): string | undefined;
   cookie(name: string): string | undefined;
   queryParameter(name: string): string | undefined;

@@ -1,3 +1,4 @@
+import type { Tally } from '../telemetry/tally.ts';
 import type { Cluster } from './cluster.ts';
 import type { Ledger } from './ledger.ts';
 import { ShareQueue } from './share-queue.ts';
@@ -10,6 +11,7 @@ export class Service {
   /** `namespace/name` */
   readonly name: string;
   readonly ledger: Ledger;
+  readonly tally: Tally;
   readonly clusters = new Set<Cluster>();
   limit = Infinity;
   /** The limit is the Gateway's, and the ledger holds this replica's share of it. */
@@ -19,8 +21,9 @@ export class Service {
   /** By endpoint id, oldest first. */
   readonly #departures = new Map<string, number>();
 
-  constructor(name: string, ledger: Ledger, slot: number) {
+  constructor(name: string, ledger: Ledger, slot: number, tally: Tally) {
     this.name = name;
+    this.tally = tally;
     this.ledger = ledger;
     this.#slot = slot;
   }

@@ -37,6 +37,9 @@ function sharesOf(backends: readonly Backend[], clusters: readonly (Cluster | un
 /** Divides one rule's traffic between its backendRefs. */
 export class Split {
   readonly backends: readonly Backend[];
+  /** Whose it is, for the access log. */
+  route = '';
+  ruleIndex = 0;
   readonly #registry: Clusters;
   #epoch = -1;
   #resolved: readonly (Cluster | undefined)[] = [];

@@ -217,8 +217,9 @@ export class ServerConnection implements ExchangeHost {
     const { exchange, handler } = this;
     const unanswered = exchange === undefined ? this.phase === 'head' : !exchange.responding;
     if (unanswered) this.outbox.write(formatRefusal(error, exchange?.isHeadRequest !== true));
+    if (unanswered && exchange === undefined) this.createExchange.onRefusal?.(this.peer, error);
     this.cutResponse(false);
-    handler?.onClientAbort();
+    handler?.onClientAbort(error);
   }
 
   /** Ends the exchange, and returns the handler that it had. */

@@ -44,6 +44,7 @@ export class ServerExchange implements Downstream {
       head = readRequestHead(...block);
     } catch (error) {
       if (!(error instanceof ProtocolError)) throw error;
+      createExchange.onRefusal?.(this.peer, error);
       return this.#refuse(error);
     }
     const { endAfterHeaders } = this.#stream;
@@ -100,8 +101,9 @@ export class ServerExchange implements Downstream {
     if (this.#handler === undefined && stream.state.localClose === 1) return stream.close();
     const awaited = this.#awaited();
     if (!this.#timeouts.isOverdue(awaited, nowMs)) return;
-    this.onLost();
-    if (awaited === 'body') this.#refuse(new ProtocolError('the request body stalled', 408));
+    const refusal = awaited === 'body' ? new ProtocolError('the request body stalled', 408) : undefined;
+    this.#release()?.onClientAbort(refusal);
+    if (refusal) this.#refuse(refusal);
     else stream.destroy(CUT);
   }
 

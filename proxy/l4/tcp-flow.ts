@@ -2,7 +2,8 @@ import type { Socket } from 'node:net';
 import type { Listener } from '../../snapshot/types.ts';
 import type { Pipeline } from '../pipeline/flow.ts';
 import { CONNECT_BUDGET_MS, Placement } from '../pipeline/placement.ts';
-import type { Reply } from '../pipeline/replies.ts';
+import { REPLIES, type Reply } from '../pipeline/replies.ts';
+import type { StreamRecord } from '../telemetry/stream-record.ts';
 import type { DialFailure } from '../upstream/dial.ts';
 import { Relay, type Side } from './relay.ts';
 import { streamKey } from './stream-key.ts';
@@ -20,6 +21,7 @@ export class TcpFlow {
   readonly #client: StreamClient;
   readonly #onFinished: (flow: TcpFlow) => void;
   readonly #placement = new Placement();
+  readonly #record: StreamRecord;
   readonly #startedAt = performance.now();
   #backend: Socket | undefined = undefined;
   #relay: Relay | undefined = undefined;
@@ -30,6 +32,9 @@ export class TcpFlow {
     this.#listener = listener;
     this.#client = client;
     this.#onFinished = onFinished;
+    const { address, serverName } = client;
+    const protocol = listener.protocol === 'TLS' ? 'tls' : 'tcp';
+    this.#record = pipeline.observer.stream({ protocol, address, serverName, listenerPort: listener.port });
     const onLost = (): void => {
       if (!this.#relay) this.destroy();
     };
@@ -41,8 +46,10 @@ export class TcpFlow {
     const { snapshot, pools } = this.#pipeline;
     const { socket, transport, address, serverName } = this.#client;
     const split = snapshot.matchStream(this.#listener, serverName);
-    if (!split) return this.destroy();
+    if (!split) return this.#fail(REPLIES.noRoute);
+    this.#record.onRouted(split);
     const refusal = this.#placement.place(streamKey(address, serverName), split, Date.now());
+    this.#record.onPlaced(this.#placement, refusal);
     if (refusal) return this.#refuse(refusal);
     const endpoint = this.#placement.endpoint!;
     // What passes through is not ours to wrap in TLS again.
@@ -68,24 +75,32 @@ export class TcpFlow {
 
   #refuse(refusal: Reply): void {
     const resume = (): void => (this.#client.socket.destroyed ? this.destroy() : this.dispatch());
-    if (!this.#placement.awaitsShare(refusal, resume)) this.destroy();
+    if (!this.#placement.awaitsShare(refusal, resume)) this.#fail(refusal);
+  }
+
+  #fail(reply: Reply): void {
+    this.#record.onFailure(reply);
+    this.destroy();
   }
 
   #onNoConnection(failure: DialFailure): void {
     const isHopeless = failure === 'handshake' || performance.now() - this.#startedAt > CONNECT_BUDGET_MS;
-    if (isHopeless || this.#client.socket.destroyed) return this.destroy();
+    if (this.#client.socket.destroyed) return this.destroy();
+    if (isHopeless) return this.#fail(REPLIES[failure]);
     this.#placement.giveUpEndpoint();
     this.dispatch();
   }
 
   #startRelay(backend: Side): void {
-    if (this.#client.socket.destroyed) this.destroy();
-    else this.#relay = new Relay(this.#client, backend, () => this.#finish());
+    if (this.#client.socket.destroyed) return this.destroy();
+    this.#record.onConnected();
+    this.#relay = new Relay(this.#client, backend, () => this.#finish());
   }
 
   /** Every way that it can end leads here, some more than once. */
   #finish(): void {
     this.#placement.release();
+    this.#record.end(this.#backend?.bytesWritten, this.#backend?.bytesRead);
     this.#onFinished(this);
   }
 }

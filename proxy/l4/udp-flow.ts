@@ -3,6 +3,7 @@ import type { Split } from '../balancing/split.ts';
 import type { KeySource } from '../balancing/selection.ts';
 import { Placement } from '../pipeline/placement.ts';
 import { REPLIES } from '../pipeline/replies.ts';
+import type { StreamRecord } from '../telemetry/stream-record.ts';
 import { isOurOwnFault } from '../upstream/connecting.ts';
 import { MAX_UDP_QUEUE_BYTES, MAX_UDP_REFUSALS } from './limits.ts';
 import { socketFor } from './udp-socket.ts';
@@ -19,21 +20,26 @@ export class UdpFlow {
   readonly #key: KeySource;
   readonly #split: Split;
   readonly #owner: FlowOwner;
+  readonly #record: StreamRecord;
   readonly #placement = new Placement();
   #socket: Socket | undefined = undefined;
   #isConnected = false;
   /** The one to send again if the endpoint refuses. Earlier ones may have arrived. */
   #latest: Buffer | undefined = undefined;
 
-  constructor(key: KeySource, split: Split, owner: FlowOwner) {
+  constructor(key: KeySource, split: Split, owner: FlowOwner, record: StreamRecord) {
     this.#key = key;
     this.#split = split;
     this.#owner = owner;
+    this.#record = record;
+    record.onRouted(split);
   }
 
   /** `false`: it has closed. A flow in an invalid backendRef's share stays, so that all its datagrams are dropped. */
   place(): boolean {
     const refusal = this.#placement.place(this.#key, this.#split, Date.now());
+    this.#record.onPlaced(this.#placement, refusal);
+    if (refusal) this.#record.refuse(refusal);
     if (refusal === REPLIES.invalidBackend) return true;
     if (refusal) this.close();
     else this.#connect();
@@ -63,6 +69,7 @@ export class UdpFlow {
   close(): void {
     this.#disconnect();
     this.#placement.release();
+    this.#record.end();
     this.#owner.onClosed();
   }
 
@@ -76,6 +83,7 @@ export class UdpFlow {
       if (this.#isConnected && this.#latest) this.send(this.#latest);
     });
     socket.connect(port, address);
+    this.#record.onConnected();
   }
 
   #disconnect(): void {
@@ -90,7 +98,8 @@ export class UdpFlow {
     if (isOurOwnFault(error)) return this.#isConnected ? undefined : this.close();
     this.#disconnect();
     this.#placement.giveUpEndpoint();
-    if (this.#placement.tried.length < MAX_UDP_REFUSALS) this.place();
-    else this.close();
+    if (this.#placement.tried.length < MAX_UDP_REFUSALS) return void this.place();
+    this.#record.refuse(REPLIES.unreachable);
+    this.close();
   }
 }

@@ -2,6 +2,7 @@ import { networkInterfaces } from 'node:os';
 import { expect } from 'chai';
 import { afterEach, describe, it } from 'mocha';
 import { until } from '../../platform/testing/until.ts';
+import { Observer } from '../telemetry/observer.ts';
 import { freePort, startGateway } from '../testing/gateway.ts';
 import { times } from '../testing/jar.ts';
 import { Replica } from '../testing/replica.ts';
@@ -19,7 +20,12 @@ const HAS_IPV6 = Object.values(networkInterfaces())
 async function start(pods, { weights = { a: 1 }, maxUdpFlows = 100, host = '127.0.0.1' } = {}) {
   const number = await freePort();
   const replica = new Replica([]);
-  const port = new UdpPort(number, { snapshot: replica.live, maxUdpFlows, warn: (message) => expect.fail(message) });
+  const port = new UdpPort(number, {
+    snapshot: replica.live,
+    observer: new Observer(false),
+    maxUdpFlows,
+    warn: (message) => expect.fail(message),
+  });
   const load = (endpoints, shares = weights, ...more) => {
     replica.load([
       { name: 'udp', port: number, protocol: 'UDP' },

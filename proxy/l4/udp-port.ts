@@ -1,14 +1,17 @@
 import type { RemoteInfo, Socket } from 'node:dgram';
 import type { Split } from '../balancing/split.ts';
 import type { LiveSnapshot } from '../pipeline/live-snapshot.ts';
+import { REPLIES } from '../pipeline/replies.ts';
 import { canonicalAddress } from '../routing/client.ts';
+import type { Observer } from '../telemetry/observer.ts';
 import { MAX_UDP_QUEUE_BYTES, UDP_DRAIN_IDLE_MS, UDP_IDLE_TIMEOUT_MS } from './limits.ts';
 import { streamKey } from './stream-key.ts';
-import { UdpFlow } from './udp-flow.ts';
+import { UdpFlow, type FlowOwner } from './udp-flow.ts';
 import { bindUdp } from './udp-socket.ts';
 
 export interface UdpContext {
   readonly snapshot: LiveSnapshot;
+  readonly observer: Observer;
   /** This worker's part of a port's flows. */
   readonly maxUdpFlows: number;
   readonly warn: (message: string) => void;
@@ -84,14 +87,18 @@ export class UdpPort {
   }
 
   #begin(id: string, client: RemoteInfo): UdpFlow | undefined {
-    if (!this.#split || this.#onSilent) return undefined;
-    const flow: UdpFlow = new UdpFlow(streamKey(canonicalAddress(client.address)), this.#split, {
+    if (this.#onSilent) return undefined;
+    const address = canonicalAddress(client.address);
+    const record = this.#context.observer.stream({ protocol: 'udp', address, listenerPort: this.#number });
+    if (!this.#split) return void record.refuse(REPLIES.noRoute);
+    const owner: FlowOwner = {
       onReply: (datagram) => {
         this.#noteActive(id, flow);
         this.#reply(datagram, client);
       },
       onClosed: () => this.#flows.delete(id),
-    });
+    };
+    const flow = new UdpFlow(streamKey(address), this.#split, owner, record);
     if (!flow.place()) return undefined;
     // A DNS client begins a flow for each query, so refusing new flows would let finished ones shut out the rest.
     if (this.#flows.size >= this.#context.maxUdpFlows) this.#flows.values().next().value!.close();

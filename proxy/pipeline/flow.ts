@@ -2,6 +2,7 @@ import type { Endpoint } from '../balancing/endpoint.ts';
 import type {
   Downstream,
   Headers,
+  Refusal,
   RequestHandler,
   RequestHead,
   ResponseHandler,
@@ -16,6 +17,8 @@ import type { Client } from '../routing/client.ts';
 import { Request } from '../routing/request.ts';
 import { readAffinity } from '../sessions/affinity.ts';
 import { withSessionCookies } from '../sessions/issue.ts';
+import type { Observer } from '../telemetry/observer.ts';
+import type { RequestRecord } from '../telemetry/request-record.ts';
 import type { ConnectFailure, ConnectionUser, Pool } from '../upstream/endpoint-pool.ts';
 import type { Pools } from '../upstream/pool.ts';
 import { forwardedHead } from './forwarding.ts';
@@ -36,6 +39,7 @@ const MAX_TIMER_MS = 2 ** 31 - 1;
 export interface Pipeline {
   readonly snapshot: LiveSnapshot;
   readonly pools: Pools;
+  readonly observer: Observer;
   readonly onEjected: (endpoint: Endpoint) => void;
 }
 
@@ -49,6 +53,8 @@ export class Flow implements RequestHandler, ResponseHandler, ConnectionUser {
   readonly #placement = new Placement();
   readonly #body = new RequestBody();
   #request!: Request;
+  /** A mirrored request has none. */
+  #record: RequestRecord | undefined = undefined;
   #rule: LiveRule | undefined = undefined;
   #filters: FilterChain | undefined = undefined;
   #pool: Pool | undefined = undefined;
@@ -70,10 +76,12 @@ export class Flow implements RequestHandler, ResponseHandler, ConnectionUser {
   }
 
   onRequestHead(head: RequestHead): void {
+    const now = Date.now();
+    if (!this.#givenRule) this.#record = this.#pipeline.observer.request(this.#client, head, now);
     const request = Request.from(head, this.#client);
     if (!request) return this.#reply(REPLIES.badPath, head);
     this.#request = request;
-    this.#dispatch((this.#triedSince = Date.now()));
+    this.#dispatch((this.#triedSince = now));
   }
 
   onRequestData(chunk: Buffer): boolean {
@@ -85,7 +93,8 @@ export class Flow implements RequestHandler, ResponseHandler, ConnectionUser {
     if (this.#phase === 'halfClosed') this.#finish();
   }
 
-  onClientAbort(): void {
+  onClientAbort(refusal?: Refusal): void {
+    this.#record?.onClientAbort(refusal);
     this.#endTry();
     this.#finish();
   }
@@ -99,6 +108,7 @@ export class Flow implements RequestHandler, ResponseHandler, ConnectionUser {
     const head = forwardedHead(this.#request);
     this.#filters?.editRequest(head, this.#request);
     this.#upstream = connection.send(head, this);
+    this.#record?.onSent();
     const timeoutMs = this.#rule!.spec.timeouts?.backendRequestMs;
     if (timeoutMs) this.#tryTimer = setTimeout(() => this.#onFailure('timeout'), Math.min(timeoutMs, MAX_TIMER_MS));
     if (this.#body.replay(this.#upstream)) this.#downstream.resume();
@@ -122,12 +132,14 @@ export class Flow implements RequestHandler, ResponseHandler, ConnectionUser {
     if (this.#rule!.spec.retry?.codes.includes(head.status) && this.#retry()) return;
     this.#phase = head.status === 101 ? 'tunnel' : 'responding';
     this.#response = head;
+    this.#record?.onStatus(head.status);
     this.#body.forget();
     if (head.status === 101) this.#clearTimers();
     this.#respond(head, true);
   }
 
   onResponseData(chunk: Buffer): boolean {
+    this.#record?.onResponseData(chunk.length);
     return this.#downstream.data(chunk);
   }
 
@@ -155,6 +167,7 @@ export class Flow implements RequestHandler, ResponseHandler, ConnectionUser {
     const timeoutMs = this.#rule ? undefined : rule.spec.timeouts?.requestMs;
     if (timeoutMs) this.#deadline = setTimeout(() => this.#fail(REPLIES.timeout), Math.min(timeoutMs, MAX_TIMER_MS));
     this.#rule = rule;
+    this.#record?.onRouted(rule.split);
     if (this.#isAnsweredBy(rule.filters)) return;
 
     placement.affinity = readAffinity(snapshot, request, rule.split.clusters, placement.tried, now);
@@ -162,6 +175,7 @@ export class Flow implements RequestHandler, ResponseHandler, ConnectionUser {
     if (placement.affinity.awaitsSnapshot && patience > 0) return this.#awaitSnapshot(patience);
 
     const refusal = placement.place(request, rule.split, now);
+    this.#record?.onPlaced(placement, refusal);
     if (refusal) return this.#refuse(refusal);
     const backend = rule.backends[placement.backendIndex(rule.split)]!;
     if (this.#isAnsweredBy(backend.filters)) return;
@@ -222,14 +236,16 @@ export class Flow implements RequestHandler, ResponseHandler, ConnectionUser {
   #resend(): void {
     this.#resends++;
     this.#triedSince = Date.now();
-    if (this.#placement.endpoint!.gone) this.onNoConnection('unreachable');
-    else this.#choosePool(this.#pool!.http2).connect(this);
+    if (this.#placement.endpoint!.gone) return this.onNoConnection('unreachable');
+    this.#record?.onRetry('resend');
+    this.#choosePool(this.#pool!.http2).connect(this);
   }
 
   #retry(): boolean {
     const { retry } = this.#rule!.spec;
     if (!retry || this.#retries >= retry.attempts || !this.#body.replayable) return false;
     this.#retries++;
+    this.#record?.onRetry('rule');
     this.#endTry();
     this.#placement.preferAnotherEndpoint();
     this.#tryTimer = setTimeout(
@@ -248,6 +264,7 @@ export class Flow implements RequestHandler, ResponseHandler, ConnectionUser {
   #fail(reply: Reply): void {
     this.#endTry();
     if (this.#phase === 'requesting') return this.#reply(reply);
+    this.#record?.onFailure(reply);
     this.#finish();
     // A gRPC client would report a reset as INTERNAL, and not know to try again.
     const endsInStatus = this.#request.head.acceptsTrailers && isGrpc(this.#response!);
@@ -256,11 +273,13 @@ export class Flow implements RequestHandler, ResponseHandler, ConnectionUser {
   }
 
   #reply(reply: Reply, request: RequestHead = this.#request.head): void {
+    this.#record?.onFailure(reply);
     if (isGrpc(request)) this.#answer(grpcReplyHead(reply), undefined);
     else this.#answer(replyHead(reply), reply.body);
   }
 
   #answer(head: ResponseHead, body: Buffer | undefined): void {
+    this.#record?.onStatus(head.status);
     this.#finish();
     this.#respond(head, false);
     if (body) this.#downstream.data(body);
@@ -292,6 +311,8 @@ export class Flow implements RequestHandler, ResponseHandler, ConnectionUser {
   /** Every way that a request can end leads here. */
   #finish(): void {
     this.#phase = 'finished';
+    this.#record?.end(this.#pipeline.snapshot, this.#request);
+    this.#record = undefined;
     this.#placement.release();
     this.#body.abandon();
     this.#clearTimers();

@@ -13,6 +13,7 @@ import { isStreamRoute, StreamTable } from '../routing/stream-table.ts';
 import type { SessionStore } from '../sessions/affinity.ts';
 import { SessionDirectory } from '../sessions/directory.ts';
 import { Keyring } from '../sessions/keyring.ts';
+import type { Tally } from '../telemetry/tally.ts';
 import { compileRule, type LiveRule } from './live-rule.ts';
 
 /** A stream has no cookies, so its route must not change what another Service's cookie is called. */
@@ -32,8 +33,8 @@ export class LiveSnapshot implements SessionStore {
   readonly #listeners = new Map<string, Listener>();
   #waiting = new Set<() => void>();
 
-  constructor(ledger: Ledger, defaultLimit: number) {
-    this.#clusters = new Clusters(ledger, defaultLimit);
+  constructor(ledger: Ledger, defaultLimit: number, tallyOf?: (service: string) => Tally) {
+    this.#clusters = new Clusters(ledger, defaultLimit, tallyOf);
   }
 
   apply(delta: Delta, slots: Readonly<Record<string, ClusterSlots>>, now: number): void {
@@ -93,6 +94,7 @@ export class LiveSnapshot implements SessionStore {
       if (split) splits.delete(split);
       return compileRule(spec, this.#clusters, split);
     });
+    rules.forEach(({ split }, ruleIndex) => Object.assign(split, { route: name, ruleIndex }));
     this.#routes.set(route, rules);
     if (isStreamRoute(route)) this.#streams.add(route, rules[0]!.split);
   }

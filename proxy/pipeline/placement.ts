@@ -1,3 +1,4 @@
+import type { Cluster } from '../balancing/cluster.ts';
 import type { Endpoint } from '../balancing/endpoint.ts';
 import { HEALTHY } from '../balancing/ledger.ts';
 import type { Service } from '../balancing/service.ts';
@@ -72,6 +73,11 @@ export class Placement {
     return split.backends[drawn]?.cluster === name
       ? drawn
       : split.backends.findIndex(({ cluster }) => cluster === name);
+  }
+
+  /** Where `place` led, even if it found no endpoint there. Of the Services on one ring, the first. */
+  get cluster(): Cluster | undefined {
+    return this.endpoint?.cluster ?? this.#share?.balancer?.clusters[0];
   }
 
   /** May be called any number of times. */

@@ -1,3 +1,4 @@
+import type { KeySource } from '../balancing/selection.ts';
 import type { Headers, RequestHead } from '../exchange.ts';
 import type { Client } from './client.ts';
 import { cookieValues } from './cookies.ts';
@@ -23,6 +24,7 @@ export class Request {
   readonly path: string;
   /** With its `?`, or empty. */
   readonly search: string;
+  withoutHashKey: KeySource['withoutHashKey'] = undefined;
   #query: URLSearchParams | undefined = undefined;
 
   /** `undefined`: the path cannot be normalised. */

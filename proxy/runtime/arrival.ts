@@ -1,6 +1,6 @@
 import type { Socket } from 'node:net';
 import type { Listener } from '../../snapshot/types.ts';
-import type { Downstream } from '../exchange.ts';
+import type { Downstream, ExchangeFactory } from '../exchange.ts';
 import { IDLE_TIMEOUT_MS } from '../http1/limits.ts';
 import { ServerConnection } from '../http1/server-connection.ts';
 import { Http2ServerConnection } from '../http2/server-connection.ts';
@@ -11,6 +11,7 @@ import { parsePreface } from '../l4/preface.ts';
 import { parseProxyHeader } from '../l4/proxy-header.ts';
 import { TcpFlow } from '../l4/tcp-flow.ts';
 import { Flow, type Pipeline } from '../pipeline/flow.ts';
+import { REPLIES } from '../pipeline/replies.ts';
 import { canonicalAddress, Client, type TrustedProxies } from '../routing/client.ts';
 import type { PortListeners } from '../routing/listener-table.ts';
 import type { Connection, Connections } from './connections.ts';
@@ -97,7 +98,7 @@ export class Arrival {
       if (!terminator) return this.#refuse();
       return terminator.accept(this.#transport, (socket) => this.#serveHttp(socket, socket.alpnProtocol));
     }
-    if (listener?.protocol !== 'TLS' || !snapshot.matchStream(listener, serverName)) return this.#refuse();
+    if (listener?.protocol !== 'TLS' || !snapshot.matchStream(listener, serverName)) return this.#refuseName();
     if (!listener.certificates?.length) return this.#serveStream(this.#transport, listener);
     const terminator = terminators.of(listener, serverName);
     if (!terminator) return this.#refuse();
@@ -139,11 +140,19 @@ export class Arrival {
 
   readonly #leave = (): void => this.#connections.delete(this.#opening);
 
+  #refuseName(): void {
+    const origin = { address: this.#address, listenerPort: this.#port, serverName: this.#serverName };
+    this.#context.observer.stream({ protocol: 'tls', ...origin }).refuse(REPLIES.noRoute);
+    this.#refuse();
+  }
+
   #refuse(): void {
     this.#transport.destroy();
   }
 }
 
-function flowsOf(pipeline: Pipeline, client: Client): (downstream: Downstream) => Flow {
-  return (downstream) => new Flow(pipeline, client, downstream);
+function flowsOf(pipeline: Pipeline, client: Client): ExchangeFactory {
+  const createFlow = (downstream: Downstream): Flow => new Flow(pipeline, client, downstream);
+  createFlow.onRefusal = pipeline.observer.onRefusal;
+  return createFlow;
 }

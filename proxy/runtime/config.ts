@@ -17,6 +17,9 @@ export interface DataplaneConfig {
   readonly shutdownDelayMs: number;
   readonly drainMs: number;
   readonly logLevel: string;
+  readonly accessLog: boolean;
+  /** Whether requests and streams are counted. */
+  readonly requestMetrics: boolean;
 }
 
 /** Returns what is wrong with a value, if anything is. */
@@ -49,6 +52,8 @@ const SETTINGS = new Map<string, Check>([
   ['config.circuit_breaker.max_inflight_requests', wholeNumber(0, 2 ** 31 - 1)],
   ['config.trusted_proxies', cidrs],
   ['config.proxy_protocol', flag],
+  ['config.access_log', flag],
+  ['config.request_metrics', flag],
   ['config.admin.address', (value) => text(value) ?? (isIP(value as string) ? undefined : 'must be an IP address')],
   ['config.shutdown.delay_seconds', wholeNumber(0, 86_400)],
   ['config.shutdown.drain_seconds', wholeNumber(0, 86_400)],
@@ -133,5 +138,7 @@ export function loadDataplaneConfig(path: string | undefined): DataplaneConfig {
     shutdownDelayMs: setting('shutdown.delay_seconds', 0) * 1000,
     drainMs: setting('shutdown.drain_seconds', 25) * 1000,
     logLevel: setting('log_level', 'info'),
+    accessLog: setting('access_log', false),
+    requestMetrics: setting('request_metrics', true),
   };
 }

@@ -58,6 +58,18 @@ describe('the feed from the operator', () => {
     await rm(folder, { recursive: true });
   });
 
+  it('takes a heartbeat as confirming the snapshot only once its stream has sent one', async () => {
+    let confirmed = 0;
+    start({ onConfirmed: () => confirmed++ });
+    const heartbeat = async () => (await stream(0)).socket.write(encode({ type: 'heartbeat' }));
+    await heartbeat();
+    send(streams[0], 1, { a: 1 });
+    await until(() => applied.length === 1);
+    expect(confirmed).to.equal(1);
+    await heartbeat();
+    await until(() => confirmed === 2);
+  });
+
   it('applies the full state and then deltas, and skips messages that it does not know', async () => {
     start();
     send(await stream(0), 1, { a: 1 });

@@ -10,6 +10,8 @@ export interface OperatorFeedOptions extends OperatorAccess {
   readonly log: Logger;
   /** Never called twice at once: updates that arrive meanwhile are merged into the next call. */
   readonly apply: (update: Update) => Promise<void>;
+  /** Called with each update, and with each heartbeat that says there is no newer one. */
+  readonly onConfirmed?: () => void;
   readonly timing?: Partial<typeof TIMING>;
 }
 
@@ -63,6 +65,7 @@ export class OperatorFeed {
 
   #follow(): Promise<Omit<Goodbye, 'type'>> {
     const assembler = new UpdateAssembler();
+    let isFollowing = false;
     return converse(this.#options, {
       hello: { positions: this.#positions },
       timing: this.#timing,
@@ -70,11 +73,14 @@ export class OperatorFeed {
       onOpen: (socket) => (this.#socket = socket),
       onMessage: (message, lineLength) => {
         if (message.type === 'entries') assembler.add(message, lineLength);
+        if (message.type === 'heartbeat' && isFollowing) this.#options.onConfirmed?.();
         if (message.type !== 'commit') return;
         const update = assembler.commit(message);
         this.#positions = message.positions;
         if (message.sequence === 1) this.#options.log.info({ version: update.version }, 'following the operator');
         this.#enqueue(update);
+        isFollowing = true;
+        this.#options.onConfirmed?.();
       },
     });
   }

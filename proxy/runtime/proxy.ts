@@ -6,12 +6,14 @@ import type { Secret } from '../../snapshot/secret.ts';
 import { SESSION_KEYS } from '../../snapshot/session-keys.ts';
 import { createAdminApp } from '../admin/admin-app.ts';
 import { createHealthApp } from '../admin/health-app.ts';
-import { createMetrics } from '../admin/metrics.ts';
+import { ProxyMetrics } from '../admin/metrics.ts';
 import { serve, type Served } from '../admin/serve.ts';
 import { Ledger } from '../balancing/ledger.ts';
 import { SlotRegistry } from '../balancing/slots.ts';
 import { HealthMonitor } from '../health/monitor.ts';
 import { Holder } from '../shares/holder.ts';
+import { LogWriter } from '../telemetry/log-writer.ts';
+import { TallyBook } from '../telemetry/tally-book.ts';
 import { bindingsOf, whyTaken } from './bindings.ts';
 import type { DataplaneConfig } from './config.ts';
 import type { OperatorAccess } from './operator-link.ts';
@@ -31,10 +33,13 @@ export interface ProxyOptions {
   readonly metricsPort: number;
   /** Who leases out the limits with `scope: Gateway`. Absent: this is the only replica, and has the whole of each. */
   readonly operator?: OperatorAccess;
+  /** Where the access log goes. Absent: standard output. */
+  readonly accessLogFd?: number;
 }
 
 /** A replica's main thread. It holds the snapshot, the ledger's slots and the admin ports; workers carry the traffic. */
 export class Proxy {
+  readonly metrics: ProxyMetrics;
   readonly #options: ProxyOptions;
   readonly #state = new SnapshotState();
   readonly #ledger = new Ledger();
@@ -43,6 +48,8 @@ export class Proxy {
   readonly #health: HealthMonitor;
   readonly #holder: Holder;
   readonly #shareFeed: ShareFeed | undefined;
+  readonly #tallies: TallyBook;
+  readonly #accessLog: LogWriter | undefined;
   readonly #workers: Workers;
   readonly #sharesPorts: boolean;
   readonly #stopFollowingKeys: () => void;
@@ -61,8 +68,12 @@ export class Proxy {
     this.#holder = new Holder(this.#ledger, this.#slots, operator && randomUUID());
     this.#shareFeed = operator && new ShareFeed(this.#holder, operator, log);
     this.#sharesPorts = count > 1;
+    this.#tallies = new TallyBook(count);
+    this.#accessLog = config.accessLog ? new LogWriter(options.accessLogFd ?? process.stdout.fd, log) : undefined;
+    this.metrics = new ProxyMetrics(this.#tallies, this.#ledger, config, this.#accessLog?.backlog);
+    const telemetry = { unrouted: this.#tallies.unrouted, logBacklog: this.#accessLog?.backlog.memory };
     const setup = { config, address, ledger: this.#ledger.memory, workers: count, ticketSecret: randomBytes(48) };
-    this.#workers = new Workers(count, setup, log, this.#health);
+    this.#workers = new Workers(count, { ...setup, ...telemetry }, log, this.#health, this.#accessLog);
     this.#stopFollowingKeys = this.#keySource.follow(() => void this.#inTurn(() => this.#distribute({})));
   }
 
@@ -76,10 +87,9 @@ export class Proxy {
 
   async openAdminPorts(): Promise<void> {
     const { config, address, adminPort, metricsPort } = this.#options;
-    const metrics = createMetrics(this.#state, this.#slots, this.#ledger, config.maxInflightRequests);
     // Waiting for the updates in progress makes what it shows the snapshot in force.
     const admin = createAdminApp(() => this.#inTurn(() => this.#state.toSnapshot()));
-    const health = createHealthApp(() => this.#phase === 'ready', metrics);
+    const health = createHealthApp(() => this.#phase === 'ready', this.metrics);
     try {
       this.#servers.push(await serve(admin, 'admin', adminPort, config.adminAddress));
       this.#servers.push(await serve(health, 'metrics', metricsPort, address));
@@ -93,6 +103,7 @@ export class Proxy {
   apply(update: Update): Promise<ListenFailure[]> {
     return this.#inTurn(async () => {
       const failures = await this.#distribute(this.#state.apply(update));
+      this.metrics.onSnapshotApplied();
       if (this.#phase === 'starting' && failures.length === 0) this.#phase = 'ready';
       return failures;
     });
@@ -133,7 +144,8 @@ export class Proxy {
     this.#health.apply(changes, slots);
     this.#holder.follow(changes.backendClusters ?? {});
     this.#shareFeed?.wake();
-    const reported = await this.#workers.order({ type: 'apply', update, slots, bindings });
+    const tallies = this.#tallies.follow(changes, slots);
+    const reported = await this.#workers.order({ type: 'apply', update, slots, tallies, bindings });
     this.#slots.collect();
     for (const { port, message } of reported) failures.set(port, message);
     return [...failures].map(([port, message]) => ({ port, message }));
@@ -152,6 +164,7 @@ export class Proxy {
     this.#shareFeed?.stop();
     await Promise.all([this.#workers.stop(), ...this.#servers.map((server) => server.close())]);
     this.#health.stop();
+    await this.#accessLog?.close();
   }
 }
 

@@ -9,6 +9,10 @@ export interface WorkerSetup {
   readonly address: string | undefined;
   readonly workers: number;
   readonly ticketSecret: Uint8Array;
+  /** The tallies of whatever reaches no Service. */
+  readonly unrouted: Float64Array;
+  /** Present while the access log is on. */
+  readonly logBacklog: SharedArrayBuffer | undefined;
 }
 
 /** A port to listen on. TCP and UDP may each have one of the same number. */
@@ -26,6 +30,8 @@ export interface ApplyOrder {
   readonly type: 'apply';
   readonly update: PackedUpdate;
   readonly slots: Readonly<Record<string, ClusterSlots>>;
+  /** Of the Services that are new. */
+  readonly tallies: ReadonlyMap<string, Float64Array>;
   /** All the ports to listen on, each by a name of its own. */
   readonly bindings: ReadonlyMap<string, Binding>;
 }
@@ -37,4 +43,5 @@ export type Report =
   | { readonly type: 'done'; readonly failures: readonly ListenFailure[] }
   | { readonly type: 'unhealthy'; readonly slot: number }
   | { readonly type: 'ejected'; readonly cluster: string; readonly slot: number }
+  | { readonly type: 'accessLog'; readonly lines: string }
   | { readonly type: 'warning'; readonly message: string };

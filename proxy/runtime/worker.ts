@@ -6,6 +6,9 @@ import { MAX_UDP_FLOWS } from '../l4/limits.ts';
 import { UdpPort, type UdpContext } from '../l4/udp-port.ts';
 import { LiveSnapshot } from '../pipeline/live-snapshot.ts';
 import { TrustedProxies } from '../routing/client.ts';
+import { AccessLog, LogBacklog } from '../telemetry/access-log.ts';
+import { Observer } from '../telemetry/observer.ts';
+import { EJECTIONS, Tally } from '../telemetry/tally.ts';
 import { Pools } from '../upstream/pool.ts';
 import { Certificates } from './certificates.ts';
 import { Port, type PortContext } from './port.ts';
@@ -14,19 +17,32 @@ import type { ApplyOrder, ListenFailure, Order, Report, WorkerSetup } from './wo
 
 const SWEEP_INTERVAL_MS = 500;
 
-const { config, ledger, address, workers, ticketSecret } = workerData as WorkerSetup;
+const { config, ledger, address, workers, ticketSecret, unrouted, logBacklog } = workerData as WorkerSetup;
+const { index } = workerData as { index: number };
 const report = (message: Report): void => parentPort!.postMessage(message);
 const warn = (message: string): void => report({ type: 'warning', message });
 
+const accessLog =
+  logBacklog && new AccessLog(new LogBacklog(logBacklog), (lines) => report({ type: 'accessLog', lines }));
+let newTallies: ApplyOrder['tallies'];
+
 const certificates = new Certificates();
 const context: PortContext & UdpContext = {
-  snapshot: new LiveSnapshot(new Ledger(ledger), config.maxInflightRequests),
+  snapshot: new LiveSnapshot(
+    new Ledger(ledger),
+    config.maxInflightRequests,
+    (service) => new Tally(newTallies.get(service)!, index),
+  ),
+  observer: new Observer(config.requestMetrics, new Tally(unrouted, index), accessLog),
   pools: new Pools(
     (slot) => report({ type: 'unhealthy', slot }),
     (name) => certificates.pemOf(name),
     warn,
   ),
-  onEjected: ({ cluster, slot }) => report({ type: 'ejected', cluster: cluster.spec.name, slot }),
+  onEjected: ({ cluster, slot }) => {
+    cluster.service.tally.count(EJECTIONS);
+    report({ type: 'ejected', cluster: cluster.spec.name, slot });
+  },
   terminators: new Terminators(certificates, ticketSecret, warn),
   trustedProxies: new TrustedProxies(config.trustedProxies),
   proxyProtocol: config.proxyProtocol,
@@ -45,9 +61,10 @@ function retire(name: string): void {
   );
 }
 
-async function apply({ update, slots, bindings }: ApplyOrder): Promise<ListenFailure[]> {
+async function apply({ update, slots, tallies, bindings }: ApplyOrder): Promise<ListenFailure[]> {
   const { delta } = unpackUpdate(update);
   certificates.apply(delta.secrets);
+  newTallies = tallies;
   context.snapshot.apply(delta, slots, Date.now());
   for (const [name, port] of open) {
     if (bindings.has(name)) port.update();
@@ -69,6 +86,7 @@ async function apply({ update, slots, bindings }: ApplyOrder): Promise<ListenFai
 async function drain(): Promise<ListenFailure[]> {
   for (const name of open.keys()) retire(name);
   await Promise.all(draining.values());
+  accessLog?.flush();
   return [];
 }
 

@@ -3,6 +3,7 @@ import { extname } from 'node:path';
 import { Worker } from 'node:worker_threads';
 import type { Logger } from '../../platform/log.ts';
 import type { HealthMonitor } from '../health/monitor.ts';
+import type { LogWriter } from '../telemetry/log-writer.ts';
 import type { ListenFailure, Order, Report, WorkerSetup } from './worker-messages.ts';
 
 const MAX_WORKERS_WITHOUT_CPU_LIMIT = 4;
@@ -25,14 +26,15 @@ export class Workers {
   readonly #awaited = new Map<Worker, (failures: readonly ListenFailure[]) => void>();
   #stopping = false;
 
-  constructor(count: number, setup: WorkerSetup, log: Logger, health: HealthMonitor) {
+  constructor(count: number, setup: WorkerSetup, log: Logger, health: HealthMonitor, accessLog: LogWriter | undefined) {
     const entry = new URL(`worker${extname(import.meta.url)}`, import.meta.url);
-    this.#threads = Array.from({ length: count }, () => new Worker(entry, { workerData: setup }));
+    this.#threads = Array.from({ length: count }, (_, index) => new Worker(entry, { workerData: { ...setup, index } }));
     for (const thread of this.#threads) {
       thread.on('message', (report: Report) => {
         if (report.type === 'done') this.#awaited.get(thread)!(report.failures);
         else if (report.type === 'unhealthy') health.prober.watch(report.slot);
         else if (report.type === 'ejected') health.onEjected(report.cluster, report.slot);
+        else if (report.type === 'accessLog') accessLog!.write(report.lines);
         else log.warn(report.message);
       });
       thread.on('error', (error) => log.fatal({ err: error }, 'a worker failed'));

@@ -22,11 +22,19 @@ export async function freePort() {
 }
 
 /** A real proxy with its worker threads. Without `entries`, it has no snapshot yet. */
-export async function startGateway(entries, { key = KEY, operator, ...settings } = {}) {
+export async function startGateway(entries, { key = KEY, operator, accessLogFd, ...settings } = {}) {
   const logged = [];
   const log = pino({}, { write: (line) => logged.push(JSON.parse(line).msg) });
   const config = { ...loadDataplaneConfig(undefined), workers: 1, drainMs: 0, ...settings };
-  const proxy = await startProxy({ config, log, address: '127.0.0.1', adminPort: 0, metricsPort: 0, operator });
+  const proxy = await startProxy({
+    config,
+    log,
+    address: '127.0.0.1',
+    adminPort: 0,
+    metricsPort: 0,
+    operator,
+    accessLogFd,
+  });
   const port = await freePort();
   let drained;
   const gateway = {

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { ENDPOINT_HEADER } from '../backend.ts';
+import type { Contender } from '../contender.ts';
 import { haproxy } from '../contenders/haproxy.ts';
 import { plimsoll } from '../contenders/plimsoll.ts';
 import { traefik } from '../contenders/traefik.ts';
@@ -30,8 +31,10 @@ async function requestHeaders(url: string): Promise<Record<string, string>> {
 }
 
 /** HTTP/1.1 under examples/orders-policy.yaml, with a valid cookie on every request. */
-export async function sticky(schedule: Schedule): Promise<string> {
-  const contenders = [plimsoll, traefik, haproxy];
+export async function sticky(
+  schedule: Schedule,
+  contenders: readonly Contender[] = [plimsoll, traefik, haproxy],
+): Promise<string> {
   const workload = { contenders, endpoints: 4, connections: 64, replyBytes: REPLY_BYTES, requestHeaders };
   return efficiencyTable(await measureEfficiency(workload, schedule));
 }

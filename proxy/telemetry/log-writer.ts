@@ -1,0 +1,65 @@
+import { write } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { promisify } from 'node:util';
+import { Backoff } from '../../platform/backoff.ts';
+import type { Logger } from '../../platform/log.ts';
+import { LogBacklog } from './access-log.ts';
+
+/** How long a proxy that is stopping waits for the reader. */
+const CLOSE_MS = 1000;
+const MAX_RETRY_MS = 50;
+
+const writeSome = promisify(write);
+
+/**
+ * Writes the workers' lines from the thread pool. A stream would not do: `process.stdout` blocks on a file, and on a full
+ * pipe keeps the process from ending.
+ */
+export class LogWriter {
+  readonly backlog = new LogBacklog();
+  readonly #fd: number;
+  readonly #log: Logger;
+  readonly #backoff = new Backoff(1, MAX_RETRY_MS);
+  #written: Promise<void> = Promise.resolve();
+  #giveUpAt = Infinity;
+  #isFailing = false;
+
+  /** `fd` does not block if it is a pipe or a socket, as holds for `process.stdout.fd`. */
+  constructor(fd: number, log: Logger) {
+    this.#fd = fd;
+    this.#log = log;
+  }
+
+  write(lines: string): void {
+    this.#written = this.#written.then(() => this.#deliver(lines));
+  }
+
+  async close(): Promise<void> {
+    this.#giveUpAt = performance.now() + CLOSE_MS;
+    await this.#written;
+    const lines = this.backlog.droppedLines;
+    if (lines > 0) this.#log.warn({ lines }, 'lines of the access log were dropped');
+  }
+
+  async #deliver(lines: string): Promise<void> {
+    let rest = Buffer.from(lines);
+    while (rest.length > 0 && performance.now() < this.#giveUpAt) {
+      try {
+        rest = rest.subarray((await writeSome(this.#fd, rest)).bytesWritten);
+        this.#backoff.reset();
+        this.#isFailing = false;
+      } catch (error) {
+        const { code, message } = error as NodeJS.ErrnoException;
+        if (code === 'EAGAIN') {
+          await sleep(this.#backoff.nextMs());
+          continue;
+        }
+        if (!this.#isFailing) this.#log.warn({ cause: message }, 'cannot write the access log');
+        this.#isFailing = true;
+        break;
+      }
+    }
+    this.backlog.drop(rest.toString().split('\n').length - 1);
+    this.backlog.add(-lines.length);
+  }
+}

@@ -1,0 +1,59 @@
+import type { Refusal } from '../exchange.ts';
+import type { Reply } from '../pipeline/replies.ts';
+import type { Request } from '../routing/request.ts';
+import type { SessionStore } from '../sessions/affinity.ts';
+import { BAD_REQUEST } from './causes.ts';
+import { Passage, type Counting } from './passage.ts';
+import { sessionOutcome, type SessionOutcome } from './session-outcome.ts';
+import { CLIENT_LEFT, MISSING_HASH_KEYS, SESSIONS } from './tally.ts';
+
+const KEPT = SESSIONS.at.kept;
+
+/** Follows one client's request, and counts it when it ends. The empty hooks are the access log's. */
+export class RequestRecord extends Passage {
+  /** 0 until there is one. */
+  status = 0;
+  session: SessionOutcome | undefined = undefined;
+  readonly startedAt: number;
+  /** The life of a WebSocket is not latency. */
+  #upgradedAt = 0;
+
+  constructor(counting: Counting, now: number) {
+    super(counting);
+    this.startedAt = now;
+  }
+
+  onSent(): void {}
+
+  onResponseData(_bytes: number): void {}
+
+  onStatus(status: number): void {
+    this.status ||= status;
+    if (status === 101) this.#upgradedAt = Date.now();
+  }
+
+  /** A gRPC client is told 200, but a failure should count as one. */
+  override onFailure(reply: Reply): void {
+    super.onFailure(reply);
+    this.status ||= reply.status;
+  }
+
+  onClientAbort(refusal: Refusal | undefined): void {
+    this.status ||= refusal?.status ?? CLIENT_LEFT;
+    if (!refusal) return;
+    this.cause = BAD_REQUEST;
+    this.details = refusal.message;
+  }
+
+  /** Once. There is no `request` if its path was refused. */
+  end(store: SessionStore, request: Request | undefined): void {
+    const { tally, endpoint } = this;
+    tally.countStatus(this.status);
+    tally.countDuration((this.#upgradedAt || Date.now()) - this.startedAt);
+    if (this.cause) tally.countCause(this.cause);
+    if (!request || !endpoint) return;
+    if (request.withoutHashKey) tally.count(MISSING_HASH_KEYS);
+    const session = (this.session = sessionOutcome(store, request, this.affinity, endpoint));
+    if (session) tally.count(session === 'kept' ? KEPT : SESSIONS.at[session]);
+  }
+}

@@ -1,0 +1,158 @@
+import { sharedLimit } from '../../snapshot/shares.ts';
+import type { BackendCluster } from '../../snapshot/types.ts';
+import { inFlightLimit } from '../balancing/clusters.ts';
+import { HEALTHY, type Ledger } from '../balancing/ledger.ts';
+import { sumOverWorkers, type Account } from './tally-book.ts';
+import * as tally from './tally.ts';
+
+/** One Service at the moment of a scrape. Whatever reached no Service has only `counts`. */
+export interface Reading {
+  readonly counts: Float64Array;
+  /** Any of its ports, since all have the same policy. */
+  readonly cluster?: BackendCluster;
+  readonly inFlight?: number;
+  readonly limit?: number;
+  readonly endpoints?: Readonly<Record<'healthy' | 'unhealthy' | 'draining', number>>;
+}
+
+/** `labels` go beside `service`, each after a comma. */
+export type Sample = readonly [value: number, labels?: string, suffix?: string];
+
+export interface Family {
+  readonly name: string;
+  readonly type: 'counter' | 'gauge' | 'histogram';
+  readonly help: string;
+  readonly samples: (reading: Reading) => readonly Sample[];
+}
+
+export function readService({ rows, ports }: Account, ledger: Ledger, defaultLimit: number): Reading {
+  const endpoints = { healthy: 0, unhealthy: 0, draining: 0 };
+  for (const { cluster, slots } of ports.values()) {
+    cluster.endpoints.forEach(({ draining }, index) => {
+      if (ledger.health(slots.endpoints[index]!) !== HEALTHY) endpoints.unhealthy++;
+      else endpoints[draining ? 'draining' : 'healthy']++;
+    });
+  }
+  const { cluster, slots } = ports.values().next().value!;
+  const limit = sharedLimit(cluster) ? ledger.share(slots.service) : inFlightLimit(cluster, defaultLimit);
+  return {
+    counts: sumOverWorkers(rows),
+    cluster,
+    inFlight: ledger.inFlight(slots.service),
+    limit: limit === Infinity ? undefined : limit,
+    endpoints,
+  };
+}
+
+const ifKnown = (value: number | undefined): Sample[] => (value === undefined ? [] : [[value]]);
+
+// A series that is still 0 is left out, or each Service would have a hundred. Those that its policy leads one to expect
+// are shown from the start, since Prometheus sees no increase in a series' first value.
+function by<Value extends string>(
+  label: string,
+  { first, values }: tally.Cells<Value>,
+  isExpected?: (reading: Reading, value: Value) => unknown,
+): Family['samples'] {
+  return (reading) => {
+    const samples: Sample[] = [];
+    values.forEach((value, index) => {
+      const count = reading.counts[first + index]!;
+      if (count > 0 || isExpected?.(reading, value)) samples.push([count, `,${label}="${value}"`]);
+    });
+    return samples;
+  };
+}
+
+function single(cell: number, isExpected: (reading: Reading) => unknown): Family['samples'] {
+  return (reading) => (reading.counts[cell]! > 0 || isExpected(reading) ? [[reading.counts[cell]!]] : []);
+}
+
+function durations({ counts }: Reading): Sample[] {
+  const { first, values } = tally.DURATIONS;
+  let total = 0;
+  const buckets = values.map((bound, index): Sample => [
+    (total += counts[first + index]!),
+    `,le="${bound}"`,
+    '_bucket',
+  ]);
+  return total === 0 ? [] : [...buckets, [counts[tally.DURATION_SUM_MS]! / 1000, '', '_sum'], [total, '', '_count']];
+}
+
+export const STATE_FAMILIES: readonly Family[] = [
+  {
+    name: 'plimsoll_requests_in_flight',
+    type: 'gauge',
+    help: 'Requests and streams that hold a permit of the Service.',
+    samples: ({ inFlight }) => ifKnown(inFlight),
+  },
+  {
+    name: 'plimsoll_requests_in_flight_limit',
+    type: 'gauge',
+    help: "The limit of the Service's circuit breaker, if it has one. Of a Gateway's limit, this replica's share.",
+    samples: ({ limit }) => ifKnown(limit),
+  },
+  {
+    name: 'plimsoll_endpoints',
+    type: 'gauge',
+    help: "The endpoints of the Service's routed ports, as this replica sees them.",
+    samples: ({ endpoints = {} }) => Object.entries<number>(endpoints).map(([state, n]) => [n, `,state="${state}"`]),
+  },
+  {
+    name: 'plimsoll_ejections_total',
+    type: 'counter',
+    help: 'Endpoints ejected by outlier detection.',
+    samples: single(tally.EJECTIONS, ({ cluster }) => cluster?.outlierDetection),
+  },
+];
+
+/** Those that `request_metrics` turns off. */
+export const TRAFFIC_FAMILIES: readonly Family[] = [
+  {
+    name: 'plimsoll_requests_total',
+    type: 'counter',
+    help: "Clients' HTTP and gRPC requests that have ended.",
+    samples: by('code', tally.REQUESTS, ({ cluster }, code) => code === (cluster ? '200' : '404')),
+  },
+  {
+    name: 'plimsoll_request_duration_seconds',
+    type: 'histogram',
+    help: "Time from a request's head to the end of its response.",
+    samples: durations,
+  },
+  {
+    name: 'plimsoll_streams_total',
+    type: 'counter',
+    help: 'TCP and TLS connections and UDP flows, whether served or not.',
+    samples: by('protocol', tally.STREAMS),
+  },
+  {
+    name: 'plimsoll_rejections_total',
+    type: 'counter',
+    help: 'Requests and streams that the proxy turned away.',
+    samples: by('cause', tally.REJECTED, ({ limit }, cause) => cause === 'breaker_open' && limit !== undefined),
+  },
+  {
+    name: 'plimsoll_backend_failures_total',
+    type: 'counter',
+    help: 'Requests and streams that the proxy ended because the backend failed.',
+    samples: by('cause', tally.FAILED),
+  },
+  {
+    name: 'plimsoll_retries_total',
+    type: 'counter',
+    help: 'Tries of a request or stream after its first.',
+    samples: by('kind', tally.RETRIES),
+  },
+  {
+    name: 'plimsoll_session_requests_total',
+    type: 'counter',
+    help: 'Requests by what became of their session.',
+    samples: by('outcome', tally.SESSIONS, ({ cluster }) => cluster?.session_persistence),
+  },
+  {
+    name: 'plimsoll_missing_hash_keys_total',
+    type: 'counter',
+    help: 'Requests that were to be hashed, but lacked the key.',
+    samples: single(tally.MISSING_HASH_KEYS, ({ cluster }) => cluster?.loadBalancing?.consistentHash),
+  },
+];
