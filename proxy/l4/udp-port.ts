@@ -90,7 +90,10 @@ export class UdpPort {
     if (this.#onSilent) return undefined;
     const address = canonicalAddress(client.address);
     const record = this.#context.observer.stream({ protocol: 'udp', address, listenerPort: this.#number });
-    if (!this.#split) return void record.refuse(REPLIES.noRoute);
+    if (!this.#split) {
+      record.refuse(REPLIES.noRoute);
+      return undefined;
+    }
     const owner: FlowOwner = {
       onReply: (datagram) => {
         this.#noteActive(id, flow);

@@ -34,9 +34,9 @@ describe("a proxy's metrics", () => {
     const filters = [{ type: 'RequestMirror', cluster: 'ns/shadow:80', fraction: 1 }];
     const entries = [...site([pod], {}, { filters }), cluster('shadow', [shadow], hashBy('Header', 'x-key'))];
     const gateway = await startGateway(entries, { workers: 2 });
-    await Promise.all([...times(30, () => 200), 503, 418, 799].map((status) => gateway.send(`/${status}`)));
+    await Promise.all([...times(30, () => 200), 503, 418, 599].map((status) => gateway.send(`/${status}`)));
     await until(async () => shadow.seen.length === 33 && (await gateway.inFlight('shadow')) === 0);
-    const requests = { 'ns/a 200': 30, 'ns/a 503': 1, 'ns/a 4xx': 1, 'ns/a other': 1 };
+    const requests = { 'ns/a 200': 30, 'ns/a 503': 1, 'ns/a 4xx': 1, 'ns/a 5xx': 1 };
     expect(await counted(gateway, 'requests_total')).to.eql(requests);
     expect(await counted(gateway, 'request_duration_seconds_count')).to.eql({ 'ns/a': 33 });
     expect(await counted(gateway, 'missing_hash_keys_total')).to.eql({});

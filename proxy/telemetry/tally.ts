@@ -8,7 +8,7 @@ const COMMON_CODES = [
   101, 200, 201, 202, 204, 206, 301, 302, 303, 304, 307, 308, 400, 401, 403, 404, 405, 406, 408, 409, 410, 412, 413,
   414, 415, 416, 421, 422, 429, 431, CLIENT_LEFT, 500, 501, 502, 503, 504, 505,
 ];
-const CODES = [...COMMON_CODES.map(String), '2xx', '3xx', '4xx', '5xx', 'other'];
+const CODES = [...COMMON_CODES.map(String), '1xx', '2xx', '3xx', '4xx', '5xx'];
 
 /** Requests are timed by the clock that sessions need anyway, which counts whole milliseconds. */
 export const DURATION_BOUNDS_MS = [5, 10, 25, 50, 100, 250, 500, 1000, 2500, 5000, 10_000, 30_000, Infinity];
@@ -45,9 +45,10 @@ export const STREAMS = cells(STREAM_PROTOCOLS);
 export const EJECTIONS = cellCount++;
 export const TALLY_CELLS = cellCount;
 
+/** The codecs let no higher status through. */
 const CELL_BY_STATUS = Uint8Array.from(
-  { length: 1000 },
-  (_, status) => REQUESTS.at[status] ?? REQUESTS.at[`${Math.floor(status / 100)}xx`] ?? REQUESTS.at.other!,
+  { length: 600 },
+  (_, status) => REQUESTS.at[status] ?? REQUESTS.at[`${Math.floor(status / 100)}xx`]!,
 );
 
 /** One worker's counts for one Service. Nobody else writes them, so they need no atomics. */
