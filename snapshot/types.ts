@@ -64,6 +64,8 @@ export interface Match {
   readonly path: { readonly type: 'Exact' | 'PathPrefix' | 'RegularExpression'; readonly value: string };
   /** RE2 that the whole path must match as well. For a gRPC method without a service, which ranks below any service. */
   readonly pathPattern?: string;
+  /** Only gRPC calls match, and come here before any other match of the same path. */
+  readonly grpc?: true;
   readonly method?: string;
   /** Names are in lower case and appear once. */
   readonly headers?: readonly ValueMatch[];

@@ -36,7 +36,7 @@ function compileMatch({ method = {}, headers }: IGRPCRouteMatch): CompiledMatch 
   const refusals: Refusal[] = [];
   const path = method.type === 'RegularExpression' ? patternPath(method, refusals) : exactPath(method);
   const catchesAll = refusals.length > 0 && path.pathPattern === `/(?:${ANY_TEXT})`.repeat(2);
-  const match = { ...path, ...compileHeaders(headers, refusals) };
+  const match: Match = { ...path, grpc: true, ...compileHeaders(headers, refusals) };
   return catchesAll && !match.headers ? { refusals } : { match, refusals };
 }
 

@@ -14,13 +14,23 @@ describe('translating GRPCRoutes', () => {
 
   it('matches methods as paths, and speaks HTTP/2 to backends', () => {
     const methods = [{ service: 'a.B', method: 'C' }, { service: '.a.B' }, { method: 'C' }, undefined];
-    expect(methods.map((method) => ruleFor(method).matches[0])).to.eql([
-      { path: { type: 'Exact', value: '/a.B/C' } },
-      { path: { type: 'PathPrefix', value: '/a.B' } },
-      { path: { type: 'PathPrefix', value: '/' }, pathPattern: '/[^/]+/C' },
-      { path: { type: 'PathPrefix', value: '/' } },
-    ]);
+    expect(methods.map((method) => ruleFor(method).matches[0])).to.eql(
+      [
+        { path: { type: 'Exact', value: '/a.B/C' } },
+        { path: { type: 'PathPrefix', value: '/a.B' } },
+        { path: { type: 'PathPrefix', value: '/' }, pathPattern: '/[^/]+/C' },
+        { path: { type: 'PathPrefix', value: '/' } },
+      ].map((match) => ({ ...match, grpc: true })),
+    );
     expect(ruleFor(undefined).backends).to.eql([{ cluster: 'shop/orders:8080', http2: true, weight: 1 }]);
+  });
+
+  it('accepts one beside an HTTPRoute of the same hostname', () => {
+    const spec = { hostnames: ['shop.example'], rules: [to('orders')] };
+    const kinds = ['HTTPRoute', 'GRPCRoute'];
+    const world = worldOf(gateway(), service('orders'), ...kinds.map((kind) => routeOf(kind, 'r', spec)));
+    for (const kind of kinds) expect(summary(world.status(kind, 'r').parents[0]).Accepted).to.equal('True/Accepted');
+    expect(world.config().routes.size).to.equal(2);
   });
 
   it('keeps each pattern, anchors and alternatives included, to its own segment', () => {

@@ -22,8 +22,13 @@ function valueTest({ type, value }: Pick<ValueMatch, 'type' | 'value'>): (actual
   return (actual) => actual !== undefined && pattern.matches(actual);
 }
 
-export function predicatesOf({ path, pathPattern, method, headers = [], queryParams = [] }: Match): Predicate[] {
-  const predicates: Predicate[] = [];
+/** gRPC-Web counts too, since it names methods in the same way. */
+function callsGrpc(request: Request): boolean {
+  return request.header('content-type')?.startsWith('application/grpc') ?? false;
+}
+
+export function predicatesOf({ path, pathPattern, grpc, method, headers = [], queryParams = [] }: Match): Predicate[] {
+  const predicates: Predicate[] = grpc ? [callsGrpc] : [];
   if (method !== undefined) predicates.push((request) => request.head.method === method);
   for (const { name, type, value } of headers) {
     // Header values are bytes, and manifests are UTF-8.
@@ -58,6 +63,7 @@ function patternLength({ path, pathPattern = '' }: Match): number {
 /** Gateway API's precedence among matches of one hostname and path. Of two regular expressions, the longer is first. */
 export function comparePrecedence<R>(a: Candidate<R>, b: Candidate<R>): number {
   return (
+    Number(b.match.grpc ?? false) - Number(a.match.grpc ?? false) ||
     patternLength(b.match) - patternLength(a.match) ||
     Number(b.match.method !== undefined) - Number(a.match.method !== undefined) ||
     (b.match.headers?.length ?? 0) - (a.match.headers?.length ?? 0) ||

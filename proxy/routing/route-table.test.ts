@@ -26,6 +26,19 @@ describe('RouteTable', () => {
     }
   });
 
+  it('gives gRPC calls to a GRPCRoute and the rest to an HTTPRoute at the same path, whichever is older', () => {
+    const [older, newer] = [{ createdAt: '2020-01-01T00:00:00Z' }, { createdAt: '2021-01-01T00:00:00Z' }];
+    const types = ['application/grpc', 'application/grpc+proto', 'application/grpc-web', 'application/json', undefined];
+    for (const [first, second] of [
+      [older, newer],
+      [newer, older],
+    ]) {
+      const routes = { grpc: [{ grpc: true }, first], http: [{}, second] };
+      const found = types.map((type) => winner(routes, { headers: type && { 'content-type': type } }));
+      expect(found).to.eql(['grpc', 'grpc', 'grpc', 'http', 'http']);
+    }
+  });
+
   it("follows Gateway API's precedence, one criterion after another", () => {
     const headers = [exact('a', '1'), exact('b', '2')];
     const queryParams = [exact('q', 'x y')];
