@@ -35,6 +35,20 @@ describe('plimsoll check', () => {
     expect((await check('.')).code).to.equal(0);
   });
 
+  it("refuses a listener on the proxy's own port, as a cluster would", async () => {
+    box.write({ 'gateway.yaml': `${gateway()}    - { name: admin, port: 19080, protocol: HTTP }\n` });
+    const { code, stdout } = await check('.');
+    expect(code).to.equal(1);
+    expect(stdout).to.include('[PortUnavailable]');
+  });
+
+  it('does not skip a kind that is typed in full-width letters', async () => {
+    box.write({ 'policy.yaml': policy().replace('BackendLBPolicy', 'ＢａｃｋｅｎｄＬＢＰｏｌｉｃｙ') });
+    const { code, stderr } = await check('.');
+    expect(code).to.equal(2);
+    expect(stderr).to.include('did you mean BackendLBPolicy?');
+  });
+
   it('exits with 1, and puts each problem at its file and line', async () => {
     box.write({
       'gateway.yaml': `${gateway()}    - name: odd\n      port: 1\n      protocol: SMTP\n${gateway('stray').replace('plimsoll', 'plimsol')}`,

@@ -54,7 +54,7 @@ export async function check(paths: readonly string[], { output }: { readonly out
       paths.map((place) => ({ severity: 'error', place, message: 'holds no YAML or JSON document' })),
     );
   }
-  const cluster = new OfflineCluster();
+  const cluster = new OfflineCluster({ reservesPorts: true });
   cluster.replace(manifests);
   const findings = [...warnings, ...[...manifests.values()].flatMap((manifest) => review(cluster, manifest))];
   const reported = [...manifests.values()].filter(({ kind }) => REPORTED.includes(kind));

@@ -22,7 +22,12 @@ export class OfflineCluster {
   manifests: ReadonlyMap<string, Manifest> = new Map();
   readonly statuses = new Map<string, StatusChange>();
   readonly gateways = new Map<ObjectKey, SnapshotState>();
-  readonly #translator = new Translator({ inCluster: false });
+  readonly #translator: Translator;
+
+  /** `run` reserves no ports, since its options can move the proxy's own. */
+  constructor({ reservesPorts = false } = {}) {
+    this.#translator = new Translator({ inCluster: false, reservesPorts });
+  }
 
   replace(manifests: ReadonlyMap<string, Manifest>): void {
     const inputs: Input[] = [];

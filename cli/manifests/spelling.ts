@@ -14,7 +14,7 @@ function editDistance(a: string, b: string): number {
 }
 
 function fold(name: string): string {
-  return name.toLowerCase().replace(/[-_]/g, '');
+  return name.normalize('NFKC').toLowerCase().replace(/[-_]/g, '');
 }
 
 /** The known name that `written` most likely misspells. */

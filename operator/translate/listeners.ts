@@ -56,7 +56,7 @@ function checkSupport(model: Model, { protocol, port, tls }: IListener): Refusal
     const message = `Protocol ${protocol} is not supported; use one of ${[...ROUTE_KINDS.keys()].join(', ')}.`;
     return new Refusal('UnsupportedProtocol', message, ['protocol']);
   }
-  const reservedFor = model.inCluster && protocol !== 'UDP' && RESERVED_PORTS.get(port);
+  const reservedFor = model.reservesPorts && protocol !== 'UDP' && RESERVED_PORTS.get(port);
   if (reservedFor) {
     const message = `The proxy keeps port ${port} for its ${reservedFor}; use another.`;
     return new Refusal('PortUnavailable', message, ['port']);

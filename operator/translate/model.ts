@@ -47,6 +47,8 @@ function sameKeyPair(a: Secret | Refusal, b: Secret | Refusal): boolean {
 /** Every table of a translation. Keys are `ObjectKey`s unless a comment lists the parts that `joinKey` joins. */
 export class Model {
   readonly inCluster: boolean;
+  /** Listeners may not use the ports that a proxy has for itself in a cluster. */
+  readonly reservesPorts: boolean;
 
   readonly objects: { readonly [K in Kind]: Table<Resources[K]> } = {
     GatewayClass: new Table(),
@@ -133,8 +135,9 @@ export class Model {
     secrets: new Table<Secret>((a, b) => a.equals(b)),
   };
 
-  constructor(inCluster: boolean) {
+  constructor(inCluster: boolean, reservesPorts: boolean) {
     this.inCluster = inCluster;
+    this.reservesPorts = reservesPorts;
   }
 
   lookUp(kind: OnDemandKind, key: ObjectKey, by: NamedReferrer): void {

@@ -62,8 +62,14 @@ export class Translator {
   readonly #takeOutput: () => Omit<Translation, 'faults'>;
   #derivations = 0;
 
-  constructor({ inCluster }: { readonly inCluster: boolean }) {
-    this.#model = new Model(inCluster);
+  constructor({
+    inCluster,
+    reservesPorts = inCluster,
+  }: {
+    readonly inCluster: boolean;
+    readonly reservesPorts?: boolean;
+  }) {
+    this.#model = new Model(inCluster, reservesPorts);
     this.#stages = createStages(this.#model);
     this.#takeOutput = outputOf(this.#model);
   }
