@@ -10,7 +10,13 @@ import type { Inventory } from './inventory.ts';
 import { PROXY_KINDS, PROXY_RESOURCES, type DesiredObject, type LiveObject, type ProxyKind } from './kinds.ts';
 import { proxyName } from './names.ts';
 import { belongsTo, controllerOf, wasMadeFor } from './ownership.ts';
-import { renderProxyObjects, renderServiceAccount, replicasFor, type RenderContext } from './render.ts';
+import {
+  renderProxyObjects,
+  renderServiceAccount,
+  replicasFor,
+  type ProxyObjects,
+  type RenderContext,
+} from './render.ts';
 
 /** An apply that names a version conflicts with any object of another version, yet creates one that is absent. */
 const ONLY_IF_ABSENT = '1';
@@ -37,20 +43,19 @@ export async function converge(cluster: Cluster, given: GatewayPlan, context: Re
   const plan = given.ports.length > 0 ? given : { ...given, ports: portsOf(inventory.get('Service', key)) };
   if (plan.ports.length === 0) return;
 
-  const moves =
-    plan.address &&
-    context.dataplane.service.type !== 'LoadBalancer' &&
-    clusterIpOf(inventory.get('Service', key)) !== plan.address;
-  const refusal = moves && cluster.leadership.isLeader && (await freeClusterIp(cluster.leadership.client, plan));
   const account = await ensure(cluster, plan, 'ServiceAccount', stamped(renderServiceAccount(plan)));
-  const objects = renderProxyObjects(
-    refusal ? { ...plan, address: undefined } : plan,
-    account?.metadata.uid ?? '',
-    context,
-  );
+  const render = (address: string | undefined): ProxyObjects =>
+    renderProxyObjects({ ...plan, address }, account?.metadata.uid ?? '', context);
+  let objects = render(plan.address);
+  let refusal: string | undefined;
   const usersAutoscaler = inventory.autoscalersOf(key).some((autoscaler) => !belongsTo(plan, autoscaler));
   const replicas = (live?: LiveObject): number => replicasFor(context.dataplane, usersAutoscaler, replicasOf(live));
   for (const kind of PROXY_KINDS.filter((each) => each !== 'ServiceAccount')) {
+    // No earlier, since this may delete the Service, and an obstacle in between would leave the Gateway without one.
+    if (kind === 'Service' && changesClusterIp(cluster, plan, context)) {
+      refusal = await freeClusterIp(cluster.leadership.client, plan);
+      if (refusal) objects = render(undefined);
+    }
     // Two autoscalers on one Deployment stop each other.
     const desired = kind === 'HorizontalPodAutoscaler' && usersAutoscaler ? undefined : objects[kind];
     const held = inventory.get(kind, key);
@@ -59,6 +64,11 @@ export async function converge(cluster: Cluster, given: GatewayPlan, context: Re
   }
   // The Gateway serves at another address meanwhile, and the retry takes this one once it is free.
   if (refusal) throw new Error(`the address ${plan.address} cannot be had: ${refusal}`);
+}
+
+function changesClusterIp({ inventory, leadership }: Cluster, plan: GatewayPlan, context: RenderContext): boolean {
+  if (!plan.address || !leadership.isLeader || context.dataplane.service.type === 'LoadBalancer') return false;
+  return clusterIpOf(inventory.get('Service', proxyKey(`${plan.namespace}/${plan.name}`))) !== plan.address;
 }
 
 /** The objects of a Gateway that is no longer ours. Those left by `--cascade=orphan` have no owner, and stay. */

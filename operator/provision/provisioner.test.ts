@@ -13,12 +13,14 @@ describe('the provisioner', () => {
   let api: FakeApiServer;
   let provisioner: Provisioner;
   let hasDelivered;
+  let values;
   const states = new Map();
 
   beforeEach(async () => {
     api = await FakeApiServer.start();
     api.put('services', { metadata: { namespace: 'system', name: 'plimsoll' }, spec: { clusterIP: 'fd00::1' } });
     states.clear();
+    values = {};
   });
 
   afterEach(async () => {
@@ -29,7 +31,7 @@ describe('the provisioner', () => {
   async function start(isLeader: boolean, ...plans) {
     provisioner = new Provisioner({
       leadership: { isLeader, client: new KubeClient(api.connect()), onChange() {} },
-      settings: { namespace: 'system', serviceName: 'plimsoll', dataplane: contextWith().dataplane } as any,
+      settings: { namespace: 'system', serviceName: 'plimsoll', dataplane: contextWith(values).dataplane } as any,
       log: createLogger('silent'),
       certificate: { caBundle: 'CA', onChange() {}, requireDelivery: (check) => (hasDelivered = check) },
       onState: (gateway, state) => states.set(gateway, state),
@@ -62,6 +64,15 @@ describe('the provisioner', () => {
       'The API server refused ServiceAccount web-plimsoll: refused with 403',
     );
     expect(states.get('shop/other').pending.reason).to.equal('Pending');
+  });
+
+  it('keeps a Service that is to change its address while something would stop it from being made again', async () => {
+    values = { service: { type: 'ClusterIP' } };
+    for (const kind of ['ServiceAccount', 'ConfigMap', 'Deployment', 'Service']) put(kind);
+    api.intercept = ({ verb, plural }) => verb === 'patch' && plural === 'deployments' && 403;
+    await start(true, { ...PLAN, address: '10.96.0.9' });
+    expect(states.get('shop/web').pending.message).to.include('refused Deployment');
+    expect(api.seen('delete').map(({ name }) => name)).not.to.include('web-plimsoll');
   });
 
   it("points proxies at the operator's IPv6 address", async () => {
