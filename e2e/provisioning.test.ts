@@ -190,7 +190,13 @@ describe("a Gateway's proxies", () => {
     await inNamespace('delete', 'gateway', name);
     await apply(gatewayManifest(NAMESPACE, 'moved'));
     await eventually(async () => expect(await objectsOf('moved')).to.have.length(5));
+    await eventually(async () => expect((await object('gateway', 'moved')).status).to.have.property('addresses'));
     await apply(gatewayManifest(NAMESPACE, 'moved', { gatewayClassName: 'another' }));
+    await eventually(async () => {
+      const { status } = await object('gateway', 'moved');
+      expect(status).to.have.keys('conditions');
+      expect(status.conditions.map(({ reason }: any) => reason)).to.deep.equal(['Pending', 'Pending']);
+    });
     await eventually(async () => {
       const names = (await get('-n', NAMESPACE, KINDS, '--selector=app.kubernetes.io/managed-by=plimsoll')).items.map(
         ({ metadata }: any) => metadata.name,

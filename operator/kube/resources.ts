@@ -7,6 +7,8 @@ export interface Resource {
   readonly olderApiVersion?: string;
   /** Objects of this kind may hold status of ours. */
   readonly hasOurStatus?: true;
+  /** Its status names no controller, so `managedFields` are kept to tell whether we wrote it. */
+  readonly hasUnsignedStatus?: true;
   /** Only the objects that translation looks up are loaded; of the others, only the names are known. */
   readonly onDemand?: true;
 }
@@ -23,9 +25,21 @@ const GATEWAY_API = 'gateway.networking.k8s.io';
 /** Each of translation's `KINDS` needs a row here, and is then watched. */
 export const RESOURCES = {
   GatewayClass: { kind: 'GatewayClass', apiVersion: `${GATEWAY_API}/v1`, plural: 'gatewayclasses', hasOurStatus: true },
-  Gateway: { kind: 'Gateway', apiVersion: `${GATEWAY_API}/v1`, plural: 'gateways', hasOurStatus: true },
+  Gateway: {
+    kind: 'Gateway',
+    apiVersion: `${GATEWAY_API}/v1`,
+    plural: 'gateways',
+    hasOurStatus: true,
+    hasUnsignedStatus: true,
+  },
   HTTPRoute: { kind: 'HTTPRoute', apiVersion: `${GATEWAY_API}/v1`, plural: 'httproutes', hasOurStatus: true },
-  ListenerSet: { kind: 'ListenerSet', apiVersion: `${GATEWAY_API}/v1`, plural: 'listenersets', hasOurStatus: true },
+  ListenerSet: {
+    kind: 'ListenerSet',
+    apiVersion: `${GATEWAY_API}/v1`,
+    plural: 'listenersets',
+    hasOurStatus: true,
+    hasUnsignedStatus: true,
+  },
   GRPCRoute: { kind: 'GRPCRoute', apiVersion: `${GATEWAY_API}/v1`, plural: 'grpcroutes', hasOurStatus: true },
   TLSRoute: {
     kind: 'TLSRoute',

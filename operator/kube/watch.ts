@@ -54,7 +54,7 @@ type WatchEvent<T> =
 
 /**
  * A live copy of one collection, which outlasts every error. While the API server is away it keeps what it had.
- * Objects have `apiVersion` and `kind`, and lack `managedFields` and kubectl's copy of the last applied manifest.
+ * Objects have `apiVersion` and `kind`, and lack kubectl's copy of the last applied manifest and most `managedFields`.
  */
 export class Watch<T extends KubeObject = KubeObject> {
   readonly #objects = new Map<ObjectKey, T>();
@@ -125,7 +125,7 @@ export class Watch<T extends KubeObject = KubeObject> {
         pauseMs = backoff.nextMs();
         this.failingSince ??= performance.now();
         this.#options.onError?.();
-        const level = isApiError(error, 404, 410) ? 'debug' : 'warn';
+        const level = isApiError(error, 404, 410) ? 'info' : 'warn';
         this.#log[level]({ error: String(error) }, 'watch failed; keeping what it had and listing again');
       }
       await sleep(pauseMs, undefined, { signal }).catch(() => {});
@@ -260,7 +260,7 @@ export function sameRevision({ metadata: a }: KubeObject, { metadata: b }: KubeO
 
 /** Drops the bookkeeping that often outweighs an object, and adds the type that lists leave out. */
 export function trim<T extends KubeObject>(
-  { apiVersion, kind }: Resource,
+  { apiVersion, kind, hasUnsignedStatus }: Resource,
   object: T,
   { metadataOnly, keepManagedFields }: Pick<WatchOptions<T>, 'metadataOnly' | 'keepManagedFields'> = {},
 ): T {
@@ -269,7 +269,7 @@ export function trim<T extends KubeObject>(
   const metadata = {
     ...rest,
     ...(Object.keys(annotations).length > 0 && { annotations }),
-    ...(keepManagedFields && managedFields && { managedFields }),
+    ...((keepManagedFields ?? hasUnsignedStatus) && managedFields && { managedFields }),
   };
   return { ...(!metadataOnly && object), apiVersion, kind, metadata } as T;
 }

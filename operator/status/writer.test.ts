@@ -95,6 +95,55 @@ describe('writing statuses', () => {
     expect(parents()).to.deep.equal([THEIRS]);
   });
 
+  describe('of a Gateway or ListenerSet that is no longer ours', () => {
+    const served = {
+      addresses: [{ type: 'IPAddress', value: '10.96.0.9' }],
+      listeners: [{ name: 'http' }],
+      conditions: ['Accepted', 'Programmed'].map((type) => ({ type, status: 'True', reason: type, message: 'yes' })),
+    };
+    const wrote = (manager, accepted) => ({
+      manager,
+      subresource: 'status',
+      fieldsV1: { 'f:status': { 'f:conditions': { 'k:{"type":"Accepted"}': accepted } } },
+    });
+    const BY_US = [wrote('plimsoll', { 'f:message': {} })];
+    const moved = (name, managedFields, status: object = served) => ({
+      metadata: { namespace: 'shop', name, managedFields },
+      spec: { ...gateway().spec, gatewayClassName: 'other' },
+      status,
+    });
+
+    it('takes back its address, listeners and conditions, once, even if it left while no operator ran', async () => {
+      api.put('gateways', moved('moved', BY_US));
+      api.put('listenersets', {
+        metadata: { namespace: 'shop', name: 'set', managedFields: BY_US },
+        spec: { parentRef: { name: 'moved' }, listeners: [] },
+        status: { ...served, addresses: undefined },
+      });
+      const leader = await bench.leader();
+      await settle(leader, 'one');
+      for (const { status } of [api.get('gateways', 'shop/moved'), api.get('listenersets', 'shop/set')]) {
+        expect(status).to.have.keys('conditions');
+        expect(status.conditions.map(({ type, status, reason }) => `${type} ${status} ${reason}`)).to.deep.equal([
+          'Accepted Unknown Pending',
+          'Programmed Unknown Pending',
+        ]);
+      }
+
+      // Its next controller may begin with the address.
+      const { status } = api.get('gateways', 'shop/moved');
+      api.put('gateways', moved('moved', BY_US, { ...status, addresses: served.addresses }));
+      await settle(leader, 'two');
+      expect(patches('moved')).to.have.length(1);
+    });
+
+    it('leaves the status that its next controller has written', async () => {
+      api.put('gateways', moved('taken', [wrote('plimsoll', { 'f:status': {} }), wrote('other', { 'f:message': {} })]));
+      await settle(await bench.leader(), 'one');
+      expect(patches('taken')).to.deep.equal([]);
+    });
+  });
+
   it('coalesces the edits made during one write into one more', async () => {
     const follower = await bench.follow(await bench.leader()).synced();
     await until(() => parents().length === 1);

@@ -8,6 +8,7 @@ import { WorkQueue } from '../kube/work-queue.ts';
 import type { Input, Kind, KubeObject, ObjectKey, StatusChange } from '../translate/translation.ts';
 import { mergeStatus, type Status } from './merge.ts';
 import { PolicyEvents } from './policy-events.ts';
+import { withdrawal } from './withdrawal.ts';
 
 export interface StatusWriterOptions {
   readonly leadership: Leadership;
@@ -129,7 +130,12 @@ function resourceOf(kind: Kind, { apiVersion }: KubeObject): Resource {
 function nextStatus({ kind, object, desired }: Subject): Status | undefined {
   if (!object) return undefined;
   const stored = (object.status ?? {}) as Status;
-  const merged = mergeStatus(kind, stored, desired, new Date().toISOString().replace(/\.\d+/, ''));
+  const merged = mergeStatus(
+    kind,
+    stored,
+    desired ?? withdrawal(object),
+    new Date().toISOString().replace(/\.\d+/, ''),
+  );
   return isDeepStrictEqual(merged, stored) ? undefined : merged;
 }
 
