@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'chai';
 import { after, before, describe, it } from 'mocha';
-import { withoutApiServer } from './support/cluster.ts';
+import { withoutApiServer, writesSince as everyWriteSince } from './support/cluster.ts';
 import { eventually } from './support/eventually.ts';
 import { send } from './support/http.ts';
-import { apply, deleteNamespace, get, kubectl, rolledOut, tryApply } from './support/kubectl.ts';
+import { apply, deleteNamespace, get, kubectl, rolledOut, tryApply, type Pod } from './support/kubectl.ts';
 import { underLoad } from './support/load.ts';
 import {
   allowSignals,
@@ -33,6 +33,15 @@ describe('when the operator fails', () => {
   async function losesNoRequest(during: () => Promise<unknown>) {
     const { failures } = await underLoad({ url, perSecond: 50 }, during);
     expect(failures).to.deep.equal([]);
+  }
+
+  async function whileFrozen<T>(operator: Pod, during: () => Promise<T>) {
+    await signalOperator(operator, 'SIGSTOP');
+    try {
+      return await during();
+    } finally {
+      await signalOperator(operator, 'SIGCONT');
+    }
   }
 
   before(async () => {
@@ -93,6 +102,51 @@ describe('when the operator fails', () => {
       expect(second[part]).to.deep.equal(first[part]);
   });
 
+  it('a stalled leader writes one status for all the edits that it missed', async () => {
+    const EDITS = 30;
+    const { leader } = await operatorRoles();
+    const since = new Date();
+    const edits = Array.from({ length: EDITS }, (_, edit) => shop.route('edited', { path: { value: `/v${edit}` } }));
+    await whileFrozen(leader, () => apply(edits, '--server-side'));
+    await eventually(async () => {
+      const { parents } = await shop.statusOf('httproute/edited');
+      expect(parents[0].conditions[0].observedGeneration).to.equal(EDITS);
+      const writes = (await writesSince(since)).filter(({ name }) => name === 'edited');
+      expect(writes.filter(({ code }) => code === 200)).to.have.length(1);
+      // It may try an early edit before it has read the last.
+      expect(writes.length).to.be.below(EDITS / 2);
+    });
+  });
+
+  it('a policy whose conditions cannot be stored goes out after a second, and no sooner', async () => {
+    const { leader, follower } = await operatorRoles();
+    const stream = new SnapshotStream(follower, ca, { token });
+    const since = new Date();
+    try {
+      await stream.fullState();
+      const features = { session_persistence: { sessionName: 'visit' }, circuitBreaker: { maxInflightRequests: 999 } };
+      const limited = await whileFrozen(leader, async () => {
+        await apply(shop.policy('sticky', 'orders', features));
+        return eventually(() => {
+          const update = stream.updates.find(
+            (it) => it.backendClusters?.[`${shop.namespace}/orders:8080`]?.circuitBreaker,
+          );
+          expect(update, 'an update with the limit').not.to.equal(undefined);
+          return update;
+        });
+      });
+      const edit = (await everyWriteSince(since)).find(
+        ({ resource, name }) => resource === 'backendlbpolicies' && name === 'sticky',
+      );
+      expect(limited.receivedAt - edit!.at.getTime()).to.be.at.least(990);
+    } finally {
+      stream.close();
+    }
+    await eventually(async () => {
+      expect((await shop.statusOf('backendlbpolicy/sticky')).conditions[0].observedGeneration).to.equal(2);
+    });
+  });
+
   it('a killed leader fails no request, and status resumes within 20 s', async () => {
     const { leader } = await operatorRoles();
     await losesNoRequest(async () => {
@@ -117,24 +171,22 @@ describe('when the operator fails', () => {
     const current = new SnapshotStream(follower, ca, { token });
     let woken: SnapshotStream | undefined;
     await current.fullState();
-    await signalOperator(leader, 'SIGSTOP');
-    const since = new Date();
+    let since: Date;
     try {
-      try {
+      woken = await whileFrozen(leader, async () => {
+        since = new Date();
         await apply(shop.route('while-frozen'));
         // Proxies that followed the frozen replica must notice its silence, and move.
         await Promise.all([shop.serves('while-frozen'), shop.hasStatus('while-frozen')]);
-        woken = new SnapshotStream(leader, ca, { token, positions: current.updates.at(-1).positions });
-      } finally {
-        await signalOperator(leader, 'SIGCONT');
-      }
+        return new SnapshotStream(leader, ca, { token, positions: current.updates.at(-1).positions });
+      });
       expect((await woken.fullState()).routes).to.have.property(`HTTPRoute/${shop.namespace}/while-frozen`);
     } finally {
       current.close();
       woken?.close();
     }
     expect((await operatorRoles()).leader).to.deep.equal(follower);
-    expect([...new Set((await writesSince(since)).map(({ pod }) => pod))]).to.deep.equal([follower.name]);
+    expect([...new Set((await writesSince(since!)).map(({ pod }) => pod))]).to.deep.equal([follower.name]);
   });
 
   it('an outage of the API server fails no request, and takes nothing from a snapshot', async () => {
@@ -155,8 +207,39 @@ describe('when the operator fails', () => {
     } finally {
       stream.close();
     }
-    const entries = stream.messages.filter(({ type }) => type === 'entries');
-    expect(entries.flatMap((message) => Object.values(message.entries))).not.to.include(null);
+    expect(stream.removals).to.deep.equal([]);
+  });
+
+  it('a 410 takes nothing from a snapshot, and later changes arrive', async () => {
+    const { follower } = await operatorRoles();
+    const stream = new SnapshotStream(follower, ca, { token });
+    const since = `--since-time=${new Date().toISOString()}`;
+    const setShortNames = (shortNames: string[] | null) => {
+      const patch = JSON.stringify({ spec: { names: { shortNames } } });
+      return kubectl('patch', 'crd/httproutes.gateway.networking.k8s.io', '--type=merge', '--patch', patch);
+    };
+    const wasRefused = async () =>
+      expect(await inRelease('logs', follower.name, since)).to.match(/"HTTPRoute".*too old resource version/);
+    let attempts = 0;
+    try {
+      await stream.fullState();
+      // An edit of a CRD gives its kind a new cache with no history, and ends the old one's watches 5 s later.
+      await eventually(async () => {
+        await setShortNames([`attempt${++attempts}`]);
+        // The first read fills the new cache.
+        await get('-n', shop.namespace, 'httproutes');
+        await eventually(wasRefused, { timeoutMs: 12_000, intervalMs: 500 });
+      });
+      await apply(shop.route('after-410'));
+      await eventually(() =>
+        expect(JSON.stringify(stream.updates)).to.include(`HTTPRoute/${shop.namespace}/after-410`),
+      );
+    } finally {
+      stream.close();
+      await setShortNames(null);
+    }
+    expect(stream.removals).to.deep.equal([]);
+    expect(stream.updates.filter(({ full }) => full)).to.have.length(1);
   });
 
   it('with no operator, then one that cannot list endpoints, proxies keep serving, and retry with jitter', async () => {

@@ -11,6 +11,16 @@ import { Shop } from './support/shop.ts';
 
 const OURS = 'plimsoll.dev/gateway-controller';
 
+/** Another controller's entry in a route's `status.parents`. */
+function theirEntry(parent: string, message = '') {
+  const lastTransitionTime = '2020-01-01T00:00:00Z';
+  return {
+    parentRef: { group: 'gateway.networking.k8s.io', kind: 'Gateway', name: parent },
+    controllerName: 'example.com/other',
+    conditions: [{ type: 'Accepted', status: 'True', reason: 'Accepted', message, lastTransitionTime }],
+  };
+}
+
 describe('the operator', () => {
   const shop = new Shop('operator');
   const inShop = (...args: string[]) => kubectl('-n', shop.namespace, ...args);
@@ -29,12 +39,7 @@ describe('the operator', () => {
   it("keeps another controller's entry, restores its own, and removes that when the route leaves", async () => {
     await apply(shop.route('shared'));
     await shop.hasStatus('shared');
-    const condition = { type: 'Accepted', status: 'True', reason: 'Accepted', message: '' };
-    const theirs = {
-      parentRef: { group: 'gateway.networking.k8s.io', kind: 'Gateway', name: 'other' },
-      controllerName: 'example.com/other',
-      conditions: [{ ...condition, lastTransitionTime: '2020-01-01T00:00:00Z' }],
-    };
+    const theirs = theirEntry('other');
     const patch = JSON.stringify({ status: { parents: [theirs] } });
     await inShop('patch', 'httproute/shared', '--subresource=status', '--type=merge', '--patch', patch);
     await eventually(async () => {
@@ -44,6 +49,25 @@ describe('the operator', () => {
     });
     await apply(shop.route('shared', { parent: 'other' }));
     await eventually(async () => expect((await shop.statusOf('httproute/shared')).parents).to.deep.equal([theirs]));
+  });
+
+  it('writes again after losing a race to another controller, and keeps what that one wrote last', async () => {
+    const { spec: _, ...route } = shop.route('raced');
+    await apply(shop.route('raced'));
+    await shop.hasStatus('raced');
+    const since = new Date();
+    // Each drops our entry, so the operator's answer to one races with the next.
+    const entries = Array.from({ length: 30 }, (_, turn) => theirEntry('other', `turn ${turn}`));
+    const turns = entries.map((entry) => ({ ...route, status: { parents: [entry] } }));
+    await eventually(async () => {
+      await apply(turns, '--server-side', '--force-conflicts', '--subresource=status', '--field-manager=other');
+      expect((await operatorWritesSince(since)).map(({ name, code }) => `${name} ${code}`)).to.include('raced 409');
+    });
+    await eventually(async () => {
+      const { parents } = await shop.statusOf('httproute/raced');
+      expect(parents.map(({ controllerName }: any) => controllerName)).to.deep.equal(['example.com/other', OURS]);
+      expect(parents[0]).to.deep.equal(entries.at(-1));
+    });
   });
 
   it('loses no request over 100 route edits, and writes at most one status for each, from the leader', async () => {
@@ -72,19 +96,7 @@ describe('the operator', () => {
 
   it('goes on beside a route that it cannot use, and one whose status the API server refuses', async () => {
     // With a full list of parents, there is no room for ours.
-    const parents = Array.from({ length: 32 }, (_, index) => ({
-      parentRef: { name: `other-${index}` },
-      controllerName: 'example.com/other',
-      conditions: [
-        {
-          type: 'Accepted',
-          status: 'True',
-          reason: 'Accepted',
-          message: '',
-          lastTransitionTime: '2020-01-01T00:00:00Z',
-        },
-      ],
-    }));
+    const parents = Array.from({ length: 32 }, (_, index) => theirEntry(`other-${index}`));
     const setParents = (value: object[]) => {
       const patch = JSON.stringify({ status: { parents: value } });
       return inShop('patch', 'httproute/crowded', '--subresource=status', '--type=merge', '--patch', patch);

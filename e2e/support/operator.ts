@@ -66,7 +66,7 @@ export async function operatorCa() {
 /** Stands in for a proxy on one operator's snapshot port, and keeps all that it is sent. */
 export class SnapshotStream {
   readonly messages: any[] = [];
-  /** Each with its commit's fields and its entries by collection. */
+  /** Each with its commit's fields, its entries by collection, and `receivedAt`. */
   readonly updates: any[] = [];
   closed = false;
   readonly #socket;
@@ -84,9 +84,15 @@ export class SnapshotStream {
       if (message.type === 'entries')
         entries[message.collection] = { ...entries[message.collection], ...message.entries };
       if (message.type !== 'commit') return;
-      this.updates.push({ ...message, ...entries });
+      this.updates.push({ ...message, ...entries, receivedAt: Date.now() });
       entries = {};
     });
+  }
+
+  /** The names of the entries that it was told to remove. */
+  get removals() {
+    const entries = this.messages.flatMap((message) => Object.entries(message.entries ?? {}));
+    return entries.filter(([, entry]) => entry === null).map(([name]) => name);
   }
 
   fullState() {
