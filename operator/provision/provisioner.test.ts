@@ -114,6 +114,15 @@ describe('the provisioner', () => {
     expect(provisioner.gatewayOf(ours)).to.equal(undefined);
   });
 
+  it('does not let a Gateway whose ConfigMap will not be written hold a new certificate back from the rest', async () => {
+    for (const name of ['web', 'portless'])
+      for (const kind of ['ServiceAccount', 'ConfigMap']) put(kind, render({ name }, {}, 'old CA')[kind]);
+    api.intercept = ({ verb, plural }) => verb === 'patch' && plural === 'configmaps' && 422;
+    await start(true, PLAN, { ...PLAN, name: 'portless', ports: [] });
+    expect(states.get('shop/web').pending.message).to.include('refused ConfigMap');
+    expect(hasDelivered('CA')).to.equal(true);
+  });
+
   it('holds a new certificate back until each ConfigMap has its CA', async () => {
     put('ConfigMap');
     await start(false, PLAN);

@@ -194,9 +194,12 @@ export class Provisioner {
     if (this.#unreported.size === 0) for (const resolve of this.#idlers.splice(0)) resolve();
   }
 
+  /** A Gateway that waits for a person is not waited for, or one namespace could keep a leaked key in use for all. */
   #hasDelivered(caBundle: string): boolean {
     if (!this.#synced || !this.#planned) return false;
     return [...this.#plans].every(([gateway, plan]) => {
+      const isPortless = plan.ports.length === 0 && !this.#owned('Service', gateway, plan);
+      if (isPortless || this.#obstacles.has(gateway)) return true;
       const configMap = this.#owned('ConfigMap', gateway, plan);
       return !configMap || configMap.data?.[CA_ENTRY] === caBundle;
     });
