@@ -1,6 +1,9 @@
+import { printable } from '../platform/printable.ts';
+
 /** Something to tell the author of a manifest. */
 export interface Finding {
-  readonly severity: 'error' | 'warning';
+  /** A note is about something valid that may not do what its author expects. */
+  readonly severity: 'error' | 'warning' | 'note';
   /** `file:line`, or the file alone. */
   readonly place: string;
   readonly message: string;
@@ -14,11 +17,6 @@ export class UnreadableInput extends Error {
     super(findings.map(describeFinding).join('\n'));
     this.findings = findings;
   }
-}
-
-/** Keeps text from a file on one line, and unable to steer a terminal. */
-export function printable(text: string): string {
-  return text.replace(/\p{Cc}/gu, (char) => `\\x${char.charCodeAt(0).toString(16).padStart(2, '0')}`);
 }
 
 /** In the form that editors and CI systems link to the line. */

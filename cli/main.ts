@@ -2,7 +2,8 @@
 import { readFileSync } from 'node:fs';
 import { isIP } from 'node:net';
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
-import { describeFinding, printable, UnreadableInput } from './finding.ts';
+import { printable } from '../platform/printable.ts';
+import { describeFinding, UnreadableInput } from './finding.ts';
 
 /** Also for a wrong command line, so that 1 from `check` always means that an object has a problem. */
 const EXIT_BAD_INPUT = 2;
@@ -23,6 +24,10 @@ function wholeNumber(min: number, max: number): (text: string) => number {
 function ipAddress(text: string): string {
   if (isIP(text)) return text;
   throw new InvalidArgumentError('Give an IP address, such as 127.0.0.1 or 0.0.0.0.');
+}
+
+function repeated(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
 }
 
 const program = new Command('plimsoll')
@@ -50,6 +55,23 @@ program
   .addOption(new Option('-o, --output <format>', 'how to print it').choices(['text', 'json']).default('text'))
   .addHelpText('after', '\nExits with 0 if all is accepted and resolved, 1 if not, 2 if the input cannot be read.')
   .action(async (paths, options) => (await import('./commands/check.ts')).check(paths, options));
+
+program
+  .command('explain')
+  .description('tell where a request would go, and why, without sending it')
+  .argument('<url>', "http, https, tcp, tls or udp, with the listener's port")
+  .option('-X, --method <method>', 'the method (default: GET)')
+  .option('-H, --header <header>', "a header, as 'name: value'; may be repeated", repeated)
+  .option('--source-ip <ip>', "the peer's address (default: 127.0.0.1)", ipAddress)
+  .option('-f, --filename <path>', 'ask manifests: a file, a folder or -; may be repeated', repeated)
+  .addOption(new Option('--admin <url>', "ask a running proxy's admin port").conflicts(['filename', 'gateway']))
+  .addOption(new Option('--gateway <namespace/name>', 'ask a Gateway in the cluster').conflicts('filename'))
+  .addOption(new Option('--config <file>', 'with -f: data plane config, as for run').conflicts(['admin', 'gateway']))
+  .addOption(
+    new Option('--context <name>', "with --gateway: the kubeconfig's context").conflicts(['filename', 'admin']),
+  )
+  .addOption(new Option('-o, --output <format>', 'how to print it').choices(['text', 'json']).default('text'))
+  .action(async (url, options, command) => (await import('./commands/explain.ts')).explain(url, options, command));
 
 program
   .command('operator')

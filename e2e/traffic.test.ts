@@ -1,5 +1,6 @@
 import { expect } from 'chai';
 import { after, before, describe, it } from 'mocha';
+import { run } from './support/command.ts';
 import { deployEcho, tellEcho } from './support/echo.ts';
 import { eventually } from './support/eventually.ts';
 import { Client, describeReply, send } from './support/http.ts';
@@ -102,6 +103,16 @@ describe('the examples, on real pods behind two proxies', () => {
       served.push((await client.send(`${origins[n % 2]}/orders`, { headers: { 'x-tenant-id': `t${n}` } })).echo.pod);
     }
     expect([new Set(served).size, [...client.cookies.keys()]]).to.eql([1, ['orders-session']]);
+  });
+
+  it('are explained through the API server, cookie and all', async () => {
+    const { headers, echo } = await send(`${origins[0]}/orders`);
+    const cookie = `Cookie: ${headers['set-cookie'][0].split(';')[0]}`;
+    const args = ['explain', `${origins[0]}/orders`, '-H', cookie, '--gateway', `${namespace}/public-gateway`];
+    const { stdout } = await run(process.execPath, ['cli/main.ts', ...args, '-o', 'json']);
+    const { policy, endpoint, backends } = JSON.parse(stdout);
+    expect([policy, endpoint.name]).to.eql([`${namespace}/orders-lb-policy`, `${namespace}/${echo.pod}`]);
+    expect(backends[0].sessions[0].verdict).to.equal('valid');
   });
 
   it('send requests to the pod with the fewest in flight', async () => {

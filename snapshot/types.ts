@@ -44,6 +44,9 @@ export interface Attachment {
 }
 
 export interface Rule {
+  readonly name?: string;
+  /** Its place in the route's `spec.rules`, where a dropped rule makes that differ from its place here. */
+  readonly index?: number;
   /** Any one is enough. Empty for a TCP, TLS or UDP route, and for no other. Such a route has one rule. */
   readonly matches: readonly Match[];
   /** With none, or none of any weight, the rule answers 500, unless a filter answers first. */
@@ -94,6 +97,8 @@ export interface BackendCluster extends PolicyFeatures {
   readonly endpoints: readonly Endpoint[];
   /** `namespace/name` of the winning policy. */
   readonly policy?: string;
+  /** The policies that it beat, in order of precedence. */
+  readonly outranked?: readonly string[];
   /** Present with `session_persistence`. */
   readonly sessionTerms?: SessionTerms;
   /** Present with a feature that has one of these. */

@@ -17,7 +17,9 @@ describe('plimsoll check', () => {
     const { code, stdout, stderr } = await check(join(ROOT, 'examples'));
     expect([code, stderr]).to.eql([0, '']);
     expect(stdout).to.include('listener http: Accepted, ResolvedRefs, Programmed; attached routes: 2');
-    expect(stdout).to.include('Service nantian-demo/orders-service: Accepted').and.include('0 errors, 0 warnings');
+    expect(stdout)
+      .to.include('Service nantian-demo/orders-service: Accepted')
+      .and.include('0 errors, 0 warnings, 0 notes');
   });
 
   it('prints a List with statuses and no Secret, from standard input, that reads back', async () => {
@@ -89,6 +91,14 @@ describe('plimsoll check', () => {
       'wide.yaml: error: cannot be read: it is not UTF-8 text; save it as UTF-8',
       'y.yaml:2: error: Gateway default/g is already defined differently at x.yaml:2; remove or rename one',
     ]);
+  });
+
+  it('notes what is surprising in standard input, and still exits with 0', async () => {
+    const { code, stdout } = await box.plimsoll(['check', '-'], service() + policy()).ended;
+    expect(code).to.equal(0);
+    expect(stdout)
+      .to.match(/:20: note: spec.targetRefs\[0\]: no route/)
+      .and.include('0 warnings, 1 note');
   });
 
   it('does not pass empty input', async () => {

@@ -1,8 +1,9 @@
 import { ROUTE_KINDS, type Kind } from '../../operator/translate/translation.ts';
-import { describeFinding, isError, printable, UnreadableInput, type Finding } from '../finding.ts';
+import { printable } from '../../platform/printable.ts';
+import { describeFinding, isError, UnreadableInput, type Finding } from '../finding.ts';
 import { OfflineCluster } from '../local/offline-cluster.ts';
 import { review } from '../local/review.ts';
-
+import { surprises } from '../local/surprises.ts';
 import { ManifestLoader } from '../manifests/loader.ts';
 import { isRoute, titleOf, type Manifest } from '../manifests/manifest.ts';
 import { describeStatus, withTransitionTimes } from '../status-report.ts';
@@ -26,8 +27,10 @@ function asText(cluster: OfflineCluster, reported: readonly Manifest[], findings
     `${titleOf(manifest)} (${manifest.locate([])})`,
     ...describeStatus(cluster.statuses.get(titleOf(manifest))?.status).map((line) => `  ${line}`),
   ]);
-  const errors = findings.filter(isError).length;
-  const summary = `${count(cluster.manifests.size, 'object')}, ${count(errors, 'error')}, ${count(findings.length - errors, 'warning')}`;
+  const tallies = (['error', 'warning', 'note'] as const).map((kind) =>
+    count(findings.filter(({ severity }) => severity === kind).length, kind),
+  );
+  const summary = [count(cluster.manifests.size, 'object'), ...tallies].join(', ');
   return [statuses.map(printable), findings.map(describeFinding), [summary]]
     .filter((lines) => lines.length > 0)
     .map((lines) => lines.join('\n'))
@@ -56,7 +59,11 @@ export async function check(paths: readonly string[], { output }: { readonly out
   }
   const cluster = new OfflineCluster();
   cluster.replace(manifests);
-  const findings = [...warnings, ...[...manifests.values()].flatMap((manifest) => review(cluster, manifest))];
+  const findings = [
+    ...warnings,
+    ...[...manifests.values()].flatMap((manifest) => review(cluster, manifest)),
+    ...surprises(cluster),
+  ];
   const reported = [...manifests.values()].filter(({ kind }) => REPORTED.includes(kind));
 
   if (output === 'json') {

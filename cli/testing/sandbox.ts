@@ -28,8 +28,8 @@ export class Sandbox {
   }
 
   /** `until(condition)` waits for the condition, and fails with the output if the process ends first. */
-  start(program, args, input = '') {
-    const child = spawn(program, args, { cwd: this.folder });
+  start(program, args, input = '', env = {}) {
+    const child = spawn(program, args, { cwd: this.folder, env: { ...process.env, ...env } });
     child.stdin.on('error', () => {}).end(input);
     const running = { child, stdout: '', stderr: '', code: undefined };
     for (const stream of ['stdout', 'stderr'])
@@ -45,8 +45,8 @@ export class Sandbox {
     return running;
   }
 
-  plimsoll(args, input) {
-    return this.start(process.execPath, [MAIN, ...args], input);
+  plimsoll(args, input, env) {
+    return this.start(process.execPath, [MAIN, ...args], input, env);
   }
 
   /** Resolves to the port. */

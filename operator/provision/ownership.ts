@@ -11,7 +11,7 @@ export const MANAGED_BY = { 'app.kubernetes.io/managed-by': 'plimsoll' };
 export const MANAGED_SELECTOR = 'app.kubernetes.io/managed-by=plimsoll';
 
 /** A Deployment's selector cannot be changed, so neither can these. The chart selects proxies by the first two. */
-export function podSelector(plan: GatewayPlan): Record<string, string> {
+export function podSelector(plan: Pick<GatewayPlan, 'name'>): Record<string, string> {
   return {
     'app.kubernetes.io/name': 'plimsoll',
     'app.kubernetes.io/component': 'proxy',

@@ -121,6 +121,7 @@ type PolicyField = Exclude<keyof BackendCluster, 'name' | 'endpoints' | 'tls'>;
 /** A record, so that a field added to `BackendCluster` does not compile until it is placed on one side. */
 const FROM_POLICY: Record<PolicyField, true> = {
   policy: true,
+  outranked: true,
   session_persistence: true,
   sessionTerms: true,
   durations: true,

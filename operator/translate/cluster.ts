@@ -1,6 +1,6 @@
 import { durationMs } from '../../crds/duration.ts';
 import type { PolicyFeatures } from '../../crds/policy.ts';
-import { precedenceKey } from '../../crds/precedence.ts';
+import { policyPrecedes, precedenceKey } from '../../crds/precedence.ts';
 import type { BackendCluster } from '../../snapshot/types.ts';
 import { tlsPolicyFor } from './backend-tls.ts';
 import { collectEndpoints } from './endpoints.ts';
@@ -31,6 +31,15 @@ export function policyFields({ policy, features, targetIndex }: Candidate): Part
   return { ...fields, sessionTerms };
 }
 
+function outrankedFor(model: Model, service: string): Partial<BackendCluster> {
+  const outranked = model.candidates
+    .members(service)
+    .toSorted((a, b) => (policyPrecedes(a.policy, b.policy) ? -1 : 1))
+    .slice(1)
+    .map(({ policy }) => `${policy.namespace}/${policy.name}`);
+  return outranked.length > 0 ? { outranked } : {};
+}
+
 /** Builds a cluster that some Gateway needs, once for all of them. */
 export function buildCluster(model: Model, name: string): void {
   const key = serviceOfCluster(name);
@@ -43,6 +52,7 @@ export function buildCluster(model: Model, name: string): void {
     name,
     endpoints: collectEndpoints(model.slices.members(key), service, servicePort.name),
     ...(winner && policyFields(winner)),
+    ...outrankedFor(model, key),
     ...(tls && { tls }),
   });
 }

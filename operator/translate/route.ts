@@ -118,7 +118,9 @@ export function translateRoute<Spec extends RouteSpec>(
   ]);
 
   // Refused rules are published too, to answer 500: their requests must not fall through to a broader route.
-  const rules = compiled.flatMap(({ rule }) => rule ?? []);
+  const rules = compiled
+    .flatMap(({ rule }, index) => (rule ? [{ rule, index }] : []))
+    .map(({ rule, index }, place) => (index === place ? rule : { ...rule, index }));
   if (rules.length === 0) return;
   for (const [gateway, served] of servedByGateway) publish(model, name, metadata, rules, gateway, served);
 }

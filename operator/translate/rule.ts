@@ -16,7 +16,7 @@ export type Resolver = FilterContext['resolve'];
 
 /** What the rules of all route kinds share. `written` is empty for a kind without matches. */
 export function compileRule(
-  spec: Pick<IHTTPRouteRule, 'filters' | 'backendRefs' | 'sessionPersistence'>,
+  spec: Pick<IHTTPRouteRule, 'name' | 'filters' | 'backendRefs' | 'sessionPersistence'>,
   written: readonly CompiledMatch[],
   resolve: Resolver,
   settings: Pick<Rule, 'retry' | 'timeouts'> = {},
@@ -50,11 +50,12 @@ export function compileRule(
   }
 
   if (written.length > 0 && matches.length === 0) return { unsupported, unresolved };
-  if (unsupported.length > 0) return { rule: { matches, backends: [] }, unsupported, unresolved };
+  const named = spec.name ? { name: spec.name } : {};
+  if (unsupported.length > 0) return { rule: { ...named, matches, backends: [] }, unsupported, unresolved };
   const backends = refs.map(({ weight, destination, filters }): Backend =>
     destination instanceof Refusal ? { weight } : { ...destination, weight, ...(filters.length > 0 && { filters }) },
   );
-  const rule = { matches, backends, ...(own.filters.length > 0 && { filters: own.filters }), ...settings };
+  const rule = { ...named, matches, backends, ...(own.filters.length > 0 && { filters: own.filters }), ...settings };
   return { rule, unsupported, unresolved };
 }
 

@@ -30,11 +30,28 @@ export interface Search {
 /** Returns an endpoint with the request already counted on it. */
 export type Selector = (search: Search) => Endpoint | undefined;
 
+export interface Chance {
+  readonly endpoint: Endpoint;
+  readonly probability: number;
+}
+
+/** What a `Selector` would return, over many turns. It changes nothing. What is short of 1 is left to the next tier. */
+export type Odds = (search: Search) => Chance[];
+
 export function members(cluster: Cluster, { draining }: Tier): readonly Endpoint[] {
   return draining ? cluster.draining : cluster.ready;
 }
 
+function isFit(endpoint: Endpoint, tier: Tier, tried: readonly Endpoint[]): boolean {
+  return (!tier.healthyOnly || endpoint.health === HEALTHY) && (tried.length === 0 || !tried.includes(endpoint));
+}
+
 export function isEligible(endpoint: Endpoint, { tier, tried, now }: Omit<Search, 'request'>): boolean {
-  if ((tier.healthyOnly && endpoint.health !== HEALTHY) || (tried.length > 0 && tried.includes(endpoint))) return false;
-  return !tier.ramped || Math.random() < endpoint.warmth(now);
+  return isFit(endpoint, tier, tried) && (!tier.ramped || Math.random() < endpoint.warmth(now));
+}
+
+/** How likely `isEligible` is to hold. */
+export function eligibility(endpoint: Endpoint, { tier, tried, now }: Search): number {
+  if (!isFit(endpoint, tier, tried)) return 0;
+  return tier.ramped ? endpoint.warmth(now) : 1;
 }

@@ -30,6 +30,14 @@ export class Service {
     return this.isShared ? this.ledger.enterWithinShare(this.#slot) : this.ledger.enterBelow(this.#slot, this.limit);
   }
 
+  /** What `takePermit` would find. */
+  get permits(): { readonly taken: number; readonly available: number } {
+    return {
+      taken: this.ledger.inFlight(this.#slot),
+      available: this.isShared ? this.ledger.share(this.#slot) : this.limit,
+    };
+  }
+
   /** The replica has no share at all. */
   get lacksShare(): boolean {
     return this.isShared && this.ledger.share(this.#slot) === 0;

@@ -56,6 +56,24 @@ export class Split {
     return this.#clusters;
   }
 
+  /** Those that `next` chooses among, by weight. */
+  get shares(): readonly Share[] {
+    this.#refresh();
+    return this.#shares;
+  }
+
+  /** Those that `nextServing` chooses among. */
+  servingShares(tried: readonly Endpoint[]): readonly Share[] {
+    const serving = this.shares.filter(({ balancer }) => balancer?.canServe(tried));
+    return serving.length > 0 ? serving : this.#shares;
+  }
+
+  /** Which backendRef leads to an endpoint. One Service may stand in several, with different filters. */
+  backendIndex({ cluster: { spec } }: Endpoint, drawn: Share | undefined): number {
+    if (drawn && this.backends[drawn.backendIndex]!.cluster === spec.name) return drawn.backendIndex;
+    return this.backends.findIndex(({ cluster }) => cluster === spec.name);
+  }
+
   /** `undefined`: no backendRef has any weight. */
   next(): Share | undefined {
     this.#refresh();
@@ -64,9 +82,8 @@ export class Split {
 
   /** For a client that lost its pod: it must not land on a backend that can only fail it, while another could serve. */
   nextServing(tried: readonly Endpoint[]): Share | undefined {
-    this.#refresh();
-    const serving = this.#shares.filter(({ balancer }) => balancer?.canServe(tried));
-    return serving.length > 0 ? this.#choose(serving) : this.next();
+    const serving = this.servingShares(tried);
+    return serving.length > 1 ? this.#choose(serving) : serving[0];
   }
 
   /** Keeps the turn unless one of this rule's own clusters has come, gone or changed strategy. */

@@ -1,6 +1,6 @@
 import type { Cluster } from './cluster.ts';
 import type { Endpoint } from './endpoint.ts';
-import { isEligible, members, type Selector } from './selection.ts';
+import { eligibility, isEligible, members, type Chance, type Odds, type Search, type Selector } from './selection.ts';
 
 export function roundRobin(cluster: Cluster): Selector {
   return (search) => {
@@ -28,6 +28,10 @@ export function random(cluster: Cluster): Selector {
   };
 }
 
+function loadOf(endpoint: Endpoint, inFlight: number, { tier, now }: Search): number {
+  return tier.ramped ? inFlight / endpoint.warmth(now) : inFlight;
+}
+
 export function leastRequest(cluster: Cluster): Selector {
   const { ledger } = cluster.service;
   return (search) => {
@@ -41,7 +45,7 @@ export function leastRequest(cluster: Cluster): Selector {
         const index = (cluster.turn + step) % endpoints.length;
         const endpoint = endpoints[index]!;
         const inFlight = ledger.inFlight(endpoint.slot);
-        const load = search.tier.ramped ? inFlight / endpoint.warmth(search.now) : inFlight;
+        const load = loadOf(endpoint, inFlight, search);
         if (load >= least || !isEligible(endpoint, search)) continue;
         best = index;
         least = load;
@@ -53,5 +57,37 @@ export function leastRequest(cluster: Cluster): Selector {
         return endpoints[best];
       }
     }
+  };
+}
+
+/** Equals divide what reaches them. It is exact but during a slow start, where their order counts for a little. */
+function oddsByRank(ranks: readonly (readonly Endpoint[])[], search: Search): Chance[] {
+  let reaching = 1;
+  return ranks.flatMap((equals) => {
+    const parts = equals.map((endpoint) => ({ endpoint, part: eligibility(endpoint, search) }));
+    const total = parts.reduce((sum, { part }) => sum + part, 0);
+    const passing = parts.reduce((product, { part }) => product * (1 - part), reaching);
+    const taken = reaching - passing;
+    reaching = passing;
+    return parts
+      .filter(({ part }) => part * taken > 0)
+      .map(({ endpoint, part }) => ({ endpoint, probability: (taken * part) / total }));
+  });
+}
+
+/** For `roundRobin` and `random`. */
+export function evenOdds(cluster: Cluster): Odds {
+  return (search) => oddsByRank([members(cluster, search.tier)], search);
+}
+
+export function leastRequestOdds(cluster: Cluster): Odds {
+  return (search) => {
+    const byLoad = new Map<number, Endpoint[]>();
+    for (const endpoint of members(cluster, search.tier)) {
+      const load = loadOf(endpoint, endpoint.inFlight, search);
+      if (!byLoad.get(load)?.push(endpoint)) byLoad.set(load, [endpoint]);
+    }
+    const ranks = [...byLoad].toSorted(([a], [b]) => a - b).map(([, equals]) => equals);
+    return oddsByRank(ranks, search);
   };
 }

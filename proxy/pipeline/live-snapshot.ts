@@ -8,7 +8,7 @@ import { serviceOf, type ClusterSlots } from '../balancing/slots.ts';
 import type { Split } from '../balancing/split.ts';
 import { listenersByPort, type PortListeners } from '../routing/listener-table.ts';
 import type { Request } from '../routing/request.ts';
-import { RouteTable } from '../routing/route-table.ts';
+import { RouteTable, type TabledRoute } from '../routing/route-table.ts';
 import { isStreamRoute, StreamTable } from '../routing/stream-table.ts';
 import type { SessionStore } from '../sessions/affinity.ts';
 import { SessionDirectory } from '../sessions/directory.ts';
@@ -60,6 +60,10 @@ export class LiveSnapshot implements SessionStore {
     };
     const timer = setTimeout(wake, timeoutMs);
     this.#waiting.add(wake);
+  }
+
+  get routes(): TabledRoute<LiveRule>[] {
+    return this.#routes.all();
   }
 
   listenerOf({ client, host }: Request): Listener | undefined {

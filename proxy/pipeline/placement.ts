@@ -64,14 +64,10 @@ export class Placement {
     this.#leaveEndpoint();
   }
 
-  /** Which of the rule's backendRefs leads to the endpoint. One Service may stand in several, with different filters. */
+  /** Which of the rule's backendRefs leads to the endpoint. */
   backendIndex(split: Split): number {
     if (split.backends.length === 1) return 0;
-    const { name } = this.endpoint!.cluster.spec;
-    const drawn = this.affinity.honoured ? -1 : this.#share!.backendIndex;
-    return split.backends[drawn]?.cluster === name
-      ? drawn
-      : split.backends.findIndex(({ cluster }) => cluster === name);
+    return split.backendIndex(this.endpoint!, this.affinity.honoured ? undefined : this.#share);
   }
 
   /** May be called any number of times. */

@@ -24,6 +24,10 @@ export class RouteTable<R> {
     return this.#routes.get(name);
   }
 
+  all(): TabledRoute<R>[] {
+    return [...this.#routes.values()];
+  }
+
   /** A more specific hostname comes first, but a request that matches none of its rules goes on to the next. */
   find(listener: string, request: Request): R | undefined {
     return this.#byListener.get(listener)?.search(request.host, findByPath, request);

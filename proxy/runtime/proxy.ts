@@ -5,6 +5,7 @@ import { packUpdate, SnapshotState, type Delta, type Update } from '../../snapsh
 import type { Secret } from '../../snapshot/secret.ts';
 import { SESSION_KEYS } from '../../snapshot/session-keys.ts';
 import { createAdminApp } from '../admin/admin-app.ts';
+import { explainRoutes } from '../admin/explain-routes.ts';
 import { createHealthApp } from '../admin/health-app.ts';
 import { createMetrics } from '../admin/metrics.ts';
 import { serve, type Served } from '../admin/serve.ts';
@@ -80,6 +81,7 @@ export class Proxy {
     // Waiting for the updates in progress makes what it shows the snapshot in force.
     const admin = createAdminApp(() => this.#inTurn(() => this.#state.toSnapshot()));
     const health = createHealthApp(() => this.#phase === 'ready', metrics);
+    admin.use(explainRoutes((question) => this.#workers.explain(question)));
     try {
       this.#servers.push(await serve(admin, 'admin', adminPort, config.adminAddress));
       this.#servers.push(await serve(health, 'metrics', metricsPort, address));

@@ -7,7 +7,7 @@ import { parseSessionKeys } from '../../snapshot/session-keys.ts';
 const NO_KEY_WARNING =
   'session persistence using auto-generated key; configure sharedSecret or sharedSecretFile for multi-replica deployments';
 
-function readKeyFile(path: string): Secret {
+export function readKeyFile(path: string): Secret {
   let text: string;
   try {
     text = readFileSync(path, 'utf8');

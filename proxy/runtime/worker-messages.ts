@@ -1,5 +1,7 @@
+import type { MessagePort } from 'node:worker_threads';
 import type { PackedUpdate } from '../../snapshot/delta.ts';
 import type { ClusterSlots } from '../balancing/slots.ts';
+import type { Question } from '../explain/question.ts';
 import type { Transport } from '../routing/listener-table.ts';
 import type { DataplaneConfig } from './config.ts';
 
@@ -28,6 +30,13 @@ export interface ApplyOrder {
   readonly slots: Readonly<Record<string, ClusterSlots>>;
   /** All the ports to listen on, each by a name of its own. */
   readonly bindings: ReadonlyMap<string, Binding>;
+}
+
+/** It may come at any time, and is answered on its own port. */
+export interface Inquiry {
+  readonly type: 'explain';
+  readonly question: Question;
+  readonly answers: MessagePort;
 }
 
 /** A worker gets one order at a time, and answers it with `done`. */

@@ -2,6 +2,7 @@
 import { parentPort, workerData } from 'node:worker_threads';
 import { unpackUpdate } from '../../snapshot/delta.ts';
 import { Ledger } from '../balancing/ledger.ts';
+import { answer } from '../explain/answer.ts';
 import { MAX_UDP_FLOWS } from '../l4/limits.ts';
 import { UdpPort, type UdpContext } from '../l4/udp-port.ts';
 import { LiveSnapshot } from '../pipeline/live-snapshot.ts';
@@ -10,7 +11,7 @@ import { Pools } from '../upstream/pool.ts';
 import { Certificates } from './certificates.ts';
 import { Port, type PortContext } from './port.ts';
 import { Terminators } from './terminators.ts';
-import type { ApplyOrder, ListenFailure, Order, Report, WorkerSetup } from './worker-messages.ts';
+import type { ApplyOrder, Inquiry, ListenFailure, Order, Report, WorkerSetup } from './worker-messages.ts';
 
 const SWEEP_INTERVAL_MS = 500;
 
@@ -78,6 +79,7 @@ setInterval(() => {
   for (const port of [...open.values(), ...draining.keys()]) port.sweep(now);
 }, SWEEP_INTERVAL_MS);
 
-parentPort!.on('message', (order: Order) => {
+parentPort!.on('message', (order: Order | Inquiry) => {
+  if (order.type === 'explain') return order.answers.postMessage(answer(context, order.question, Date.now()));
   void (order.type === 'apply' ? apply(order) : drain()).then((failures) => report({ type: 'done', failures }));
 });

@@ -1,9 +1,12 @@
+import { once } from 'node:events';
 import { availableParallelism, cpus } from 'node:os';
 import { extname } from 'node:path';
-import { Worker } from 'node:worker_threads';
+import { MessageChannel, Worker } from 'node:worker_threads';
 import type { Logger } from '../../platform/log.ts';
+import type { Answer } from '../explain/answer.ts';
+import type { Question } from '../explain/question.ts';
 import type { HealthMonitor } from '../health/monitor.ts';
-import type { ListenFailure, Order, Report, WorkerSetup } from './worker-messages.ts';
+import type { Inquiry, ListenFailure, Order, Report, WorkerSetup } from './worker-messages.ts';
 
 const MAX_WORKERS_WITHOUT_CPU_LIMIT = 4;
 
@@ -51,6 +54,15 @@ export class Workers {
         }),
     );
     return (await Promise.all(answers)).flat();
+  }
+
+  /** Any worker will do: they differ only in whose turn it is, which an explanation gives as odds. */
+  async explain(question: Question): Promise<Answer> {
+    const { port1, port2: answers } = new MessageChannel();
+    this.#threads[0]!.postMessage({ type: 'explain', question, answers } satisfies Inquiry, [answers]);
+    const [answer] = (await once(port1, 'message')) as [Answer];
+    port1.close();
+    return answer;
   }
 
   async stop(): Promise<void> {

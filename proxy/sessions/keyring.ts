@@ -1,6 +1,6 @@
 import type { Secret } from '../../snapshot/secret.ts';
 import { MAX_SESSION_KEYS } from '../../snapshot/session-keys.ts';
-import { SessionKey, TOKEN_LENGTH, type Session } from './token.ts';
+import { isWellFormed, SessionKey, TOKEN_LENGTH, type Session } from './token.ts';
 
 export interface OpenedSession extends Session {
   readonly service: string;
@@ -31,6 +31,14 @@ export class Keyring {
     const session =
       this.#newer.get(value) ?? this.#remember(value, this.#older.get(value) ?? this.#verify(value, service));
     return session?.service === service ? session : undefined;
+  }
+
+  /** Why `open` refused a value. `foreign`: it bears the id of one of our keys, but is altered or another Service's. */
+  whyRefused(value: string): 'unjudged' | 'malformed' | 'wrongKey' | 'foreign' {
+    const tokens = value.split('.');
+    if (value.length > MAX_VALUE_LENGTH || !tokens.some(isWellFormed)) return 'malformed';
+    if (this.#keys.length === 0) return 'unjudged';
+    return this.#keys.some((key) => tokens.some((token) => key.mayHaveSealed(token))) ? 'foreign' : 'wrongKey';
   }
 
   #verify(value: string, service: string): OpenedSession | undefined {

@@ -34,8 +34,14 @@ export class Terms {
     this.#idleMs = idleMs ?? Infinity;
   }
 
-  isLive({ createdAt, freshUntil }: Session, now: number): boolean {
-    return now - createdAt < this.#absoluteMs && now - freshUntil <= this.#idleMs;
+  /** Which timeout has ended the session, if one has. */
+  lapseOf({ createdAt, freshUntil }: Session, now: number): 'expired' | 'idle' | undefined {
+    if (now - createdAt >= this.#absoluteMs) return 'expired';
+    return now - freshUntil > this.#idleMs ? 'idle' : undefined;
+  }
+
+  isLive(session: Session, now: number): boolean {
+    return this.lapseOf(session, now) === undefined;
   }
 
   /** A cookie is re-issued at most once in a tenth of the idle timeout, which is how late a session may end. */

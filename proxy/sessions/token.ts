@@ -43,6 +43,10 @@ export const FOREVER = 2 ** (8 * TIME_BYTES) - 1;
 
 export const TOKEN_LENGTH = (TOKEN_BYTES / 3) * 4;
 
+export function isWellFormed(token: string): boolean {
+  return token.length === TOKEN_LENGTH && !/[^\w-]/.test(token);
+}
+
 export class SessionKey {
   /** The version and key id. */
   readonly #header: Buffer;
@@ -79,7 +83,7 @@ export class SessionKey {
 
   /** `undefined` unless this key sealed exactly this token for this Service. */
   open(token: string, service: string): Session | undefined {
-    if (!this.mayHaveSealed(token) || token.length !== TOKEN_LENGTH || /[^\w-]/.test(token)) return undefined;
+    if (!this.mayHaveSealed(token) || !isWellFormed(token)) return undefined;
     const bytes = Buffer.from(token, 'base64url');
     if (!timingSafeEqual(this.#mac(bytes, service), bytes.subarray(MAC))) return undefined;
     const block = this.#decipher.update(bytes.subarray(BLOCK, FRESH_UNTIL));

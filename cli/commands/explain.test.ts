@@ -1,0 +1,134 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { connect } from 'node:net';
+import { expect } from 'chai';
+import { afterEach, beforeEach, describe, it } from 'mocha';
+import { WebSocketServer } from 'ws';
+import { startGateway } from '../../proxy/testing/gateway.ts';
+import { KEY } from '../../proxy/testing/replica.ts';
+import { Keyring } from '../../proxy/sessions/keyring.ts';
+import { Endpoint } from '../../proxy/balancing/endpoint.ts';
+import * as snapshots from '../../proxy/testing/snapshots.ts';
+import { onTeardown, teardown } from '../../proxy/testing/teardown.ts';
+import { Secret } from '../../snapshot/secret.ts';
+import { gateway, policy, route, service } from '../testing/manifests.ts';
+import { Sandbox } from '../testing/sandbox.ts';
+
+const pod = (name, ready, more) => ({
+  metadata: { name, ...more },
+  status: { conditions: [{ type: 'Ready', status: ready }] },
+});
+
+/** It speaks the kubelet's port-forward protocol: a channel byte, and first the port on each channel. */
+async function startApiServer(podsByGateway, adminPort) {
+  const forwarded = [];
+  const server = createServer((request, response) => {
+    const selector = new URL(request.url, 'http://api').searchParams.get('labelSelector');
+    response.end(JSON.stringify({ items: podsByGateway[/gateway-name=([^,]+)/.exec(selector)[1]] ?? [] }));
+  });
+  new WebSocketServer({ server, handleProtocols: () => 'v4.channel.k8s.io' }).on('connection', (socket, { url }) => {
+    forwarded.push(url);
+    const send = (channel, data) => socket.send(Buffer.concat([Buffer.from([channel]), Buffer.from(data)]));
+    for (const channel of [0, 1]) send(channel, [0x88, 0x4a]);
+    if (url.includes('/deaf-0/')) return send(1, 'error forwarding port 19080: connection refused');
+    const admin = connect(adminPort, '127.0.0.1').on('data', (data) => send(0, data));
+    admin.on('close', () => socket.close());
+    return socket.on('message', (data) => admin.write(data.subarray(1))).on('close', () => admin.destroy());
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTeardown(() => server.close().closeAllConnections());
+  const cluster = { server: `http://127.0.0.1:${server.address().port}`, 'insecure-skip-tls-verify': true };
+  const kubeconfig = JSON.stringify({
+    clusters: [{ name: 'test', cluster }],
+    users: [{ name: 'test', user: {} }],
+    contexts: [{ name: 'test', context: { cluster: 'test', user: 'test' } }],
+    'current-context': 'test',
+  });
+  return { kubeconfig, forwarded };
+}
+
+describe('plimsoll explain', () => {
+  let box;
+  beforeEach(() => (box = new Sandbox()));
+  afterEach(() => Promise.all([box.close(), teardown()]));
+
+  const explain = (...args) => box.plimsoll(['explain', ...args]).ended;
+  const startSite = () =>
+    startGateway([
+      snapshots.cluster('a', snapshots.pods('a', 1), snapshots.hashBy('SourceIP')),
+      snapshots.route(snapshots.rule({ a: 1 }, { method: 'PUT' })),
+    ]);
+
+  it('reads files, and judges a cookie only with the key', async () => {
+    const { id } = new Endpoint({ name: '127.0.0.1:3000' }, { service: {} });
+    const session = { endpointId: id, createdAt: Date.now(), freshUntil: Date.now() };
+    const cookie = `Cookie: s=${new Keyring([new Secret(KEY)]).seal(session, 'default/orders')}`;
+    const dropped =
+      '    - matches: [{ path: { type: RegularExpression, value: "(" } }]\n    - name: all\n      backendRefs';
+    box.write({
+      'site/a.yaml': gateway() + route().replace('    - backendRefs', dropped) + service(),
+      'policies.yaml': policy(undefined, 'z') + policy('session_persistence: { sessionName: s }', 'a') + policy(),
+      key: KEY,
+      'config.yaml': 'dataplane: { config: { session_persistence: { secret_key_file: key } } }',
+    });
+    const args = ['http://shop.example:8080', '-f', 'site', '-f', 'policies.yaml', '-H', cookie];
+    const [blind, keyed] = await Promise.all([
+      explain(...args),
+      explain(...args, '--config', 'config.yaml', '-o', 'json'),
+    ]);
+    expect(blind.code).to.equal(0);
+    expect(blind.stdout)
+      .to.match(/^Unless its session is valid, goes to 127.0.0.1:3000/)
+      .and.include('spec.rules[1] (all)')
+      .and.include('default/a, which beat default/lb, default/z')
+      .and.include('s: cannot be judged');
+    expect(blind.stderr).to.include('[Conflicted]');
+    const { policy: winner, endpoint, backends } = JSON.parse(keyed.stdout);
+    expect([winner, endpoint.name, endpoint.address]).to.eql(['default/a', '127.0.0.1:3000', '127.0.0.1']);
+    expect(backends[0].sessions[0].verdict).to.equal('valid');
+  });
+
+  it('asks an admin port, and says what is wrong with the question or the port', async () => {
+    const { port, proxy } = await startSite();
+    const [url, admin] = [`http://shop.example:${port}`, `127.0.0.1:${proxy.adminPort}`];
+    const [good, wrongPort, notAdmin, nobody] = await Promise.all([
+      explain(url, '--admin', admin, '-X', 'PUT', '--source-ip', '2001:DB8::1'),
+      explain('http://shop.example', '--admin', `http://${admin}`),
+      explain(url, '--admin', `127.0.0.1:${proxy.metricsPort}`),
+      explain(url),
+    ]);
+    expect(good.stdout)
+      .to.match(/^Goes to ns\/a-0/)
+      .and.include('"2001:db8::1", from the source address');
+    expect([good, wrongPort, notAdmin, nobody].map(({ code }) => code)).to.eql([0, 2, 1, 2]);
+    expect(wrongPort.stderr)
+      .to.match(/^plimsoll: no listener takes http on port 80/)
+      .and.include(`http on ${port}`);
+    expect(notAdmin.stderr).to.include('is it the admin port?');
+    expect(nobody.stderr).to.include('say whom to ask');
+  });
+
+  it("asks a Gateway's ready pod through the API server", async () => {
+    const { port, proxy } = await startSite();
+    const leaving = pod('edge-1', 'True', { deletionTimestamp: '2030-01-01T00:00:00Z' });
+    const { kubeconfig, forwarded } = await startApiServer(
+      { edge: [pod('edge-0', 'False'), leaving, pod('edge-2', 'True')], deaf: [pod('deaf-0', 'True')] },
+      proxy.adminPort,
+    );
+    box.write({ kubeconfig });
+    const ask = (name) =>
+      box.plimsoll(['explain', `http://shop.example:${port}`, '-X', 'PUT', '--gateway', `shop/${name}`], '', {
+        KUBECONFIG: box.path('kubeconfig'),
+      }).ended;
+    const [edge, deaf] = await Promise.all([ask('edge'), ask('deaf')]);
+    expect([edge.code, edge.stderr]).to.eql([0, '']);
+    expect(edge.stdout)
+      .to.match(/^Goes to ns\/a-0/)
+      .and.include('From pod edge-2.');
+    expect(forwarded).to.include('/api/v1/namespaces/shop/pods/edge-2/portforward?ports=19080');
+    expect(deaf).to.include({
+      code: 1,
+      stderr: 'plimsoll: cannot ask Gateway shop/deaf: error forwarding port 19080: connection refused\n',
+    });
+  });
+});

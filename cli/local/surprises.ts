@@ -1,0 +1,195 @@
+// What is valid, but may not do what its author expects. It asks the proxy's own tables, as a request would.
+import { hasFeature, isServiceRef, normalisePolicy } from '../../crds/policy.ts';
+import type { Path } from '../../crds/validate.ts';
+import type { Cluster } from '../../proxy/balancing/cluster.ts';
+import { hashingOf } from '../../proxy/balancing/consistent-hash.ts';
+import type { Split } from '../../proxy/balancing/split.ts';
+import type { LiveSnapshot } from '../../proxy/pipeline/live-snapshot.ts';
+import { isStreamRoute } from '../../proxy/routing/stream-table.ts';
+import { serviceOf } from '../../snapshot/shares.ts';
+import type { Rule } from '../../snapshot/types.ts';
+import { describeFinding, type Finding } from '../finding.ts';
+import { findingAt, isRoute, titleOf, type Manifest } from '../manifests/manifest.ts';
+import { idleSnapshot } from './idle-snapshot.ts';
+import type { OfflineCluster } from './offline-cluster.ts';
+
+/** One rule, as one Gateway serves it. */
+interface Use {
+  readonly snapshot: LiveSnapshot;
+  readonly route: Manifest;
+  readonly index: number;
+  readonly spec: Rule;
+  readonly split: Split;
+  readonly hostnames: readonly string[];
+  readonly isStream: boolean;
+  readonly hasHttps: boolean;
+}
+
+/** A Service that a policy has won, and the rules that lead to it. */
+interface Target {
+  readonly policy: Manifest<'BackendLBPolicy'>;
+  readonly cluster: Cluster;
+  readonly uses: Use[];
+}
+
+function note(manifest: Manifest, path: Path, message: string): Finding {
+  return findingAt(manifest, 'note', { path: ['spec', ...path], message });
+}
+
+function namesOf(clusters: readonly Cluster[]): string {
+  return [...new Set(clusters.map(({ service }) => service.name))].join(', ');
+}
+
+function usesOf({ gateways, manifests }: OfflineCluster): Use[] {
+  return [...gateways.values()].flatMap((state) => {
+    const snapshot = idleSnapshot(state.toFullUpdate().delta, 0);
+    return snapshot.routes.flatMap(({ route, rules }) =>
+      rules.map(({ spec, split }, place) => ({
+        snapshot,
+        route: manifests.get(route.name.replace('/', ' '))!,
+        index: spec.index ?? place,
+        spec,
+        split,
+        hostnames: route.attachments.flatMap(({ hostnames }) => hostnames),
+        isStream: isStreamRoute(route),
+        hasHttps: route.attachments.some(({ listener }) => state.listeners.get(listener)?.protocol === 'HTTPS'),
+      })),
+    );
+  });
+}
+
+function targetsOf({ manifests }: OfflineCluster, uses: readonly Use[]): Target[] {
+  const targets = new Map<string, Target>();
+  for (const use of uses) {
+    for (const cluster of use.split.clusters) {
+      const policy = manifests.get(titleOf({ kind: 'BackendLBPolicy', key: cluster.spec.policy ?? '' }));
+      if (policy?.kind !== 'BackendLBPolicy') continue;
+      const target = targets.get(cluster.service.name) ?? { policy, cluster, uses: [] };
+      targets.set(cluster.service.name, target);
+      target.uses.push(use);
+    }
+  }
+  return [...targets.values()];
+}
+
+function* ofWeights({ route, index, split, isStream }: Use): Generator<Finding> {
+  const at = (message: string): Finding => note(route, ['rules', index, 'backendRefs'], message);
+  if (split.backends.length > 0 && split.shares.length === 0) {
+    yield at('every weight is 0, so whatever has no session is refused; give one a weight');
+  }
+  const balancers = split.shares.flatMap(({ balancer }) => balancer ?? []);
+  for (const { group, clusters } of balancers) {
+    if (group.every(({ weight }) => weight === group[0]!.weight) || hashingOf(group).weighted) continue;
+    yield at(
+      `the weights are ignored, since ${namesOf(clusters)} hash the same key and so share by pod count; ` +
+        'set consistentHash.weighted: true in their policy',
+    );
+  }
+  const weighted = balancers.flatMap(({ clusters }) => clusters);
+  const sticky = weighted.filter(({ spec }) => spec.session_persistence);
+  const loose = weighted.filter(({ spec }) => !spec.session_persistence);
+  // A hash keeps a client where it is without a session.
+  const isOneRing = split.shares.length === 1;
+  if (isStream || isOneRing || sticky.length === 0 || loose.length === 0) return;
+  yield at(
+    `clients will drift to ${namesOf(sticky)} whatever the weights, since there are no sessions on ${namesOf(loose)}; ` +
+      'give all of them sessions',
+  );
+}
+
+/** Whether a browser sends a cookie of this path with all that a match takes (RFC 6265, 5.1.4). */
+function isUnderPath(matched: string, cookiePath: string): boolean {
+  return matched === cookiePath || matched.startsWith(cookiePath.endsWith('/') ? cookiePath : `${cookiePath}/`);
+}
+
+function isUnderDomain(hostname: string, domain: string): boolean {
+  const mayCover = hostname.startsWith('*') && `.${domain}`.endsWith(hostname.slice(1));
+  return mayCover || `.${hostname}`.endsWith(`.${domain}`);
+}
+
+function* ofSessions({ policy, cluster, uses }: Target): Generator<Finding> {
+  const session = cluster.spec.session_persistence;
+  if (!session) return;
+  const spelling = policy.object.spec.session_persistence ? 'session_persistence' : 'sessionPersistence';
+  const cookieSpelling = policy.object.spec[spelling]!.cookieConfig ? 'cookieConfig' : 'cookie';
+  const ofCookie = (field: string, message: string): Finding =>
+    note(policy, [spelling, cookieSpelling, field], message);
+  const service = cluster.service.name;
+  const requests = uses.filter(({ isStream }) => !isStream);
+  if (requests.length === 0) {
+    const message = `has no effect on ${service}, which only TCP, TLS or UDP routes reach; hash the SourceIP instead`;
+    yield note(policy, [spelling], message);
+  } else if (session.cookie?.secure && !requests.some(({ hasHttps }) => hasHttps)) {
+    yield ofCookie(
+      'secure',
+      `no HTTPS listener leads to ${service}, so browsers drop the cookie unless TLS ends in front`,
+    );
+  }
+  for (const { snapshot, route, spec, hostnames } of requests) {
+    const terms = snapshot.directory.termsOf(service)!;
+    const shared = hostnames.find((host) => snapshot.directory.nameFor(terms, host) !== terms.name);
+    if (shared !== undefined) {
+      const keeper = snapshot.directory.rivalsOf(terms, shared)[0]!.service;
+      const message = `${keeper} has this name under the same host, so the cookie of ${service} is ${terms.suffixedName}`;
+      yield note(policy, [spelling, 'sessionName'], message);
+    }
+    const { domain } = terms;
+    const host = hostnames.find((hostname) => domain && !isUnderDomain(hostname, domain.toLowerCase()));
+    if (host)
+      yield ofCookie('domain', `does not cover ${host} of ${titleOf(route)}, so browsers drop the cookie there`);
+    const missed = spec.matches.find(
+      ({ path }) => path.type !== 'RegularExpression' && !isUnderPath(path.value, session.cookie?.path ?? '/'),
+    );
+    if (missed) {
+      const message = `does not cover ${missed.path.value} of ${titleOf(route)}, so browsers send no session there`;
+      yield ofCookie('path', message);
+    }
+  }
+}
+
+function* ofHashKey({ policy, cluster, uses }: Target): Generator<Finding> {
+  const at = (message: string): Finding => note(policy, ['loadBalancing', 'consistentHash', 'keyType'], message);
+  const keyType = cluster.spec.loadBalancing?.consistentHash?.keyType;
+  const service = cluster.service.name;
+  const [host, another] = new Set(uses.flatMap(({ hostnames }) => hostnames));
+  if (keyType === 'Hostname' && !another && !host!.startsWith('*')) {
+    yield at(`only ${host} leads to ${service}, so one pod gets everything; hash something that varies`);
+  } else if (keyType && !['Hostname', 'SourceIP'].includes(keyType) && uses.every(({ isStream }) => isStream)) {
+    yield at(`only TCP, TLS or UDP routes reach ${service}, so the source address is hashed instead`);
+  }
+}
+
+/** A route that is refused, or another controller's, still shows that its Services are meant to be used. */
+function servicesInUse({ manifests, gateways }: OfflineCluster): Set<string> {
+  const named = [...manifests.values()].filter(isRoute).flatMap(({ object: { metadata, spec } }) => {
+    const rules: readonly { backendRefs?: readonly { namespace?: string; name: string }[] }[] = spec.rules ?? [];
+    const refs = rules.flatMap(({ backendRefs }) => backendRefs ?? []);
+    return refs.map(({ namespace = metadata.namespace, name }) => `${namespace}/${name}`);
+  });
+  const served = [...gateways.values()].flatMap(({ backendClusters }) => [...backendClusters.keys()].map(serviceOf));
+  return new Set([...named, ...served]);
+}
+
+function* ofUnusedTargets(cluster: OfflineCluster): Generator<Finding> {
+  const used = servicesInUse(cluster);
+  for (const policy of cluster.manifests.values()) {
+    if (policy.kind !== 'BackendLBPolicy' || !hasFeature(normalisePolicy(policy.object.spec).features)) continue;
+    for (const [index, ref] of policy.object.spec.targetRefs.entries()) {
+      const key = `${policy.object.metadata.namespace}/${ref.name}`;
+      if (!isServiceRef(ref) || used.has(key) || !cluster.manifests.has(titleOf({ kind: 'Service', key }))) continue;
+      const message = `no route in these files leads to ${key}, and a policy acts only on traffic through a Gateway`;
+      yield note(policy, ['targetRefs', index], message);
+    }
+  }
+}
+
+/** Each once, however many Gateways or rules show it. */
+export function surprises(cluster: OfflineCluster): Finding[] {
+  const uses = usesOf(cluster);
+  const notes = [
+    ...uses.flatMap((use) => [...ofWeights(use)]),
+    ...targetsOf(cluster, uses).flatMap((target) => [...ofSessions(target), ...ofHashKey(target)]),
+    ...ofUnusedTargets(cluster),
+  ];
+  return [...new Map(notes.map((finding) => [describeFinding(finding), finding])).values()];
+}

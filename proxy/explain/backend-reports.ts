@@ -1,0 +1,77 @@
+import type { Cluster } from '../balancing/cluster.ts';
+import { hashingOf } from '../balancing/consistent-hash.ts';
+import type { Endpoint } from '../balancing/endpoint.ts';
+import { DOWN, EJECTED, FAILING_CHECKS, SUSPECT } from '../balancing/ledger.ts';
+import type { KeySource } from '../balancing/selection.ts';
+import type { Service } from '../balancing/service.ts';
+import type { Split } from '../balancing/split.ts';
+import { Request } from '../routing/request.ts';
+import type { Ailment, BackendReport, BreakerReport, KeyReport, SessionReport } from './explanation.ts';
+
+const HEALTH_FLAGS: readonly [number, Ailment][] = [
+  [SUSPECT, 'notConnecting'],
+  [DOWN, 'down'],
+  [EJECTED, 'ejected'],
+  [FAILING_CHECKS, 'failingChecks'],
+];
+
+function ailmentsOf(endpoint: Endpoint, now: number): Ailment[] {
+  const ailments = HEALTH_FLAGS.filter(([flag]) => endpoint.health & flag).map(([, ailment]) => ailment);
+  if (endpoint.draining) ailments.push('terminating');
+  else if (endpoint.cluster.isRamping(now) && endpoint.warmth(now) < 1) ailments.push('slowStart');
+  return ailments;
+}
+
+function reportBreaker({ permits: { taken, available }, isShared, limit }: Service): BreakerReport {
+  return {
+    inFlight: taken,
+    limit: available === Infinity ? null : available,
+    ...(isShared && { gatewayLimit: limit }),
+    open: taken >= available,
+  };
+}
+
+function reportKey(cluster: Cluster, split: Split, request: KeySource): KeyReport | undefined {
+  const key = cluster.spec.loadBalancing?.consistentHash;
+  const group = split.shares.find(({ balancer }) => balancer?.clusters.includes(cluster))?.balancer?.group;
+  if (!key?.keyType || !group) return undefined;
+  const { readKey, spreadsKeyless } = hashingOf(group);
+  const value = readKey(request);
+  if (!(request instanceof Request)) {
+    return { type: value === request.sourceAddress ? 'SourceIP' : 'Hostname', value: value!, hashed: true };
+  }
+  // Header values are bytes, and people write UTF-8.
+  const text = value && key.keyType !== 'QueryParameter' ? Buffer.from(value, 'latin1').toString() : value;
+  return {
+    type: key.keyType,
+    name: key.headerName ?? key.cookieName ?? key.queryParameterName,
+    value: text ?? null,
+    hashed: value !== undefined || !spreadsKeyless,
+  };
+}
+
+export function reportBackends(
+  split: Split,
+  request: KeySource,
+  sessionsOf: (service: string) => SessionReport[],
+  now: number,
+): BackendReport[] {
+  return split.clusters.map((cluster) => {
+    const { name, policy = null, outranked = [], loadBalancing } = cluster.spec;
+    const endpoints = [...cluster.ready, ...cluster.draining];
+    return {
+      name,
+      weight: split.backends.reduce((sum, backend) => sum + (backend.cluster === name ? backend.weight : 0), 0),
+      policy,
+      outranked,
+      sessions: sessionsOf(cluster.service.name),
+      strategy: loadBalancing?.type ?? 'RoundRobin',
+      hashKey: reportKey(cluster, split, request),
+      breaker: reportBreaker(cluster.service),
+      endpointCount: endpoints.length,
+      impaired: endpoints
+        .map((endpoint) => ({ name: endpoint.name, ailments: ailmentsOf(endpoint, now) }))
+        .filter(({ ailments }) => ailments.length > 0),
+    };
+  });
+}

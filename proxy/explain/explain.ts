@@ -1,0 +1,139 @@
+// Follows a request as `Arrival` and `Flow` would, up to where they connect. It takes no turn and counts nothing.
+import { isDeepStrictEqual } from 'node:util';
+import type { Listener, Match, Route } from '../../snapshot/types.ts';
+import type { Split } from '../balancing/split.ts';
+import type { FilterChain } from '../filters/chain.ts';
+import { streamKey } from '../l4/stream-key.ts';
+import type { LiveSnapshot } from '../pipeline/live-snapshot.ts';
+import { REPLIES } from '../pipeline/replies.ts';
+import { Client, type TrustedProxies } from '../routing/client.ts';
+import type { PortListeners } from '../routing/listener-table.ts';
+import { predicatesOf } from '../routing/match.ts';
+import { PathIndex } from '../routing/path-index.ts';
+import { headerValue, Request } from '../routing/request.ts';
+import { NO_AFFINITY, readAffinity } from '../sessions/affinity.ts';
+import { reportBackends } from './backend-reports.ts';
+import type { Explanation, Outcome, ReplyReport, SessionReport } from './explanation.ts';
+import { outcomesOf, replyOf } from './outcomes.ts';
+import { listenersFor } from './ports.ts';
+import type { Question } from './question.ts';
+import { reportSessions } from './session-reports.ts';
+
+/** What a worker decides by. */
+export interface Vantage {
+  readonly snapshot: LiveSnapshot;
+  readonly trustedProxies: TrustedProxies;
+}
+
+type Grounds = Partial<Pick<Explanation, 'listener' | 'route' | 'rule' | 'backends' | 'notes'>>;
+
+function common<T>(values: readonly (T | null | undefined)[]): T | null {
+  return values.every((value) => isDeepStrictEqual(value, values[0])) ? (values[0] ?? null) : null;
+}
+
+function conclude(outcomes: readonly Outcome[], grounds: Grounds): Explanation {
+  const { listener = null, route = null, rule = null, backends = [], notes = [] } = grounds;
+  const reached = backends.filter(({ name }) => outcomes.some(({ backend }) => backend === name));
+  return {
+    endpoint: common(outcomes.map(({ endpoint }) => endpoint)),
+    reply: common(outcomes.map(({ reply }) => reply)),
+    policy: common(reached.map(({ policy }) => policy)),
+    outcomes,
+    listener,
+    route,
+    rule,
+    backends,
+    notes,
+  };
+}
+
+function answered(reply: ReplyReport, grounds: Grounds = {}): Explanation {
+  return conclude([{ probability: 1, reply }], grounds);
+}
+
+function matchOf(route: Route, matches: readonly Match[], request: Request): Match | undefined {
+  const paths = new PathIndex<Match>();
+  matches.forEach((match, position) =>
+    paths.add({ route, match, position, predicates: predicatesOf(match), rule: match }),
+  );
+  return paths.find(request);
+}
+
+function locate(snapshot: LiveSnapshot, split: Split, request?: Request): Grounds {
+  const { route, rules } = snapshot.routes.find((tabled) => tabled.rules.some((rule) => rule.split === split))!;
+  const place = rules.findIndex((rule) => rule.split === split);
+  const { index = place, name, matches } = rules[place]!.spec;
+  return { route: route.name, rule: { index, name, match: request && matchOf(route, matches, request) } };
+}
+
+function filterReply(filters: FilterChain | undefined, request: Request): ReplyReport | undefined {
+  const head = filters?.answer(request);
+  if (!head) return undefined;
+  const location = headerValue(head.headers, 'location');
+  if (location === undefined) return { status: head.status, cause: 'a filter answers the CORS preflight' };
+  return { status: head.status, cause: 'a filter redirects it', location };
+}
+
+/** Most requests that find no route were meant for another host. */
+function hostsServed(snapshot: LiveSnapshot, { listeners }: PortListeners, { host, path }: Request): string {
+  const attachments = snapshot.routes.flatMap(({ route }) => route.attachments);
+  const here = attachments.filter(({ listener }) => listeners.some(({ name }) => name === listener));
+  const hosts = [...new Set(here.flatMap(({ hostnames }) => hostnames))].toSorted();
+  if (hosts.length === 0) return 'No route is attached to this port.';
+  const more = hosts.length > 5 ? ` and ${hosts.length - 5} more` : '';
+  return `No rule takes host ${host} with path ${path}. This port has routes for ${hosts.slice(0, 5).join(', ')}${more}.`;
+}
+
+function explainRequest(vantage: Vantage, question: Question, port: PortListeners, now: number): Explanation {
+  const { snapshot, trustedProxies } = vantage;
+  const secure = port.protocol === 'TLS';
+  const serverName = (secure && question.serverName) || undefined;
+  const client = new Client({ address: question.peer, localPort: question.port, secure, serverName }, trustedProxies);
+  const request = Request.from(question.head, client);
+  if (!request) return answered(replyOf(REPLIES.badPath));
+  const listener = snapshot.listenerOf(request)?.name;
+  const rule = snapshot.match(request);
+  if (typeof rule === 'string') {
+    const notes = rule === 'noRoute' ? [hostsServed(snapshot, port, request)] : [];
+    return answered(replyOf(REPLIES[rule]), { listener, notes });
+  }
+  const { split } = rule;
+  const grounds = { listener, ...locate(snapshot, split, request) };
+  const early = filterReply(rule.filters, request);
+  if (early) return answered(early, grounds);
+
+  const affinity = readAffinity(snapshot, request, split.clusters, [], now);
+  const sessionsOf = (service: string): SessionReport[] => {
+    const terms = snapshot.directory.termsOf(service);
+    return terms ? reportSessions(snapshot, request, terms, affinity, now) : [];
+  };
+  const backends = reportBackends(split, request, sessionsOf, now);
+  const answerOf = (index: number): ReplyReport | undefined => filterReply(rule.backends[index]!.filters, request);
+  return conclude(outcomesOf({ split, request, affinity, backends, answerOf, now }), { ...grounds, backends });
+}
+
+function explainStream(snapshot: LiveSnapshot, listener: Listener, question: Question, now: number): Explanation {
+  const serverName = listener.protocol === 'TLS' ? question.serverName : '';
+  const split = snapshot.matchStream(listener, serverName);
+  if (!split) return answered({ status: null, cause: REPLIES.noRoute.details }, { listener: listener.name });
+  const request = streamKey(question.peer, serverName);
+  const backends = reportBackends(split, request, () => [], now);
+  const outcomes = outcomesOf({ split, request, affinity: NO_AFFINITY, backends, answerOf: () => undefined, now }).map(
+    (outcome) => (outcome.reply ? { ...outcome, reply: { ...outcome.reply, status: null } } : outcome),
+  );
+  return conclude(outcomes, { listener: listener.name, ...locate(snapshot, split), backends });
+}
+
+/** Throws `BadQuestion` if no listener has the URL's port and protocol. */
+export function explain(vantage: Vantage, question: Question, now: number): Explanation {
+  const port = listenersFor(vantage.snapshot, question);
+  if (port.protocol === 'HTTP') return explainRequest(vantage, question, port, now);
+  const listener = port.protocol === 'TLS' ? port.byHost.best(question.serverName) : port.listeners[0];
+  if (!listener) {
+    const hosts = port.listeners.map(({ hostname }) => hostname).join(', ');
+    const notes = [`The URL's host is the TLS server name. This port has listeners for ${hosts}.`];
+    return answered({ status: null, cause: 'no listener has this server name' }, { notes });
+  }
+  if (listener.protocol === 'HTTPS') return explainRequest(vantage, question, port, now);
+  return explainStream(vantage.snapshot, listener, question, now);
+}

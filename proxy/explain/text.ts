@@ -1,0 +1,162 @@
+import { printable } from '../../platform/printable.ts';
+import type { Match, ValueMatch } from '../../snapshot/types.ts';
+import type {
+  Ailment,
+  BackendReport,
+  BreakerReport,
+  Explanation,
+  KeyReport,
+  Outcome,
+  SessionReport,
+  Verdict,
+} from './explanation.ts';
+
+/** The JSON has the rest. */
+const MAX_LISTED = 10;
+
+const VERDICTS: Readonly<Record<Verdict, string>> = {
+  none: 'none in the request',
+  valid: 'valid',
+  outranked: 'valid, but an older session decides',
+  idle: 'idle for longer than idleTimeout',
+  expired: 'expired, by absoluteTimeout',
+  wrongKey: 'wrong key: signed with one that this proxy does not have',
+  foreign: "another Service's, or altered",
+  malformed: 'malformed: not a Plimsoll token',
+  unjudged: 'cannot be judged without the key',
+  podGone: 'pod gone, so the client moves',
+  podUnhealthy: 'pod unhealthy, so the client moves',
+  podInDoubt: 'its pod cannot take this request, but the client keeps the session',
+  podUnknown: 'its pod is not known here yet: waits up to 0.5 s, and keeps the session',
+};
+
+const AILMENTS: Readonly<Record<Ailment, string>> = {
+  terminating: 'terminating',
+  notConnecting: 'a connection timed out',
+  down: 'unreachable',
+  ejected: 'ejected for 5xx responses',
+  failingChecks: 'failing its health check',
+  slowStart: 'in slow start',
+};
+
+const KEY_TYPES: Readonly<Record<KeyReport['type'], string>> = {
+  Header: 'header',
+  Cookie: 'cookie',
+  QueryParameter: 'query parameter',
+  Hostname: 'the host',
+  SourceIP: 'the source address',
+};
+
+function capped(lines: readonly string[], indent = ''): string[] {
+  const rest = lines.length - MAX_LISTED;
+  return rest > 1 ? [...lines.slice(0, MAX_LISTED), `${indent}and ${rest} more; -o json has all`] : [...lines];
+}
+
+function labelled(label: string, ...lines: readonly string[]): string[] {
+  return lines.map((line, index) => (index === 0 ? label : '').padEnd(10) + line);
+}
+
+function destination({ endpoint, reply }: Outcome): string {
+  if (reply) return `${reply.status ?? 'refused'}: ${reply.cause}${reply.location ? ` to ${reply.location}` : ''}`;
+  const { name, address, port } = endpoint!;
+  const socket = `${address.includes(':') ? `[${address}]` : address}:${port}`;
+  return name.endsWith(`:${port}`) ? socket : `${name} (${socket})`;
+}
+
+function reasonFor({ sessions, hashKey, strategy, endpointCount }: BackendReport): string {
+  if (sessions.some(({ verdict }) => verdict === 'valid')) return 'by its session';
+  if (hashKey?.hashed) return hashKey.value === null ? 'like all that lack the hash key' : 'by its hash key';
+  if (endpointCount === 1) return 'the only endpoint';
+  return strategy === 'LeastRequest' ? 'which has the fewest in flight' : 'the only one fit to serve';
+}
+
+/** Such an endpoint is tried only for want of a healthy one, and will probably fail. */
+function isLastResort({ backend, endpoint }: Outcome, backends: readonly BackendReport[]): boolean {
+  const impaired = backends.find(({ name }) => name === backend)?.impaired.find(({ name }) => name === endpoint?.name);
+  return impaired?.ailments.some((ailment) => ailment !== 'terminating' && ailment !== 'slowStart') ?? false;
+}
+
+function headline({ endpoint, reply, outcomes, backends }: Explanation): string[] {
+  const first = outcomes[0]!;
+  if (reply) return [`${reply.status === null ? 'Is' : 'Gets'} ${destination(first)}`];
+  const unjudged = backends.some(({ sessions }) => sessions.some(({ verdict }) => verdict === 'unjudged'));
+  const goes = unjudged ? 'Unless its session is valid, goes' : 'Goes';
+  if (endpoint && isLastResort(first, backends))
+    return [`Likely fails: no endpoint is healthy, so it tries ${destination(first)}`];
+  if (endpoint) {
+    return [`${goes} to ${destination(first)}, ${reasonFor(backends.find(({ name }) => name === first.backend)!)}`];
+  }
+  const shown = outcomes.slice(0, MAX_LISTED + 1);
+  const width = backends.length > 1 ? Math.max(...shown.map((outcome) => destination(outcome).length)) : undefined;
+  const lines = outcomes.map((outcome, index) => {
+    const percent = outcome.probability < 0.0005 ? '<0.1' : (100 * outcome.probability).toFixed(1);
+    const end = width && outcome.backend ? `${destination(outcome).padEnd(width)}  ${outcome.backend}` : undefined;
+    const warning = index < shown.length && isLastResort(outcome, backends) ? '  unhealthy: likely fails' : '';
+    return `${percent.padStart(7)}%  ${end ?? destination(outcome)}${warning}`;
+  });
+  return [`${goes} by turn or chance to one of:`, ...capped(lines, ' '.repeat(10))];
+}
+
+function describeMatch({ method, path, pathPattern, headers = [], queryParams = [] }: Match): string {
+  const test = ({ name, type, value }: ValueMatch): string => `${name} ${type === 'Exact' ? '=' : '~'} ${value}`;
+  return [
+    method,
+    pathPattern ? `path ~ ${pathPattern}` : `${path.type} ${path.value}`,
+    ...headers.map((header) => `header ${test(header)}`),
+    ...queryParams.map((parameter) => `query ${test(parameter)}`),
+  ]
+    .filter(Boolean)
+    .join(', ');
+}
+
+function routing({ listener, route, rule }: Explanation): string[] {
+  const lines = listener ? labelled('Listener', listener) : [];
+  if (!route || !rule) return lines;
+  const { index, name, match } = rule;
+  return [
+    ...lines,
+    ...labelled('Route', route.replace('/', ' ')),
+    ...labelled('Rule', `spec.rules[${index}]${name ? ` (${name})` : ''}${match ? `: ${describeMatch(match)}` : ''}`),
+  ];
+}
+
+function describeSession({ name, verdict, endpoint, createdAt }: SessionReport): string {
+  const facts = [endpoint && `on ${endpoint}`, createdAt && `begun ${createdAt.replace(/\.\d+/, '')}`].filter(Boolean);
+  return `${name}: ${VERDICTS[verdict]}${facts.length > 0 ? ` (${facts.join(', ')})` : ''}`;
+}
+
+function describeKey({ type, name, value, hashed }: KeyReport): string {
+  const source = name ? `${KEY_TYPES[type]} ${name}` : KEY_TYPES[type];
+  if (value !== null) return `${JSON.stringify(value)}, from ${source}`;
+  return `${source} is missing, so ${hashed ? 'the empty string is hashed' : 'endpoints take turns'}`;
+}
+
+function describeBreaker({ inFlight, limit, gatewayLimit, open }: BreakerReport): string {
+  if (limit === null) return `no limit, ${inFlight} in flight`;
+  const share = gatewayLimit ? `, this replica's share of ${gatewayLimit}` : '';
+  return `${open ? 'full' : 'has room'}, ${inFlight} in flight of ${limit}${share}`;
+}
+
+function describeBackend(backend: BackendReport, _index: number, all: readonly BackendReport[]): string[] {
+  const { name, weight, policy, outranked, sessions, strategy, hashKey, breaker, endpointCount, impaired } = backend;
+  const weighed = all.length > 1 || weight === 0 ? `, weight ${weight}` : '';
+  const ailing = impaired.map((one) => `${one.name}: ${one.ailments.map((ailment) => AILMENTS[ailment]).join(', ')}`);
+  return [
+    ...labelled('Service', `${name}${weighed}, ${endpointCount} endpoint${endpointCount === 1 ? '' : 's'}`),
+    ...labelled('Policy', `${policy ?? 'none'}${outranked.length > 0 ? `, which beat ${outranked.join(', ')}` : ''}`),
+    ...labelled('Session', ...sessions.map(describeSession)),
+    ...labelled('Strategy', strategy),
+    ...(hashKey ? labelled('Hash key', describeKey(hashKey)) : []),
+    ...labelled('Breaker', describeBreaker(breaker)),
+    ...labelled('Impaired', ...capped(ailing)),
+  ];
+}
+
+/** The answer, then its grounds. */
+export function explanationText(explanation: Explanation): string {
+  const { backends, notes } = explanation;
+  return [headline(explanation), routing(explanation), ...backends.map(describeBackend), labelled('Note', ...notes)]
+    .filter((lines) => lines.length > 0)
+    .map((lines) => lines.map((line) => `${printable(line)}\n`).join(''))
+    .join('\n');
+}
