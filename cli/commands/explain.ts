@@ -47,6 +47,10 @@ async function consult(asked: Asked, options: ExplainOptions): Promise<Explanati
   if (gateway === undefined) throw new BadQuestion('say whom to ask: -f PATH, --admin URL or --gateway NAMESPACE/NAME');
   const [, namespace, name] = /^([a-z\d-]+)\/([a-z\d.-]+)$/.exec(gateway) ?? [];
   if (!namespace || !name) throw new BadQuestion('give --gateway as NAMESPACE/NAME, such as shop/public-gateway');
+  // The Kubernetes client does not load on Node 20.
+  if (Number.parseInt(process.versions.node) < 24) {
+    throw new Error('--gateway needs Node 24; on this one, run kubectl port-forward to port 19080 and use --admin');
+  }
   const { explainFromGateway } = await import('../explain/from-gateway.ts');
   return explainFromGateway(asked, { namespace, name }, context).catch(blaming(`Gateway ${gateway}`));
 }

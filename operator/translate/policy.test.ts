@@ -61,12 +61,14 @@ describe('translating BackendLBPolicy', () => {
       Accepted: 'False/Conflicted',
       Conflicted: 'True/Conflicted',
     });
-    for (const winner of queue) {
+    for (const [place, winner] of queue.entries()) {
+      const outranked = queue.slice(place + 1).map(({ metadata }) => `shop/${metadata.name}`);
       const { targetRefs: _targets, ...features } = winner.spec;
       expect(world.cluster()).to.eql({
         name: 'shop/orders:8080',
         endpoints: [],
         policy: `shop/${winner.metadata.name}`,
+        ...(outranked.length > 0 && { outranked }),
         ...features,
       });
       expect(summary(statusOf(world, winner.metadata.name))).to.eql(HEALTHY);
