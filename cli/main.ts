@@ -38,7 +38,7 @@ program
   .argument('<path...>', 'YAML or JSON files, or folders of them')
   .option('--config <file>', 'data plane config, shaped like the Helm values')
   .option('--address <ip>', 'the address to listen on', ipAddress, '127.0.0.1')
-  .option('--admin-port <port>', 'the port of /snapshots; 0 takes a free one', wholeNumber(0, 65_535), 19_080)
+  .option('--admin-port <port>', 'the port of the live page; 0 takes a free one', wholeNumber(0, 65_535), 19_080)
   .option('--metrics-port <port>', 'the port of /healthz, /readyz and /metrics', wholeNumber(0, 65_535), 19_090)
   .option('--workers <count>', 'worker threads (default: from the config, else by CPUs)', wholeNumber(1, 64))
   .action(async (paths, options) => (await import('./commands/run.ts')).run(paths, options));

@@ -42,11 +42,13 @@ async function tryOut(folder: string, env: NodeJS.ProcessEnv): Promise<void> {
   assert.equal(run(folder, env, plimsoll, '--version'), manifest.version);
   assert.match(run(folder, env, plimsoll, 'check', ...site), /orders-lb-policy/);
 
-  const options = ['--workers', '2', '--admin-port', '0', '--metrics-port', '0'];
+  const adminPort = await freePort();
+  const options = ['--workers', '2', '--admin-port', `${adminPort}`, '--metrics-port', '0'];
   await using proxy = await LocalServer.start(`http://127.0.0.1:${port}/`, [plimsoll, 'run', ...site, ...options], env);
   const response = await fetch(proxy.url);
   assert.equal(await response.text(), 'an order');
   assert.match(response.headers.get('set-cookie') ?? '', /^orders-session=/);
+  assert.equal((await fetch(`http://127.0.0.1:${adminPort}/page/main.js`)).status, 200);
   assert.equal(ONE_WORKER_NOTICE.test(proxy.output), node.startsWith('v20.'), proxy.output);
 }
 

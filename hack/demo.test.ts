@@ -49,6 +49,8 @@ describe('the demo', () => {
     expect(new Set(await Promise.all(withoutCookie)).size).to.be.above(1);
     expect(new Set(breaker)).to.eql(new Set(['200', '503']));
     expect(snapshot.join('')).to.include('orders-lb-policy');
+    const [link] = demo.stdout.match(/(?<=^ {2})http:\S+$/m);
+    expect(await (await fetch(link)).text()).to.include('<title>Plimsoll</title>');
 
     demo.child.kill('SIGINT');
     expect((await demo.ended).code).to.equal(0);

@@ -55,6 +55,9 @@ A sticky cookie: it keeps this client on one pod, even as its tenant changes.
 The circuit breaker: of five slow requests at once, two are served and three get 503.
   curl -s --no-progress-meter -Z --parallel-immediate -o /dev/null -w '%{http_code}\\n' '${url}/reports?n=[1-5]'
 
+The live page shows each pod's health and load as you try them, and explains any request:
+  http://127.0.0.1:${adminPort}/
+
 The config in force:
   curl -s http://127.0.0.1:${adminPort}/snapshots
 

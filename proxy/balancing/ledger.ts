@@ -13,6 +13,7 @@ const IN_FLIGHT = 0;
 // An endpoint's other cells.
 const HEALTH = 1;
 const FAILURE_STREAK = 2;
+const REQUESTS = 3;
 // A Service's, while the Gateway's replicas share its limit.
 const PEAK = 1;
 const REFUSED = 2;
@@ -89,6 +90,15 @@ export class Ledger {
 
   leave(slot: number): void {
     Atomics.sub(this.#cells, slot * CELLS + IN_FLIGHT, 1);
+  }
+
+  countRequest(slot: number): void {
+    Atomics.add(this.#cells, slot * CELLS + REQUESTS, 1);
+  }
+
+  /** It wraps round at 32 bits, so only differences mean anything. */
+  requests(slot: number): number {
+    return Atomics.load(this.#cells, slot * CELLS + REQUESTS);
   }
 
   health(slot: number): number {

@@ -76,6 +76,12 @@ export class SlotRegistry {
     return this.#byKey.get(service)?.slot;
   }
 
+  /** In the order of the cluster's endpoints. */
+  endpointSlots(cluster: string): number[] {
+    const [, ...endpoints] = this.#byCluster.get(cluster) ?? [];
+    return endpoints.map(({ slot }) => slot);
+  }
+
   #claim(key: string, endpoint: Endpoint | undefined): Lease {
     let lease = this.#byKey.get(key);
     if (!lease) {

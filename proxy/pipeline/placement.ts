@@ -14,6 +14,11 @@ export const CONNECT_BUDGET_MS = 10_000;
 
 const NONE: readonly Endpoint[] = [];
 
+/** No refusal: the request counts as the endpoint's traffic. */
+function admit({ ledger, slot }: Endpoint): undefined {
+  ledger.countRequest(slot);
+}
+
 /** Where a request is going, and what it holds there: its count on an endpoint, and its Service's permit. */
 export class Placement {
   affinity: Affinity = NO_AFFINITY;
@@ -34,12 +39,12 @@ export class Placement {
     if ('status' in endpoint) return endpoint;
     this.endpoint = endpoint;
     const { service } = endpoint.cluster;
-    if (service === this.#permit) return undefined;
+    if (service === this.#permit) return admit(endpoint);
     this.#permit?.releasePermit();
     // Asked first, or a share that came just after a refusal would deny the request both its permit and its wait.
     const lackedShare = service.lacksShare;
     this.#permit = service.takePermit() ? service : undefined;
-    if (this.#permit) return undefined;
+    if (this.#permit) return admit(endpoint);
     return lackedShare ? REPLIES.noShare : REPLIES.breakerOpen;
   }
 

@@ -6,7 +6,10 @@ import type { Secret } from '../../snapshot/secret.ts';
 import { SESSION_KEYS } from '../../snapshot/session-keys.ts';
 import { createAdminApp } from '../admin/admin-app.ts';
 import { createHealthApp } from '../admin/health-app.ts';
+import { localOnly } from '../admin/local-only.ts';
 import { createMetrics } from '../admin/metrics.ts';
+import { Overviews } from '../admin/page/overview.ts';
+import { withLivePage } from '../admin/page/page-app.ts';
 import { serve, type Served } from '../admin/serve.ts';
 import { Ledger } from '../balancing/ledger.ts';
 import { SlotRegistry } from '../balancing/slots.ts';
@@ -80,8 +83,10 @@ export class Proxy {
     // Waiting for the updates in progress makes what it shows the snapshot in force.
     const admin = createAdminApp(() => this.#inTurn(() => this.#state.toSnapshot()));
     const health = createHealthApp(() => this.#phase === 'ready', metrics);
+    const overviews = new Overviews(this.#state, this.#slots, this.#ledger, config.maxInflightRequests);
+    const site = withLivePage(admin, (query) => this.#inTurn(() => overviews.read(query, performance.now())));
     try {
-      this.#servers.push(await serve(admin, 'admin', adminPort, config.adminAddress));
+      this.#servers.push(await serve(localOnly(site, config.adminAddress), 'admin', adminPort, config.adminAddress));
       this.#servers.push(await serve(health, 'metrics', metricsPort, address));
     } catch (error) {
       await this.#stop();

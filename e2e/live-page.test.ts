@@ -1,0 +1,112 @@
+// Needs Chromium, but no cluster: `hack/with-node mocha e2e/live-page.test.ts`.
+import { expect } from 'chai';
+import { after, afterEach, before, describe, it } from 'mocha';
+import { launchBrowser } from '../hack/browser.ts';
+import { startPod, startPods } from '../proxy/testing/backends.ts';
+import { startGateway } from '../proxy/testing/gateway.ts';
+import { cluster, hashBy, limit, pods, route, rule } from '../proxy/testing/snapshots.ts';
+import { teardown } from '../proxy/testing/teardown.ts';
+import { eventually } from './support/eventually.ts';
+
+const soon = (check) => eventually(check, { timeoutMs: 20_000, intervalMs: 50 });
+
+describe('the live page', () => {
+  let browser, page, complaints;
+  before(async () => (browser = await launchBrowser()));
+  after(() => browser?.close());
+  afterEach(async () => {
+    await page?.close();
+    await teardown();
+  });
+
+  async function visit(entries, options) {
+    const gateway = await startGateway(entries);
+    const origin = `http://127.0.0.1:${gateway.proxy.adminPort}/`;
+    complaints = [];
+    page = await browser.newPage(options);
+    page.on('pageerror', (error) => complaints.push(error.message));
+    page.on('console', (message) => complaints.push(message.text()));
+    page.on('request', (request) => request.url().startsWith(origin) || complaints.push(request.url()));
+    await page.goto(origin);
+    await page.getByText('Live', { exact: true }).waitFor();
+    return gateway;
+  }
+
+  const shows = (selector, texts) =>
+    soon(async () => expect(await page.locator(selector).allTextContents()).to.eql(texts));
+  /** How much of each bar is painted, in percent. */
+  const fills = (selector) =>
+    page.$$eval(`${selector} .bar`, (bars) =>
+      bars.map((bar) => Math.round((100 * parseFloat(getComputedStyle(bar, '::before').width)) / bar.clientWidth)),
+    );
+
+  it('follows traffic, health and the breaker, and says when it no longer can', async () => {
+    const [first, second] = await startPods('a', 2);
+    const policy = { ...hashBy('Header', 'x-key'), ...limit(4) };
+    const gateway = await visit([route(rule({ a: 1 })), cluster('a', [first, second], policy)]);
+    await shows('.policy, .features', ['Policy a', 'ConsistentHash on x-key']);
+    await shows('.ring .figure', ['50%', '50%']);
+    expect(await fills('.ring')).to.eql([50, 50]);
+
+    first.stop();
+    for (let key = 0; key < 20; key++) await gateway.send('/', { headers: { 'x-key': `${key}` } });
+    for (let held = 0; held < 3; held++) gateway.open('/hold').end();
+    await shows('tbody .health', ['Unreachable', 'Healthy']);
+    await shows('.breaker .figure, .in-flight .figure, .ring .figure', ['3 of 4', '0', '0%', '3', '100%']);
+    expect(await fills('.breaker')).to.eql([75]);
+    await soon(async () => {
+      await gateway.send();
+      expect((await fills('.traffic'))[1]).to.be.above(90);
+    });
+    expect(complaints).to.eql([]);
+
+    await page.getByRole('button', { name: 'Pause' }).click();
+    expect(await page.locator('#state').textContent()).to.match(/^Paused at \d/);
+    await page.route('**/overview*', (request) => request.abort());
+    await page.getByRole('button', { name: 'Resume' }).click();
+    await shows('#state', ['Not live']);
+    expect(await page.getByRole('alert').textContent()).to.match(/not answering. These figures are from \d/);
+    await page.unrouteAll();
+    await shows('#state', ['Live']);
+    expect(await page.getByRole('alert').count()).to.equal(0);
+    await gateway.drain();
+    await shows('#state', ['Not live']);
+  });
+
+  it('keeps names as text, and within a phone’s width, in either scheme', async () => {
+    const name = `<img src=x><b>&amp;${'w'.repeat(200)}`;
+    const { endpoint } = await startPod(name);
+    await visit([route(rule({ [name]: 1 })), cluster(name, [endpoint])], { viewport: { width: 360, height: 640 } });
+    await shows('.service .name', [name, name]);
+    expect(await page.locator('main img, main b').count()).to.equal(0);
+    expect(await page.evaluate(() => document.documentElement.scrollWidth)).to.equal(360);
+
+    for (const colorScheme of ['light', 'dark']) {
+      await page.emulateMedia({ colorScheme });
+      const [ink, ground] = await page.$eval('body', (body) =>
+        ['color', 'backgroundColor'].map((part) => Number(/\d+/.exec(getComputedStyle(body)[part])[0])),
+      );
+      expect(colorScheme === 'light' ? ground - ink : ink - ground).to.be.above(200);
+    }
+    expect(complaints).to.eql([]);
+  });
+
+  it('finds its way among 1,000 Services and 1,000 pods', async () => {
+    const services = Array.from({ length: 999 }, (_, n) => cluster(`s${1000 + n}`, pods(`s${1000 + n}`, 2)));
+    await visit([...services, cluster('wide', pods('wide', 1000))]);
+    expect(await page.getByRole('article').count()).to.equal(50);
+    await page.getByRole('button', { name: 'Next' }).click();
+    await shows('#page, .service:first-child h3', ['ns/s1050', 'Page 2 of 20']);
+
+    await page.getByLabel('Filter').fill('wide');
+    await page.getByRole('button', { name: 'Show all 1,000' }).press('Enter');
+    await shows(':focus', ['Show fewer']);
+    expect(await page.locator('tbody tr').count()).to.equal(1000);
+    await page.getByLabel('Filter').fill('wide-777');
+    await page.reload();
+    await shows('tbody .name', ['wide-777']);
+    await page.getByLabel('Filter').fill('nothing');
+    await shows('#nothing', ['No Service matches the filter.']);
+    expect(complaints).to.eql([]);
+  });
+});

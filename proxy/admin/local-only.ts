@@ -1,0 +1,30 @@
+import { BlockList, isIPv6 } from 'node:net';
+import express, { type Express, type Request } from 'express';
+
+const LOOPBACK = new BlockList();
+LOOPBACK.addSubnet('127.0.0.0', 8);
+LOOPBACK.addAddress('::1', 'ipv6');
+
+/** With any port, since a port-forward chooses its own. */
+const LOCAL_HOST = /^(localhost|127(\.\d{1,3}){3}|\[::1\])(:\d+)?$/i;
+
+function objection({ headers: { host = '', origin } }: Request): string | undefined {
+  if (!LOCAL_HOST.test(host)) return 'the admin port answers only to the Host localhost, 127.0.0.1 or [::1]';
+  const isForeign = origin !== undefined && origin !== `http://${host}`;
+  return isForeign ? 'the admin port answers no page of another Origin' : undefined;
+}
+
+/**
+ * Loopback keeps other machines out, but not a site that is open in a browser here: it can post to the port, or point
+ * its own name at 127.0.0.1 and read the answers. On another address, we cannot know which names are the port's own.
+ */
+export function localOnly(app: Express, boundTo: string): Express {
+  if (!LOOPBACK.check(boundTo, isIPv6(boundTo) ? 'ipv6' : 'ipv4')) return app;
+  return express()
+    .use((request, response, next) => {
+      const error = objection(request);
+      if (error) response.status(403).json({ error });
+      else next();
+    })
+    .use(app.disable('x-powered-by').disable('etag'));
+}

@@ -1,0 +1,20 @@
+/** A proxy that hangs must not look like one that is calm. */
+const TIMEOUT_MS = 4000;
+
+/**
+ * Resolves to the body of the proxy's answer, or throws with words for the reader.
+ * @param {string} path
+ * @param {RequestInit} [init]
+ */
+export async function ask(path, init) {
+  let response, body;
+  try {
+    response = await fetch(path, { ...init, signal: AbortSignal.timeout(TIMEOUT_MS) });
+    body = await response.text();
+  } catch {
+    throw new Error('The proxy is not answering.');
+  }
+  if (response.ok) return body;
+  const isJson = response.headers.get('content-type')?.startsWith('application/json');
+  throw new Error(isJson ? JSON.parse(body).error : `The proxy answered ${response.status} ${response.statusText}.`);
+}

@@ -1,0 +1,39 @@
+import type { EndpointView } from './overview-types.ts';
+
+/** How many endpoints a port lists until it is opened. */
+export const FOLDED_ENDPOINTS = 10;
+
+/** Below this, twice the mean is mere chance. */
+const MIN_HOT_COUNT = 10;
+
+export function wordsMissingFrom(texts: readonly string[], words: readonly string[]): string[] {
+  const text = texts.join(' ').toLowerCase();
+  return words.filter((word) => !text.includes(word));
+}
+
+export function endpointsMatching(
+  endpoints: readonly EndpointView[],
+  words: readonly string[],
+): readonly EndpointView[] {
+  if (words.length === 0) return endpoints;
+  return endpoints.filter(
+    ({ name, address, faults, draining }) =>
+      wordsMissingFrom([name, address, ...faults, draining ? 'terminating' : ''], words).length === 0,
+  );
+}
+
+function hotBy(
+  endpoints: readonly EndpointView[],
+  load: 'inFlight' | 'recentRequests',
+): (one: EndpointView) => boolean {
+  const mean = endpoints.reduce((sum, endpoint) => sum + endpoint[load], 0) / endpoints.length;
+  return (endpoint) => endpoint[load] >= Math.max(MIN_HOT_COUNT, 2 * mean);
+}
+
+/** A long list starts with the unhealthy and then the overloaded, so that folding it hides neither. */
+export function notableFirst(endpoints: readonly EndpointView[]): readonly EndpointView[] {
+  if (endpoints.length <= FOLDED_ENDPOINTS) return endpoints;
+  const tests = [hotBy(endpoints, 'inFlight'), hotBy(endpoints, 'recentRequests')];
+  const rank = (one: EndpointView): number => (one.faults.length > 0 ? 0 : tests.some((isHot) => isHot(one)) ? 1 : 2);
+  return endpoints.toSorted((a, b) => rank(a) - rank(b));
+}

@@ -1,0 +1,144 @@
+import { hostname } from 'node:os';
+import type { SnapshotState } from '../../../snapshot/delta.ts';
+import { serviceOf, sharedLimit } from '../../../snapshot/shares.ts';
+import type { BackendCluster } from '../../../snapshot/types.ts';
+import { inFlightLimit } from '../../balancing/clusters.ts';
+import type { Ledger } from '../../balancing/ledger.ts';
+import type { SlotRegistry } from '../../balancing/slots.ts';
+import { endpointsMatching, FOLDED_ENDPOINTS, notableFirst, wordsMissingFrom } from './listing.ts';
+import type { BreakerView, EndpointView, Overview, OverviewQuery, PortView, ServiceView } from './overview-types.ts';
+import { RecentTraffic } from './recent-traffic.ts';
+import { ringMates, withRingShares } from './rings.ts';
+import { faultsOf, featuresOf, troublesOf } from './wording.ts';
+
+const SERVICES_PER_PAGE = 50;
+
+/** A Service stays at the top for this long after its trouble, so that a breaker at its limit does not make it jump. */
+const TROUBLE_MEMORY_MS = 10_000;
+
+interface PortReading {
+  readonly name: string;
+  readonly hashes: boolean;
+  readonly endpoints: readonly EndpointView[];
+}
+
+interface ServiceReading extends Omit<ServiceView, 'ports'> {
+  readonly ports: readonly PortReading[];
+}
+
+/** `words` are those of the filter that the Service itself does not match. */
+function portView(port: PortReading, words: readonly string[], isOpen: boolean, mates: Iterable<string>): PortView {
+  const matching = notableFirst(
+    endpointsMatching(port.hashes ? withRingShares(port.endpoints) : port.endpoints, words),
+  );
+  return {
+    name: port.name,
+    recentRequests: port.endpoints.reduce((sum, { recentRequests }) => sum + recentRequests, 0),
+    ringSharedWith: [...mates],
+    size: port.endpoints.length,
+    matching: matching.length,
+    foldable: matching.length > FOLDED_ENDPOINTS,
+    endpoints: isOpen ? matching : matching.slice(0, FOLDED_ENDPOINTS),
+  };
+}
+
+/** Reads what the live page shows. It is filtered and paged here, so that a large Gateway's answer stays small. */
+export class Overviews {
+  readonly #state: SnapshotState;
+  readonly #slots: SlotRegistry;
+  readonly #ledger: Ledger;
+  readonly #defaultLimit: number;
+  readonly #traffic = new RecentTraffic();
+  readonly #troubledAt = new Map<string, number>();
+
+  constructor(state: SnapshotState, slots: SlotRegistry, ledger: Ledger, defaultLimit: number) {
+    this.#state = state;
+    this.#slots = slots;
+    this.#ledger = ledger;
+    this.#defaultLimit = defaultLimit;
+  }
+
+  /** Call it between updates, when all that is in the snapshot has its slot. */
+  read({ filter, page: wanted, open }: OverviewQuery, now: number): Overview {
+    const windowMs = Math.round(this.#traffic.advance(now));
+    const all = this.#troubledFirst(this.#readServices(), now);
+    const words = filter.toLowerCase().match(/\S+/g) ?? [];
+    const matching = all.flatMap((service) => {
+      const { ports, policy = '', features, troubles } = service;
+      const rest = wordsMissingFrom([...ports.map(({ name }) => name), policy, ...features, ...troubles], words);
+      const matches = rest.length === 0 || ports.some(({ endpoints }) => endpointsMatching(endpoints, rest).length > 0);
+      return matches ? { service, rest } : [];
+    });
+    const pages = Math.max(1, Math.ceil(matching.length / SERVICES_PER_PAGE));
+    const page = Math.min(wanted, pages - 1);
+    const mates = ringMates(this.#state);
+    return {
+      replica: hostname(),
+      version: this.#state.version,
+      windowMs,
+      totals: {
+        services: all.length,
+        troubled: all.filter(({ troubles }) => troubles.length > 0).length,
+        inFlight: all.reduce((sum, { breaker }) => sum + breaker.inFlight, 0),
+      },
+      matching: matching.length,
+      page,
+      pages,
+      services: matching.slice(page * SERVICES_PER_PAGE, (page + 1) * SERVICES_PER_PAGE).map(({ service, rest }) => ({
+        ...service,
+        ports: service.ports.map((port) => portView(port, rest, open.includes(port.name), mates.get(port.name) ?? [])),
+      })),
+    };
+  }
+
+  #troubledFirst(services: readonly ServiceReading[], now: number): ServiceReading[] {
+    for (const [name, at] of this.#troubledAt) if (now - at >= TROUBLE_MEMORY_MS) this.#troubledAt.delete(name);
+    for (const { name, troubles } of services) if (troubles.length > 0) this.#troubledAt.set(name, now);
+    const rank = ({ name }: ServiceReading): number => (this.#troubledAt.has(name) ? 0 : 1);
+    return services.toSorted((a, b) => rank(a) - rank(b) || (a.name < b.name ? -1 : 1));
+  }
+
+  #readServices(): ServiceReading[] {
+    const byService = new Map<string, BackendCluster[]>();
+    for (const cluster of this.#state.backendClusters.values()) {
+      const name = serviceOf(cluster.name);
+      byService.set(name, [...(byService.get(name) ?? []), cluster]);
+    }
+    return [...byService].map(([name, clusters]) => {
+      // The ports of a Service have one policy.
+      const first = clusters[0]!;
+      const breaker = this.#readBreaker(first);
+      const ports = clusters.map((cluster) => this.#readPort(cluster));
+      const troubles = troublesOf(
+        breaker,
+        ports.map(({ endpoints }) => endpoints),
+      );
+      return { name, policy: first.policy, features: featuresOf(first), troubles, breaker, ports };
+    });
+  }
+
+  #readBreaker(cluster: BackendCluster): BreakerView {
+    const slot = this.#slots.serviceSlot(serviceOf(cluster.name))!;
+    const gatewayLimit = sharedLimit(cluster);
+    const limit = gatewayLimit ? this.#ledger.share(slot) : inFlightLimit(cluster, this.#defaultLimit);
+    return { inFlight: this.#ledger.inFlight(slot), limit: limit === Infinity ? undefined : limit, gatewayLimit };
+  }
+
+  #readPort({ name, endpoints, loadBalancing }: BackendCluster): PortReading {
+    return {
+      name,
+      hashes: loadBalancing?.type === 'ConsistentHash',
+      endpoints: this.#slots.endpointSlots(name).map((slot, index) => {
+        const { name, address, port, draining = false } = endpoints[index]!;
+        return {
+          name,
+          address: address.includes(':') ? `[${address}]:${port}` : `${address}:${port}`,
+          faults: faultsOf(this.#ledger.health(slot)),
+          draining,
+          inFlight: this.#ledger.inFlight(slot),
+          recentRequests: this.#traffic.since(this.#slots.endpointAt(slot)!, this.#ledger.requests(slot)),
+        };
+      }),
+    };
+  }
+}

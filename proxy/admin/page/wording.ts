@@ -1,0 +1,38 @@
+import type { BackendCluster } from '../../../snapshot/types.ts';
+import { DOWN, EJECTED, FAILING_CHECKS, SUSPECT } from '../../balancing/ledger.ts';
+import type { BreakerView, EndpointView } from './overview-types.ts';
+
+const FAULTS = [
+  [DOWN, 'Unreachable'],
+  [SUSPECT, 'Connect timed out'],
+  [EJECTED, 'Ejected for 5xx'],
+  [FAILING_CHECKS, 'Failing checks'],
+] as const;
+
+export function faultsOf(health: number): string[] {
+  return FAULTS.filter(([flag]) => health & flag).map(([, cause]) => cause);
+}
+
+export function featuresOf(cluster: BackendCluster): string[] {
+  const { loadBalancing, session_persistence: session, healthCheck, outlierDetection } = cluster;
+  const key = loadBalancing?.consistentHash;
+  const strategy = loadBalancing?.type ?? 'RoundRobin';
+  const keyName = key?.headerName ?? key?.cookieName ?? key?.queryParameterName ?? key?.keyType;
+  return [
+    key ? `${strategy} on ${keyName}` : strategy,
+    session && `Sticky by ${session.type.toLowerCase()}`,
+    loadBalancing?.slowStart && `Slow start ${loadBalancing.slowStart.window}`,
+    healthCheck && `Checks ${healthCheck.path}`,
+    outlierDetection && `Ejects after ${outlierDetection.consecutive5xx} × 5xx`,
+  ].filter((feature) => feature !== undefined);
+}
+
+export function troublesOf({ inFlight, limit }: BreakerView, ports: readonly (readonly EndpointView[])[]): string[] {
+  const endpoints = ports.flat();
+  const unhealthy = endpoints.filter(({ faults }) => faults.length > 0).length;
+  return [
+    limit !== undefined && inFlight >= limit && (limit === 0 ? 'No share of the limit' : 'Breaker full'),
+    ports.some((port) => port.length === 0) && 'No ready endpoint',
+    unhealthy > 0 && `${unhealthy} of ${endpoints.length} unhealthy`,
+  ].filter((trouble) => trouble !== false);
+}
