@@ -76,10 +76,9 @@ export class SlotRegistry {
     return this.#byKey.get(service)?.slot;
   }
 
-  /** In the order of the cluster's endpoints. */
-  endpointSlots(cluster: string): number[] {
-    const [, ...endpoints] = this.#byCluster.get(cluster) ?? [];
-    return endpoints.map(({ slot }) => slot);
+  /** In the order of the cluster's endpoints. Each is the same object for as long as its slot's counts run on. */
+  endpointLeases(cluster: string): readonly { readonly slot: number }[] {
+    return this.#byCluster.get(cluster)?.slice(1) ?? [];
   }
 
   #claim(key: string, endpoint: Endpoint | undefined): Lease {

@@ -61,6 +61,18 @@ describe('the overview', () => {
     expect([0, 1000, 5000, 9000, 10_000, 60_000].map(recent).join(' ')).to.equal('0,0 1000,1 5000,2 9000,3 5000,2 0,0');
   });
 
+  it('keeps apart the traffic of one pod behind two ports', () => {
+    const endpoints = pods('a', 1);
+    const { replica, read } = watch([
+      route(rule({ a: 1 })),
+      ...[80, 81].map((port) => cluster('a', endpoints, {}, { port })),
+    ]);
+    replica.send();
+    read();
+    replica.send();
+    expect(read().services[0].ports.map(({ recentRequests }) => recentRequests)).to.eql([1, 0]);
+  });
+
   it('gives a Service one breaker over its ports: its own, the default, or a share', () => {
     const shared = { circuitBreaker: { maxInflightRequests: 90, scope: 'Gateway' } };
     const ports = [80, 81].map((port) => cluster('a', pods('a', 1), {}, { port }));

@@ -128,15 +128,15 @@ export class Overviews {
     return {
       name,
       hashes: loadBalancing?.type === 'ConsistentHash',
-      endpoints: this.#slots.endpointSlots(name).map((slot, index) => {
+      endpoints: this.#slots.endpointLeases(name).map((lease, index) => {
         const { name, address, port, draining = false } = endpoints[index]!;
         return {
           name,
           address: address.includes(':') ? `[${address}]:${port}` : `${address}:${port}`,
-          faults: faultsOf(this.#ledger.health(slot)),
+          faults: faultsOf(this.#ledger.health(lease.slot)),
           draining,
-          inFlight: this.#ledger.inFlight(slot),
-          recentRequests: this.#traffic.since(this.#slots.endpointAt(slot)!, this.#ledger.requests(slot)),
+          inFlight: this.#ledger.inFlight(lease.slot),
+          recentRequests: this.#traffic.since(lease, this.#ledger.requests(lease.slot)),
         };
       }),
     };

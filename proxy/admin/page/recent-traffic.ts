@@ -1,10 +1,8 @@
-import type { Endpoint } from '../../../snapshot/types.ts';
-
 const PERIOD_MS = 5000;
 
 interface Baseline {
   readonly at: number;
-  readonly counts: WeakMap<Endpoint, number>;
+  readonly counts: WeakMap<object, number>;
 }
 
 const baseline = (at: number): Baseline => ({ at, counts: new WeakMap() });
@@ -22,8 +20,9 @@ export class RecentTraffic {
     return now - this.#older.at;
   }
 
-  since(endpoint: Endpoint, count: number): number {
-    for (const { counts } of [this.#older, this.#newer]) if (!counts.has(endpoint)) counts.set(endpoint, count);
-    return (count - this.#older.counts.get(endpoint)!) >>> 0;
+  /** A count that starts again must come with a new `counter`. */
+  since(counter: object, count: number): number {
+    for (const { counts } of [this.#older, this.#newer]) if (!counts.has(counter)) counts.set(counter, count);
+    return (count - this.#older.counts.get(counter)!) >>> 0;
   }
 }

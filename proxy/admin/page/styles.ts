@@ -98,10 +98,11 @@ th, td { padding: 0.125rem 1rem 0.125rem 0; font-weight: normal; text-align: lef
 tr > :last-child { padding-right: 0; }
 thead th { width: 15%; color: var(--quiet); font-size: 0.75rem; }
 thead .heading { width: 40%; }
-table:not(:has(td)) th:not(.heading) { visibility: hidden; }
+table:not(:has(td)) th:not(.heading) { display: none; }
 tbody tr:hover { background: var(--ground); }
 .address { display: inline-block; font-size: 0.75rem; }
 th .name { margin-right: 0.25rem; }
+.note { margin-top: 0.25rem; }
 .fold { min-height: 1.5rem; padding: 0; border: 0; color: var(--accent); }
 
 .gauge { display: flex; align-items: center; gap: 0.5rem; }
