@@ -91,6 +91,25 @@ describe('the live page', () => {
     expect(complaints).to.eql([]);
   });
 
+  it('explains a request, and says what is wrong with a bad one', async () => {
+    const backends = await startPods('<b>a', 3);
+    const gateway = await visit([route(rule({ a: 1 })), cluster('a', backends, hashBy('Header', 'x-key'))]);
+    const explain = async (url, headers, ...expected) => {
+      await page.getByLabel('Headers').fill(headers);
+      await page.getByLabel('URL').fill(url);
+      await page.getByLabel('URL').press('Enter');
+      for (const text of expected) await page.locator('#explanation', { hasText: text }).waitFor();
+    };
+    const url = `http://shop.example:${gateway.port}/`;
+    const { pod } = await gateway.send('/', { headers: { 'x-key': '<i>a:b' } });
+    await explain(url, 'accept: */*\n\n X-Key: <i>a:b\n', '<i>a:b', pod);
+    expect(await page.locator('#explanation *').count()).to.equal(0);
+    await explain(url, 'x-key', 'Write the header “x-key” as name: value.');
+    await explain('http://[', '', /URL/);
+    expect(await page.locator('#explanation').getAttribute('data-tone')).to.equal('bad');
+    expect(backends.flatMap(({ seen }) => seen)).to.have.length(1);
+  });
+
   it('finds its way among 1,000 Services and 1,000 pods', async () => {
     const services = Array.from({ length: 999 }, (_, n) => cluster(`s${1000 + n}`, pods(`s${1000 + n}`, 2)));
     await visit([...services, cluster('wide', pods('wide', 1000))]);
