@@ -5,6 +5,7 @@ import { packUpdate, SnapshotState, type Delta, type Update } from '../../snapsh
 import type { Secret } from '../../snapshot/secret.ts';
 import { SESSION_KEYS } from '../../snapshot/session-keys.ts';
 import { createAdminApp } from '../admin/admin-app.ts';
+import { explainRoutes } from '../admin/explain-routes.ts';
 import { createHealthApp } from '../admin/health-app.ts';
 import { localOnly } from '../admin/local-only.ts';
 import { createMetrics } from '../admin/metrics.ts';
@@ -83,6 +84,7 @@ export class Proxy {
     // Waiting for the updates in progress makes what it shows the snapshot in force.
     const admin = createAdminApp(() => this.#inTurn(() => this.#state.toSnapshot()));
     const health = createHealthApp(() => this.#phase === 'ready', metrics);
+    admin.use(explainRoutes((question) => this.#workers.explain(question)));
     const overviews = new Overviews(this.#state, this.#slots, this.#ledger, config.maxInflightRequests);
     const site = withLivePage(admin, (query) => this.#inTurn(() => overviews.read(query, performance.now())));
     try {
