@@ -107,6 +107,8 @@ describe('the live page', () => {
     await explain(url, 'x-key', 'Write the header “x-key” as name: value.');
     await explain('http://[', '', /URL/);
     expect(await page.locator('#explanation').getAttribute('data-tone')).to.equal('bad');
+    await page.getByRole('button', { name: 'Hide the answer' }).click();
+    expect(await page.locator('#explanation').isVisible()).to.equal(false);
     expect(backends.flatMap(({ seen }) => seen)).to.have.length(1);
   });
 

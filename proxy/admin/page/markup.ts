@@ -39,6 +39,7 @@ export const MARKUP = `<!doctype html>
       <button>Explain</button>
     </form>
     <pre id="explanation" aria-live="polite"></pre>
+    <button id="dismiss" type="button">Hide the answer</button>
   </section>
 
   <section id="overview" aria-labelledby="services-title">

@@ -19,7 +19,7 @@ export const STYLES = `
   scroll-padding-top: 6rem;
 }
 * { box-sizing: border-box; margin: 0; }
-[hidden], #explanation:empty, .service p:empty { display: none !important; }
+[hidden], #explanation:empty, #explanation:empty + #dismiss, .service p:empty { display: none !important; }
 body {
   background: var(--ground);
   color: var(--ink);
@@ -103,7 +103,7 @@ tbody tr:hover { background: var(--ground); }
 .address { display: inline-block; font-size: 0.75rem; }
 th .name { margin-right: 0.25rem; }
 .note { margin-top: 0.25rem; }
-.fold { min-height: 1.5rem; padding: 0; border: 0; color: var(--accent); }
+.fold, #dismiss { min-height: 1.5rem; padding: 0; border: 0; color: var(--accent); }
 
 .gauge { display: flex; align-items: center; gap: 0.5rem; }
 .figure { min-width: 2.75rem; text-align: right; white-space: nowrap; }

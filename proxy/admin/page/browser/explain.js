@@ -24,6 +24,11 @@ export function startExplainForm() {
   const form = /** @type {HTMLFormElement} */ (find('#explain form'));
   const output = find('#explanation');
   let latest = 0;
+  find('#dismiss').addEventListener('click', () => {
+    latest++;
+    output.textContent = '';
+    find('button', form).focus();
+  });
   form.addEventListener('submit', (event) => {
     event.preventDefault();
     const turn = ++latest;
