@@ -8,6 +8,9 @@ import { createAdminApp } from '../admin/admin-app.ts';
 import { explainRoutes } from '../admin/explain-routes.ts';
 import { createHealthApp } from '../admin/health-app.ts';
 import { ProxyMetrics } from '../admin/metrics.ts';
+import { localOnly } from '../admin/local-only.ts';
+import { Overviews } from '../admin/page/overview.ts';
+import { withLivePage } from '../admin/page/page-app.ts';
 import { serve, type Served } from '../admin/serve.ts';
 import { Ledger } from '../balancing/ledger.ts';
 import { SlotRegistry } from '../balancing/slots.ts';
@@ -92,8 +95,10 @@ export class Proxy {
     const admin = createAdminApp(() => this.#inTurn(() => this.#state.toSnapshot()));
     const health = createHealthApp(() => this.#phase === 'ready', this.metrics);
     admin.use(explainRoutes((question) => this.#workers.explain(question)));
+    const overviews = new Overviews(this.#state, this.#slots, this.#ledger, config.maxInflightRequests);
+    const site = withLivePage(admin, (query) => this.#inTurn(() => overviews.read(query, performance.now())));
     try {
-      this.#servers.push(await serve(admin, 'admin', adminPort, config.adminAddress));
+      this.#servers.push(await serve(localOnly(site, config.adminAddress), 'admin', adminPort, config.adminAddress));
       this.#servers.push(await serve(health, 'metrics', metricsPort, address));
     } catch (error) {
       await this.#stop();
