@@ -81,6 +81,18 @@ function isDeserted({ gone, health, cluster }: Endpoint): boolean {
   return gone || ((health & ~SUSPECT) !== 0 && cluster.ready.some((other) => other.health === HEALTHY));
 }
 
+function mayRewrite(
+  held: readonly HeldSession[],
+  kept: HeldSession | undefined,
+  answering: Endpoint | undefined,
+): boolean {
+  // Doubt does not end a session.
+  if (!kept && held.some(({ standing }) => standing !== 'lost')) return false;
+  // A slow response must not overwrite the cookie that the client has moved to since.
+  const named = answering ?? kept?.endpoint;
+  return named !== undefined && !isDeserted(named);
+}
+
 /**
  * Adds the cookies that a response owes its client. `answering` is the endpoint that answered; without one the reply is
  * the proxy's own, which keeps a session alive but neither begins nor ends one.
@@ -97,11 +109,7 @@ export function withSessionCookies(
   const reissue = kept !== undefined && needsReissue(kept, now);
   const terms = answering && store.directory.termsOf(answering.cluster.service.name);
   if (kept ? held.length === 1 && !reissue : held.length === 0 && !terms) return headers;
-  // Doubt does not end a session.
-  if (!kept && held.some(({ standing }) => standing !== 'lost')) return headers;
-  // A slow response must not overwrite the cookie that the client has moved to since.
-  const named = answering ?? kept?.endpoint;
-  if (!named || isDeserted(named)) return headers;
+  if (!mayRewrite(held, kept, answering)) return headers;
 
   const changes = new TokenChanges(store, request, now);
   const lost = answering ? held.filter((one) => one.standing === 'lost' && one.tokenName !== kept?.tokenName) : [];
