@@ -7,6 +7,7 @@ import { grpc, http2, https, largeReplies, latency, newSessions, tcp } from './s
 import { balancing } from './scenarios/balancing.ts';
 import { cluster, type ClusterOptions } from './scenarios/cluster.ts';
 import { memory } from './scenarios/memory.ts';
+import { metrics } from './scenarios/metrics.ts';
 import { ring } from './scenarios/ring.ts';
 import { sticky } from './scenarios/sticky.ts';
 import { translation } from './scenarios/translation.ts';
@@ -27,6 +28,7 @@ const DATA_PLANE: Record<string, Scenario> = {
   tcp: [tcp, 'at least 1.0 × Traefik'],
   latency: [latency, 'a p99 of at most 1.0 × Traefik'],
   workers: [workers, 'at least 0.85 × the headline'],
+  metrics: [metrics],
   memory: [memory, 'at most 90 MB idle, 160 MB with 5,000 routes, and 10 kB for each idle connection'],
   ring: [ring, 'no stall of more than 20 ms'],
 };

@@ -1,3 +1,4 @@
+import type { Tally } from '../telemetry/tally.ts';
 import type { Cluster } from './cluster.ts';
 import type { Ledger } from './ledger.ts';
 import { ShareQueue } from './share-queue.ts';
@@ -10,6 +11,7 @@ export class Service {
   /** `namespace/name` */
   readonly name: string;
   readonly ledger: Ledger;
+  readonly tally: Tally;
   readonly clusters = new Set<Cluster>();
   limit = Infinity;
   /** The limit is the Gateway's, and the ledger holds this replica's share of it. */
@@ -19,8 +21,9 @@ export class Service {
   /** By endpoint id, oldest first. */
   readonly #departures = new Map<string, number>();
 
-  constructor(name: string, ledger: Ledger, slot: number) {
+  constructor(name: string, ledger: Ledger, slot: number, tally: Tally) {
     this.name = name;
+    this.tally = tally;
     this.ledger = ledger;
     this.#slot = slot;
   }
@@ -28,6 +31,14 @@ export class Service {
   /** Requests are counted without a limit too, so that one set later is exact at once. */
   takePermit(): boolean {
     return this.isShared ? this.ledger.enterWithinShare(this.#slot) : this.ledger.enterBelow(this.#slot, this.limit);
+  }
+
+  /** What `takePermit` would find. */
+  get permits(): { readonly taken: number; readonly available: number } {
+    return {
+      taken: this.ledger.inFlight(this.#slot),
+      available: this.isShared ? this.ledger.share(this.#slot) : this.limit,
+    };
   }
 
   /** The replica has no share at all. */

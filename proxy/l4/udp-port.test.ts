@@ -2,6 +2,7 @@ import { networkInterfaces } from 'node:os';
 import { expect } from 'chai';
 import { afterEach, describe, it } from 'mocha';
 import { until } from '../../platform/testing/until.ts';
+import { Observer } from '../telemetry/observer.ts';
 import { freePort, startGateway } from '../testing/gateway.ts';
 import { times } from '../testing/jar.ts';
 import { Replica } from '../testing/replica.ts';
@@ -19,7 +20,12 @@ const HAS_IPV6 = Object.values(networkInterfaces())
 async function start(pods, { weights = { a: 1 }, maxUdpFlows = 100, host = '127.0.0.1' } = {}) {
   const number = await freePort();
   const replica = new Replica([]);
-  const port = new UdpPort(number, { snapshot: replica.live, maxUdpFlows, warn: (message) => expect.fail(message) });
+  const port = new UdpPort(number, {
+    snapshot: replica.live,
+    observer: new Observer(false),
+    maxUdpFlows,
+    warn: (message) => expect.fail(message),
+  });
   const load = (endpoints, shares = weights, ...more) => {
     replica.load([
       { name: 'udp', port: number, protocol: 'UDP' },
@@ -141,7 +147,7 @@ describe('UDP on a proxy with several workers', () => {
   it('shares its number with TCP, keeps flows apart, and marks no endpoint down', async () => {
     const [port, gateway, pods] = await Promise.all([freePort(), startGateway(undefined, { workers: 2 }), twoPods()]);
     const dead = await startUdpPod('dead');
-    const failures = await gateway.load([
+    const failures = await gateway.tryLoad([
       { name: 'udp', port, protocol: 'UDP' },
       { name: 'tcp', port, protocol: 'TCP' },
       streamRoute('udp', { a: 1 }),
@@ -166,7 +172,7 @@ describe('UDP on a proxy with several workers', () => {
     ];
     const client = await udpClient(port);
     for (let round = 0; round < 2; round++) {
-      expect([await gateway.load(entries), await client.ask()]).to.eql([[], 'a']);
+      expect([await gateway.tryLoad(entries), await client.ask()]).to.eql([[], 'a']);
       await gateway.load(entries.slice(1));
       expect(await gateway.inFlight('a')).to.equal(0);
     }
@@ -174,7 +180,7 @@ describe('UDP on a proxy with several workers', () => {
 
   it('reports a port that another process has', async () => {
     const [{ endpoint }, gateway] = await Promise.all([startUdpPod('other'), startGateway(undefined, { workers: 2 })]);
-    const [failure] = await gateway.load([{ name: 'udp', port: endpoint.port, protocol: 'UDP' }]);
+    const [failure] = await gateway.tryLoad([{ name: 'udp', port: endpoint.port, protocol: 'UDP' }]);
     expect(failure.message).to.include('EADDRINUSE');
   });
 });

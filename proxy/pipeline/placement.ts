@@ -1,3 +1,4 @@
+import type { Cluster } from '../balancing/cluster.ts';
 import type { Endpoint } from '../balancing/endpoint.ts';
 import { HEALTHY } from '../balancing/ledger.ts';
 import type { Service } from '../balancing/service.ts';
@@ -13,6 +14,11 @@ const MAX_UNHEALTHY_TRIES = 3;
 export const CONNECT_BUDGET_MS = 10_000;
 
 const NONE: readonly Endpoint[] = [];
+
+/** No refusal: the request counts as the endpoint's traffic. */
+function admit({ ledger, slot }: Endpoint): undefined {
+  ledger.countRequest(slot);
+}
 
 /** Where a request is going, and what it holds there: its count on an endpoint, and its Service's permit. */
 export class Placement {
@@ -34,12 +40,12 @@ export class Placement {
     if ('status' in endpoint) return endpoint;
     this.endpoint = endpoint;
     const { service } = endpoint.cluster;
-    if (service === this.#permit) return undefined;
+    if (service === this.#permit) return admit(endpoint);
     this.#permit?.releasePermit();
     // Asked first, or a share that came just after a refusal would deny the request both its permit and its wait.
     const lackedShare = service.lacksShare;
     this.#permit = service.takePermit() ? service : undefined;
-    if (this.#permit) return undefined;
+    if (this.#permit) return admit(endpoint);
     return lackedShare ? REPLIES.noShare : REPLIES.breakerOpen;
   }
 
@@ -64,14 +70,15 @@ export class Placement {
     this.#leaveEndpoint();
   }
 
-  /** Which of the rule's backendRefs leads to the endpoint. One Service may stand in several, with different filters. */
+  /** Which of the rule's backendRefs leads to the endpoint. */
   backendIndex(split: Split): number {
     if (split.backends.length === 1) return 0;
-    const { name } = this.endpoint!.cluster.spec;
-    const drawn = this.affinity.honoured ? -1 : this.#share!.backendIndex;
-    return split.backends[drawn]?.cluster === name
-      ? drawn
-      : split.backends.findIndex(({ cluster }) => cluster === name);
+    return split.backendIndex(this.endpoint!, this.affinity.honoured ? undefined : this.#share);
+  }
+
+  /** Where `place` led, even if it found no endpoint there. Of the Services on one ring, the first. */
+  get cluster(): Cluster | undefined {
+    return this.endpoint?.cluster ?? this.#share?.balancer?.clusters[0];
   }
 
   /** May be called any number of times. */
@@ -101,7 +108,12 @@ export class Placement {
     const avoided = this.#disfavoured.length > 0 ? [...this.tried, ...this.#disfavoured] : undefined;
     const endpoint = balancer.pick(request, avoided && balancer.canServe(avoided) ? avoided : this.tried, now);
     if (!endpoint) return balancer.isEmpty ? REPLIES.noEndpoint : REPLIES.unreachable;
-    if (endpoint.health !== HEALTHY) this.#unhealthyTries++;
-    return endpoint;
+    if (endpoint.health === HEALTHY) return endpoint;
+    this.#unhealthyTries++;
+    // With no healthy endpoint to move to, a session is best off with its own.
+    const own = this.affinity.held.find((held) => held.endpoint && !this.tried.includes(held.endpoint))?.endpoint;
+    if (!own) return endpoint;
+    endpoint.leave();
+    return own.enter();
   }
 }

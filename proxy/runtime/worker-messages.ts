@@ -1,5 +1,7 @@
+import type { MessagePort } from 'node:worker_threads';
 import type { PackedUpdate } from '../../snapshot/delta.ts';
 import type { ClusterSlots } from '../balancing/slots.ts';
+import type { Question } from '../explain/question.ts';
 import type { Transport } from '../routing/listener-table.ts';
 import type { DataplaneConfig } from './config.ts';
 
@@ -9,6 +11,10 @@ export interface WorkerSetup {
   readonly address: string | undefined;
   readonly workers: number;
   readonly ticketSecret: Uint8Array;
+  /** The tallies of whatever reaches no Service. */
+  readonly unrouted: Float64Array;
+  /** Present while the access log is on. */
+  readonly logBacklog: SharedArrayBuffer | undefined;
 }
 
 /** A port to listen on. TCP and UDP may each have one of the same number. */
@@ -26,8 +32,17 @@ export interface ApplyOrder {
   readonly type: 'apply';
   readonly update: PackedUpdate;
   readonly slots: Readonly<Record<string, ClusterSlots>>;
+  /** Of the Services that are new. */
+  readonly tallies: ReadonlyMap<string, Float64Array>;
   /** All the ports to listen on, each by a name of its own. */
   readonly bindings: ReadonlyMap<string, Binding>;
+}
+
+/** It may come at any time, and is answered on its own port. */
+export interface Inquiry {
+  readonly type: 'explain';
+  readonly question: Question;
+  readonly answers: MessagePort;
 }
 
 /** A worker gets one order at a time, and answers it with `done`. */
@@ -37,4 +52,5 @@ export type Report =
   | { readonly type: 'done'; readonly failures: readonly ListenFailure[] }
   | { readonly type: 'unhealthy'; readonly slot: number }
   | { readonly type: 'ejected'; readonly cluster: string; readonly slot: number }
+  | { readonly type: 'accessLog'; readonly lines: string }
   | { readonly type: 'warning'; readonly message: string };
