@@ -17,7 +17,7 @@ import {
   SnapshotStream,
   tokenOf,
 } from './support/operator.ts';
-import { ensureRelease, oldOperatorsGone, RELEASE, RELEASE_NAMESPACE } from './support/release.ts';
+import { ensureRelease, oldOperatorsGone, RELEASE, RELEASE_NAMESPACE, withWebhookOff } from './support/release.ts';
 import { Shop } from './support/shop.ts';
 
 const inRelease = (...args: string[]) => kubectl('-n', RELEASE_NAMESPACE, ...args);
@@ -125,16 +125,19 @@ describe('when the operator fails', () => {
     try {
       await stream.fullState();
       const features = { session_persistence: { sessionName: 'visit' }, circuitBreaker: { maxInflightRequests: 999 } };
-      const limited = await whileFrozen(leader, async () => {
-        await apply(shop.policy('sticky', 'orders', features));
-        return eventually(() => {
-          const update = stream.updates.find(
-            (it) => it.backendClusters?.[`${shop.namespace}/orders:8080`]?.circuitBreaker,
-          );
-          expect(update, 'an update with the limit').not.to.equal(undefined);
-          return update;
-        });
-      });
+      // A review that went to the frozen leader would get no answer.
+      const limited = await withWebhookOff(() =>
+        whileFrozen(leader, async () => {
+          await apply(shop.policy('sticky', 'orders', features));
+          return eventually(() => {
+            const update = stream.updates.find(
+              (it) => it.backendClusters?.[`${shop.namespace}/orders:8080`]?.circuitBreaker,
+            );
+            expect(update, 'an update with the limit').not.to.equal(undefined);
+            return update;
+          });
+        }),
+      );
       const edit = (await everyWriteSince(since)).find(
         ({ resource, name }) => resource === 'backendlbpolicies' && name === 'sticky',
       );

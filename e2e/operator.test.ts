@@ -60,7 +60,14 @@ describe('the operator', () => {
     const entries = Array.from({ length: 30 }, (_, turn) => theirEntry('other', `turn ${turn}`));
     const turns = entries.map((entry) => ({ ...route, status: { parents: [entry] } }));
     await eventually(async () => {
-      await apply(turns, '--server-side', '--force-conflicts', '--subresource=status', '--field-manager=other');
+      await apply(
+        turns,
+        '--server-side',
+        '--force-conflicts',
+        '--subresource=status',
+        '--field-manager=other',
+        '--validate=false',
+      );
       expect((await operatorWritesSince(since)).map(({ name, code }) => `${name} ${code}`)).to.include('raced 409');
     });
     await eventually(async () => {

@@ -2,7 +2,7 @@ import { expect } from 'chai';
 import { after, afterEach, before, describe, it } from 'mocha';
 import { eventually } from './support/eventually.ts';
 import { apply, createNamespace, deleteNamespace, get, kubectl, tryApply } from './support/kubectl.ts';
-import { ensureRelease, RELEASE } from './support/release.ts';
+import { ensureRelease, withWebhookOff } from './support/release.ts';
 
 const namespace = 'policies';
 const nameless = { loadBalancing: { type: 'ConsistentHash', consistentHash: { keyType: 'Header' } } };
@@ -40,26 +40,6 @@ function settled(name, ...holding) {
     }
     return Object.fromEntries(status.conditions.map((condition) => [condition.type, condition]));
   });
-}
-
-async function storeWithWebhookOff(manifest) {
-  const selectNamespaces = (value) =>
-    kubectl(
-      'patch',
-      `validatingwebhookconfiguration/${RELEASE}`,
-      '--type=json',
-      '--patch',
-      JSON.stringify([{ op: 'replace', path: '/webhooks/0/namespaceSelector', value }]),
-    );
-  await selectNamespaces({ matchLabels: { no: 'namespace' } });
-  try {
-    await eventually(() => apply(manifest));
-  } finally {
-    await selectNamespaces({});
-  }
-  await eventually(async () =>
-    expect((await tryApply(policy('probe', ['a'], nameless), '--dry-run=server')).ok).to.equal(false),
-  );
 }
 
 describe('a BackendLBPolicy', () => {
@@ -149,7 +129,7 @@ describe('a BackendLBPolicy', () => {
       policy('second', ['orders'], leastRequest),
     ]);
     await settled('first', 'Accepted');
-    await storeWithWebhookOff(policy('first', ['orders'], nameless));
+    await withWebhookOff(() => apply(policy('first', ['orders'], nameless)));
     const { Accepted, Invalid } = await settled('first', 'Invalid');
     expect(Accepted.reason).to.equal('Invalid');
     expect(Invalid.message).to.include('spec.loadBalancing.consistentHash.headerName');

@@ -68,7 +68,11 @@ describe('a whole release', () => {
     await rolledOut(namespace, 'edge-plimsoll');
     await shop.url();
   });
-  after(() => deleteNamespace(namespace));
+  after(async () => {
+    await deleteNamespace(namespace);
+    // After a failure, the old pods would drain for ten minutes.
+    await kubectl('delete', 'pods', '-n', namespace, '--selector=app=old', '--now', '--wait=false');
+  });
 
   it('fails no request of 500 clients, and moves each once, when its pod stops serving', async () => {
     const url = `http://${await clusterIp(namespace, 'edge-plimsoll')}/`;

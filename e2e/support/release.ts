@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { attempt, run } from './command.ts';
 import { eventually } from './eventually.ts';
 import { helm } from './helm.ts';
-import { apply, get, kubectl } from './kubectl.ts';
+import { apply, get, kubectl, tryApply } from './kubectl.ts';
 
 export const RELEASE = 'plimsoll';
 export const RELEASE_NAMESPACE = 'plimsoll-system';
@@ -79,4 +79,28 @@ export async function restartOperators() {
   await kubectl('rollout', 'restart', '-n', RELEASE_NAMESPACE, `deployment/${RELEASE}`);
   await kubectl('rollout', 'status', '-n', RELEASE_NAMESPACE, `deployment/${RELEASE}`, '--timeout=3m');
   await oldOperatorsGone();
+}
+
+async function selectNamespaces(value: object, admitsInvalid: boolean) {
+  const patch = JSON.stringify([{ op: 'replace', path: '/webhooks/0/namespaceSelector', value }]);
+  await kubectl('patch', `validatingwebhookconfiguration/${RELEASE}`, '--type=json', '--patch', patch);
+  const invalid = {
+    apiVersion: 'gateway.networking.k8s.io/v1alpha2',
+    kind: 'BackendLBPolicy',
+    metadata: { namespace: 'default', name: 'probe' },
+    spec: { targetRefs: [{ kind: 'Pod', name: 'probe' }] },
+  };
+  await eventually(async () => {
+    if ((await tryApply(invalid, '--dry-run=server')).ok !== admitsInvalid) throw new Error('the webhook is as it was');
+  });
+}
+
+/** Runs `during` while the API server asks the webhook about no policy. */
+export async function withWebhookOff<T>(during: () => Promise<T>) {
+  await selectNamespaces({ matchLabels: { no: 'namespace' } }, true);
+  try {
+    return await during();
+  } finally {
+    await selectNamespaces({}, false);
+  }
 }

@@ -34,6 +34,7 @@ export class ServerConnection implements ExchangeHost {
   private backlog: Buffer | undefined = undefined;
   private bodyPaused = false;
   private socketPaused = false;
+  private keepsAlive = true;
   private draining = false;
 
   /** `transport` is the TCP socket under a TLS one. Only it can send the reset that marks a cut response. */
@@ -53,7 +54,13 @@ export class ServerConnection implements ExchangeHost {
 
   /** Closes after the next response head, or after a short grace if no request comes. WebSockets stay open. */
   drain(): void {
+    this.keepsAlive = false;
     this.draining = true;
+  }
+
+  /** Closes after the next response head. That races with no request, as closing an idle connection would. */
+  endKeepAlive(): void {
+    this.keepsAlive = false;
   }
 
   /** Closes now. An exchange in progress is cut, and its handler hears `onClientAbort`. */
@@ -77,7 +84,7 @@ export class ServerConnection implements ExchangeHost {
   }
 
   canPersist(bodyWithheld: boolean): boolean {
-    return !this.draining && this.body.endsWithin(bodyWithheld ? 0 : MAX_DISCARDED_BYTES);
+    return this.keepsAlive && this.body.endsWithin(bodyWithheld ? 0 : MAX_DISCARDED_BYTES);
   }
 
   startTunnel(): void {

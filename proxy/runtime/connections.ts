@@ -1,4 +1,6 @@
 export interface Connection {
+  /** Asks it to close after its next response, however long that takes to come. */
+  endKeepAlive?(): void;
   /** Asks it to close once that costs its client nothing. A byte stream has no such moment. */
   drain?(): void;
   sweep(nowMs: number): void;
@@ -8,10 +10,12 @@ export interface Connection {
 /** The connections that one port has accepted, at whatever stage. */
 export class Connections {
   readonly #open = new Set<Connection>();
+  #keepsAlive = true;
   #onEmpty: (() => void) | undefined;
 
   add(connection: Connection): void {
     this.#open.add(connection);
+    if (!this.#keepsAlive) connection.endKeepAlive?.();
     if (this.#onEmpty) connection.drain?.();
   }
 
@@ -21,6 +25,11 @@ export class Connections {
 
   sweep(nowMs: number): void {
     for (const connection of this.#open) connection.sweep(nowMs);
+  }
+
+  endKeepAlive(): void {
+    this.#keepsAlive = false;
+    for (const connection of this.#open) connection.endKeepAlive?.();
   }
 
   drain(): void {

@@ -42,6 +42,10 @@ export class Port {
     this.#connections.sweep(nowMs);
   }
 
+  endKeepAlive(): void {
+    this.#connections.endKeepAlive();
+  }
+
   /** Stops accepting, and resolves when the last connection has closed or was cut at the deadline. */
   drain(deadlineMs: number): Promise<void> {
     this.#server.close();

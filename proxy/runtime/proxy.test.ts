@@ -1,8 +1,11 @@
 import { once } from 'node:events';
+import { Agent } from 'node:http';
 import { createServer } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'chai';
 import { afterEach, describe, it } from 'mocha';
 import { until } from '../../platform/testing/until.ts';
+import { DRAIN_GRACE_MS } from '../http1/limits.ts';
 import { startPod } from '../testing/backends.ts';
 import { freePort, startGateway } from '../testing/gateway.ts';
 import { KEY } from '../testing/replica.ts';
@@ -91,6 +94,18 @@ describe('a proxy', () => {
     const { status, headers } = await held;
     expect([status, headers.connection]).to.eql([200, 'close']);
     await drained;
+  });
+
+  it('ends keep-alive during the delay by a response, never by closing an idle connection', async () => {
+    const gateway = await startGateway(service(await startPod('a')), { shutdownDelayMs: 4000 });
+    const agent = new Agent({ keepAlive: true });
+    const [before] = await once(gateway.open('/', { agent }).end(), 'response');
+    const { socket } = before.resume();
+    void gateway.drain();
+    await sleep(DRAIN_GRACE_MS + 1100);
+    const [during] = await once(gateway.open('/', { agent }).end(), 'response');
+    expect([during.socket === socket, during.headers.connection]).to.eql([true, 'close']);
+    agent.destroy();
   });
 
   it('cuts what is still in flight at the drain deadline', async () => {

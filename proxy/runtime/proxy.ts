@@ -120,6 +120,8 @@ export class Proxy {
   async drain(): Promise<void> {
     const wasReady = this.#phase === 'ready';
     this.#phase = 'leaving';
+    // Clients that keep sending move to another replica during the delay, before idle connections are closed.
+    await this.#inTurn(() => this.#workers.order({ type: 'leave' }));
     if (wasReady) await sleep(this.#options.config.shutdownDelayMs);
     this.#phase = 'closed';
     await this.#queue;

@@ -46,7 +46,7 @@ export interface Inquiry {
 }
 
 /** A worker gets one order at a time, and answers it with `done`. */
-export type Order = ApplyOrder | { readonly type: 'drain' };
+export type Order = ApplyOrder | { readonly type: 'leave' } | { readonly type: 'drain' };
 
 export type Report =
   | { readonly type: 'done'; readonly failures: readonly ListenFailure[] }

@@ -84,6 +84,11 @@ async function apply({ update, slots, tallies, bindings }: ApplyOrder): Promise<
   return failures;
 }
 
+async function leave(): Promise<ListenFailure[]> {
+  for (const port of open.values()) if (port instanceof Port) port.endKeepAlive();
+  return [];
+}
+
 async function drain(): Promise<ListenFailure[]> {
   for (const name of open.keys()) retire(name);
   await Promise.all(draining.values());
@@ -99,5 +104,7 @@ setInterval(() => {
 
 parentPort!.on('message', (order: Order | Inquiry) => {
   if (order.type === 'explain') return order.answers.postMessage(answer(context, order.question, Date.now()));
-  void (order.type === 'apply' ? apply(order) : drain()).then((failures) => report({ type: 'done', failures }));
+  void (order.type === 'apply' ? apply(order) : { leave, drain }[order.type]()).then((failures) =>
+    report({ type: 'done', failures }),
+  );
 });
