@@ -24,10 +24,10 @@ export class TlsTerminator {
     this.#server = createServer({
       key: pem.reveal(),
       cert: pem.reveal(),
-      // An optional certificate decides nothing, and Node drops a client whose certificate has a bad signature.
-      ...(clientValidation &&
-        !clientValidation.optional && { ca: [clientValidation.caCertificates], requestCert: true }),
-      rejectUnauthorized: true,
+      // An optional certificate is checked against no CA: Node drops a client whose signature fails even then.
+      ca: clientValidation && (clientValidation.optional ? [] : [clientValidation.caCertificates]),
+      requestCert: clientValidation !== undefined,
+      rejectUnauthorized: !clientValidation?.optional,
       ALPNProtocols: protocol === 'HTTPS' ? HTTP_PROTOCOLS : undefined,
       handshakeTimeout: TLS_TIMEOUT_MS,
       ticketKeys: Buffer.from(hkdfSync('sha256', ticketSecret, terms, 'tickets', TICKET_KEY_BYTES)),
