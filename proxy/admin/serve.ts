@@ -1,5 +1,4 @@
 import { once } from 'node:events';
-import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import type { Express } from 'express';
 
@@ -9,8 +8,9 @@ export interface Served {
 }
 
 export async function serve(app: Express, purpose: string, port: number, host: string | undefined): Promise<Served> {
-  const server = createServer(app.disable('x-powered-by').disable('etag'));
-  await once(server.listen({ port, host }), 'listening').catch((error: Error) => {
+  // Importing `node:http` as a module would load Node's WebSocket client too, for 9 MB.
+  const server = app.disable('x-powered-by').disable('etag').listen({ port, host });
+  await once(server, 'listening').catch((error: Error) => {
     throw new Error(`cannot open the ${purpose} port ${port}: ${error.message}`, { cause: error });
   });
   return {
