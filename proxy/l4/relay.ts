@@ -8,7 +8,28 @@ export interface Side {
   readonly transport: Socket | undefined;
 }
 
+const MAX_HELD_BYTES = 16 * 1024;
+
+let corked: Socket[] = [];
+
+function uncorkAll(): void {
+  const sockets = corked;
+  corked = [];
+  for (const socket of sockets) socket.uncork();
+}
+
+/** Small writes wait until this turn's reading is done, so that a peer is woken once for many of them. */
+function writeBatched(socket: Socket, chunk: Buffer): boolean {
+  if (chunk.length > MAX_HELD_BYTES) socket.uncork();
+  else if (socket.writableCorked === 0) {
+    socket.cork();
+    if (corked.push(socket) === 1) setImmediate(uncorkAll);
+  }
+  return socket.write(chunk);
+}
+
 function reset({ socket, transport }: Side): void {
+  socket.uncork();
   // The kernel cannot be asked for a reset while it is being asked for a FIN. By then it has all the data.
   const isShuttingDown = socket.writableEnded && !socket.writableFinished && socket.writableLength === 0;
   if (!socket.destroyed && !isShuttingDown) transport?.resetAndDestroy();
@@ -59,13 +80,14 @@ export class Relay {
     };
     const onEnd = (): void => {
       this.#isActive = true;
+      source.uncork();
       // Node reports a reset that closely follows data as an ordinary end.
       if (canProbe(from)) source.write('', endUnlessReset);
       else sink.end();
     };
     source.on('data', (chunk: Buffer) => {
       this.#isActive = true;
-      if (!sink.destroyed && !sink.write(chunk)) source.pause();
+      if (!sink.destroyed && !writeBatched(sink, chunk)) source.pause();
     });
     sink.on('drain', () => source.resume());
     source.on('error', (error: NodeJS.ErrnoException) => {
