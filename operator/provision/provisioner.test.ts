@@ -31,7 +31,7 @@ describe('the provisioner', () => {
   async function start(isLeader: boolean, ...plans) {
     provisioner = new Provisioner({
       leadership: { isLeader, client: new KubeClient(api.connect()), onChange() {} },
-      settings: { namespace: 'system', serviceName: 'plimsoll', dataplane: contextWith(values).dataplane } as any,
+      settings: { namespace: 'system', serviceName: 'plimsoll', dataplane: contextWith(values).dataplane },
       log: createLogger('silent'),
       certificate: { caBundle: 'CA', onChange() {}, requireDelivery: (check) => (hasDelivered = check) },
       onState: (gateway, state) => states.set(gateway, state),

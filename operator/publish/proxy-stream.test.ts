@@ -19,7 +19,7 @@ describe('a proxy that reads slowly', () => {
   async function flood(heartbeatMs) {
     const server = createServer().listen(0, '127.0.0.1');
     await once(server, 'listening');
-    client = connect((server.address() as any).port, '127.0.0.1').on('error', () => {});
+    client = connect(server.address().port, '127.0.0.1').on('error', () => {});
     [socket] = await once(server, 'connection');
     server.close();
     closedBy = undefined;
@@ -29,7 +29,7 @@ describe('a proxy that reads slowly', () => {
     channel.subscribe(stream, {});
     for (let edit = 0; edit < EDITS; edit++) {
       const big: any = { edit, padding: 'x'.repeat(ROUTE_LENGTH) };
-      channel.publish({ routes: { big, [`small-${edit}`]: { edit } as any, [`small-${edit - 2}`]: null } }, {});
+      channel.publish({ routes: { big, [`small-${edit}`]: { edit }, [`small-${edit - 2}`]: null } }, {});
     }
     return channel;
   }
@@ -53,7 +53,7 @@ describe('a proxy that reads slowly', () => {
     const channel = await flood(5);
     const padding = 'x'.repeat(4_000_000);
     let edit = 0;
-    await until(() => channel.publish({ routes: { big: { edit: edit++, padding } as any } }, {}) ?? closedBy);
+    await until(() => channel.publish({ routes: { big: { edit: edit++, padding } } }, {}) ?? closedBy);
     expect(closedBy).to.equal('the proxy has stopped reading');
   });
 });

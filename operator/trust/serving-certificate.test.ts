@@ -13,7 +13,7 @@ const DELAY_MS = 600_000;
 async function handshake(tls, ca) {
   const server = createServer(tls, (socket) => socket.on('error', () => {}));
   await once(server.listen(0, '127.0.0.1'), 'listening');
-  const socket = connect({ host: '127.0.0.1', port: (server.address() as any).port, servername: HOSTNAME, ca });
+  const socket = connect({ host: '127.0.0.1', port: server.address().port, servername: HOSTNAME, ca });
   try {
     await once(socket, 'secureConnect');
   } finally {
