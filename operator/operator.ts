@@ -8,10 +8,11 @@ import type { Connection } from './kube/connection.ts';
 import { LeaderElection } from './kube/leader.ts';
 import { OperatorMetrics, type AdmissionResult } from './metrics.ts';
 import { Provisioner } from './provision/provisioner.ts';
-import { close, createHealthServer, createSnapshotServer, createWebhookServer, listen } from './servers.ts';
+import { close, createHealthServer, createSnapshotServer, listen } from './servers.ts';
 import { METRICS_PORT, SNAPSHOT_PORT, WEBHOOK_PORT, type OperatorSettings } from './settings.ts';
 import { ServingCertificate } from './trust/serving-certificate.ts';
 import { SessionMaster } from './trust/session-master.ts';
+import { WebhookServer } from './webhook-server.ts';
 
 /** A pod is told to stop before every node has taken it out of its Service. */
 const LINGER_MS = 5000;
@@ -72,7 +73,7 @@ export class Operator {
     await this.#step(undefined, () => this.#controlPlane.start());
 
     const certificate = this.#certificate;
-    const webhook = createWebhookServer(this.#webhook, certificate.tls('webhook'));
+    const webhook = new WebhookServer(this.#webhook, certificate.tls('webhook'));
     const { snapshots } = this.#controlPlane;
     const stream = createSnapshotServer((socket) => snapshots.accept(socket), certificate.tls('snapshots'));
     certificate.onChange(() => {

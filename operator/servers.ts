@@ -1,12 +1,11 @@
 import { once } from 'node:events';
-import http, { type RequestListener } from 'node:http';
-import https from 'node:https';
+import http from 'node:http';
 import type { Server, Socket } from 'node:net';
 import tls from 'node:tls';
 import type { Registry } from '@prometheus-io/client';
 import express from 'express';
 
-const HANDSHAKE_MS = 10_000;
+export const HANDSHAKE_MS = 10_000;
 
 export interface KeyPair {
   readonly cert: string;
@@ -26,18 +25,6 @@ export function createHealthServer(unready: () => string | undefined, registry: 
     response.type(registry.contentType).send(await registry.metrics());
   });
   return http.createServer(app);
-}
-
-/**
- * Each connection carries one review. The API server does not retry one, so a connection that it kept would fail an
- * admission whenever this pod went away or closed it at the wrong moment.
- */
-export function createWebhookServer(app: RequestListener, keyPair: KeyPair): https.Server {
-  const options = { ...keyPair, handshakeTimeout: HANDSHAKE_MS, headersTimeout: 10_000, requestTimeout: 30_000 };
-  return https.createServer(options, (request, response) => {
-    response.setHeader('connection', 'close');
-    app(request, response);
-  });
 }
 
 export function createSnapshotServer(accept: (socket: Socket) => void, keyPair: KeyPair): tls.Server {
