@@ -51,6 +51,10 @@ describe('what is valid but surprising', () => {
       tcp + policy('session_persistence: {}'),
       tcp + http(one) + policy('session_persistence: {}'),
     ],
+    'spec.healthCheck: has no effect on default/orders': [
+      tcp + policy('healthCheck: {}'),
+      tcp + http(one) + policy('healthCheck: {}'),
+    ],
     'spec.session_persistence.cookie.path: does not cover /carts of HTTPRoute default/r': [
       http(one, { path: '/carts' }) + cookie('path: /cart'),
       http(one, { path: '/cart/x' }) + cookie('path: /cart'),

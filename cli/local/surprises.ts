@@ -159,6 +159,15 @@ function* ofHashKey({ policy, cluster, uses }: Target): Generator<Finding> {
   }
 }
 
+function* ofHealthCheck({ policy, cluster, uses }: Target): Generator<Finding> {
+  if (!cluster.spec.healthCheck || !uses.every(({ isStream }) => isStream)) return;
+  yield note(
+    policy,
+    ['healthCheck'],
+    `has no effect on ${cluster.service.name}, which only TCP, TLS or UDP routes reach`,
+  );
+}
+
 /** A route that is refused, or another controller's, still shows that its Services are meant to be used. */
 function servicesInUse({ manifests, gateways }: OfflineCluster): Set<string> {
   const named = [...manifests.values()].filter(isRoute).flatMap(({ object: { metadata, spec } }) => {
@@ -188,7 +197,11 @@ export function surprises(cluster: OfflineCluster): Finding[] {
   const uses = usesOf(cluster);
   const notes = [
     ...uses.flatMap((use) => [...ofWeights(use)]),
-    ...targetsOf(cluster, uses).flatMap((target) => [...ofSessions(target), ...ofHashKey(target)]),
+    ...targetsOf(cluster, uses).flatMap((target) => [
+      ...ofSessions(target),
+      ...ofHashKey(target),
+      ...ofHealthCheck(target),
+    ]),
     ...ofUnusedTargets(cluster),
   ];
   return [...new Map(notes.map((finding) => [describeFinding(finding), finding])).values()];

@@ -28,6 +28,13 @@ export class CheckSchedule {
     this.#checking = false;
   }
 
+  /** The endpoint cannot be checked for now, so it counts as passing. */
+  excuse(): void {
+    const { ledger, slot, health } = this.#endpoint;
+    this.#streak = 0;
+    if (health & FAILING_CHECKS) ledger.clear(slot, FAILING_CHECKS);
+  }
+
   get #intervalMs(): number {
     return this.#endpoint.cluster.spec.durations?.checkIntervalMs ?? Infinity;
   }

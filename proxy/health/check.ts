@@ -2,6 +2,9 @@ import type { Endpoint } from '../balancing/endpoint.ts';
 import type { RequestHead, Upstream } from '../exchange.ts';
 import type { Pool } from '../upstream/endpoint-pool.ts';
 
+/** A pod that has sent this much of a body is working, and the rest is not waited for. */
+export const MAX_CHECK_BODY_BYTES = 64 * 1024;
+
 function checkRequest({ address, port, cluster: { spec } }: Endpoint): RequestHead {
   return {
     method: 'GET',
@@ -20,25 +23,32 @@ export function passesCheck(endpoint: Endpoint, pool: Pool): Promise<boolean> {
   return new Promise((resolve) => {
     let upstream: Upstream | undefined;
     let status = 0;
+    let bodyBytes = 0;
     let concluded = false;
-    const conclude = (): void => {
+    const conclude = (isWhole: boolean): void => {
+      if (concluded) return;
       concluded = true;
       clearTimeout(timer);
       upstream?.abort();
       pool.retire();
-      resolve(status >= 200 && status < 400);
+      resolve(isWhole && status >= 200 && status < 400);
     };
+    const fail = (): void => conclude(false);
     // A busy thread runs its timers before it reads what arrived meanwhile, so let it look once more.
-    const timer = setTimeout(() => setImmediate(conclude), endpoint.cluster.spec.durations?.checkTimeoutMs).unref();
+    const timer = setTimeout(() => setImmediate(fail), endpoint.cluster.spec.durations?.checkTimeoutMs).unref();
     pool.connect({
-      onNoConnection: conclude,
+      onNoConnection: fail,
       onConnection(connection) {
         if (concluded) return false;
         upstream = connection.send(request, {
           onResponseHead: (head) => void (status = head.status),
-          onResponseData: () => true,
-          onResponseEnd: conclude,
-          onUpstreamAbort: conclude,
+          onResponseData({ length }) {
+            bodyBytes += length;
+            if (bodyBytes >= MAX_CHECK_BODY_BYTES) setImmediate(conclude, true);
+            return bodyBytes < MAX_CHECK_BODY_BYTES;
+          },
+          onResponseEnd: () => conclude(true),
+          onUpstreamAbort: fail,
           onUpstreamDrain() {},
         });
         upstream.end();

@@ -3,18 +3,30 @@ import { createServer } from 'node:http2';
 import { expect } from 'chai';
 import { afterEach, describe, it } from 'mocha';
 import { until } from '../../platform/testing/until.ts';
+import { counted } from '../telemetry/testing/scrape.ts';
 import { startPod } from '../testing/backends.ts';
 import { startGateway } from '../testing/gateway.ts';
 import { times } from '../testing/jar.ts';
 import { cluster, limit, route, rule, strategy } from '../testing/snapshots.ts';
+import { streamRoute } from '../testing/streams.ts';
 import { onTeardown, teardown } from '../testing/teardown.ts';
+import { MAX_CHECK_BODY_BYTES } from './check.ts';
 
 const service = (pods, policy) => [route(rule({ a: 1 })), cluster('a', pods, policy)];
 const serving = async (gateway) => new Set((await Promise.all(times(24, () => gateway.send()))).map(({ pod }) => pod));
 
+const HEALTH_REPLIES = {
+  silent: () => {},
+  stalling: (response) => response.write('o'),
+  cutting: (response) => response.write('o', () => response.destroy()),
+  endless: (response) => response.write(Buffer.alloc(MAX_CHECK_BODY_BYTES)),
+};
+
 async function moodyPod(name) {
   const pod = await startPod(name, ({ url }, response) =>
-    pod.mood === 'silent' && url === '/health' ? undefined : response.writeHead(pod.mood === 'sick' ? 500 : 200).end(),
+    url === '/health' && HEALTH_REPLIES[pod.mood]
+      ? HEALTH_REPLIES[pod.mood](response)
+      : response.writeHead(pod.mood === 'sick' ? 500 : 200).end(),
   );
   return pod;
 }
@@ -80,7 +92,7 @@ describe('a replica', () => {
     expect([(await gateway.send('/brief/hold')).status, (await gateway.send()).status]).to.eql([504, 200]);
   });
 
-  for (const mood of ['sick', 'silent']) {
+  for (const mood of ['sick', 'silent', 'stalling', 'cutting']) {
     it(`takes a ${mood} pod out of use by its checks, and back`, async () => {
       const pods = [await moodyPod('moody'), await startPod('steady')];
       const healthCheck = {
@@ -92,10 +104,27 @@ describe('a replica', () => {
       const gateway = await startGateway(service(pods, { healthCheck }), { workers: 2 });
       pods[0].mood = mood;
       await until(async () => [...(await serving(gateway))].join() === 'steady');
-      pods[0].mood = 'well';
+      pods[0].mood = mood === 'cutting' ? 'endless' : 'well';
       await until(async () => (await serving(gateway)).size === 2);
     });
   }
+
+  it('checks no port that only a stream route uses, from the start or once its HTTP route has gone', async () => {
+    const [web, raw] = [await moodyPod('web'), await moodyPod('raw')];
+    const healthCheck = { interval: '100ms', unhealthyThreshold: 1 };
+    const streams = [
+      streamRoute('ns/gateway/tcp', { a: 1, 'a:5432': 1 }),
+      cluster('a', [web], { healthCheck }),
+      cluster('a', [raw], { healthCheck }, { port: 5432 }),
+    ];
+    web.mood = raw.mood = 'sick';
+    const gateway = await startGateway([route(rule({ a: 1 })), ...streams]);
+    const unhealthy = async () => (await counted(gateway, 'endpoints'))['ns/a unhealthy'] ?? 0;
+    await until(() => web.seen.length >= 4);
+    expect([raw.connections, await unhealthy()]).to.eql([0, 1]);
+    await gateway.load(streams);
+    await until(async () => (await unhealthy()) === 0);
+  });
 
   it('checks a pod once, not once for each worker', async () => {
     const pod = await startPod('a');

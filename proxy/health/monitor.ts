@@ -1,6 +1,6 @@
 import type { Logger } from '../../platform/log.ts';
 import type { Delta, SnapshotState } from '../../snapshot/delta.ts';
-import type { BackendCluster, Route } from '../../snapshot/types.ts';
+import type { BackendCluster } from '../../snapshot/types.ts';
 import { Clusters } from '../balancing/clusters.ts';
 import type { Endpoint } from '../balancing/endpoint.ts';
 import { EJECTED, FAILING_CHECKS, type Ledger } from '../balancing/ledger.ts';
@@ -13,6 +13,7 @@ import { CheckSchedule } from './check-schedule.ts';
 import { passesCheck } from './check.ts';
 import { Ejections } from './ejections.ts';
 import { Prober } from './prober.ts';
+import { SpokenProtocols } from './spoken-protocols.ts';
 
 const TICK_MS = 25;
 
@@ -28,9 +29,7 @@ export class HealthMonitor {
   readonly #dialler: Dialler;
   readonly #tlsProfiles: TlsProfiles;
   readonly #schedules = new Map<Endpoint, CheckSchedule>();
-  /** By route, the clusters that it speaks HTTP/2 to. They may understand nothing else. */
-  readonly #http2ByRoute = new Map<string, string[]>();
-  #http2Clusters: ReadonlySet<string> | undefined;
+  readonly #protocols = new SpokenProtocols();
   #ticker: NodeJS.Timeout | undefined;
 
   constructor(state: SnapshotState, ledger: Ledger, slots: SlotRegistry, log: Logger) {
@@ -48,7 +47,7 @@ export class HealthMonitor {
   }
 
   apply({ routes = {}, backendClusters = {} }: Delta, slots: Readonly<Record<string, ClusterSlots>>): void {
-    for (const [name, route] of Object.entries(routes)) this.#noteProtocols(name, route);
+    for (const [name, route] of Object.entries(routes)) this.#protocols.note(name, route);
     for (const [name, spec] of Object.entries(backendClusters)) {
       if (spec?.healthCheck || spec?.outlierDetection) this.#monitor(spec, slots[name]!);
       else this.#clusters.delete(name, Date.now());
@@ -89,7 +88,8 @@ export class HealthMonitor {
     this.#ejections.tick(now);
     for (const [endpoint, schedule] of this.#schedules) {
       if (endpoint.gone || !endpoint.cluster.spec.healthCheck) this.#schedules.delete(endpoint);
-      else void schedule.tick(now);
+      else if (this.#protocols.of(endpoint.cluster.spec.name)) void schedule.tick(now);
+      else schedule.excuse();
     }
   }
 
@@ -98,15 +98,7 @@ export class HealthMonitor {
     const { cluster } = endpoint;
     const identity = cluster.spec.tls && [...this.#state.listeners.values()].find((one) => one.backendCertificate);
     const tls = this.#tlsProfiles.of(cluster, identity?.backendCertificate);
-    this.#http2Clusters ??= new Set([...this.#http2ByRoute.values()].flat());
-    const Pool = this.#http2Clusters.has(cluster.spec.name) ? Http2Pool : Http1Pool;
+    const Pool = this.#protocols.of(cluster.spec.name) === 'HTTP/2' ? Http2Pool : Http1Pool;
     return passesCheck(endpoint, new Pool(endpoint, tls, this.#dialler));
   };
-
-  #noteProtocols(name: string, route: Route | null): void {
-    const backends = route?.rules.flatMap((rule) => rule.backends) ?? [];
-    const clusters = backends.flatMap(({ cluster, http2 }) => (cluster && http2 ? cluster : []));
-    if (this.#http2ByRoute.delete(name) || clusters.length > 0) this.#http2Clusters = undefined;
-    if (clusters.length > 0) this.#http2ByRoute.set(name, clusters);
-  }
 }

@@ -1,12 +1,18 @@
+import { subscribe, unsubscribe } from 'node:diagnostics_channel';
+import { mock } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'chai';
 import { afterEach, describe, it } from 'mocha';
+import { createLogger } from '../../platform/log.ts';
 import { until } from '../../platform/testing/until.ts';
+import { DOWN, HEALTHY } from '../balancing/ledger.ts';
 import { startFrozenPod, startPod, startPods } from '../testing/backends.ts';
 import { startGateway } from '../testing/gateway.ts';
 import { Jar, times } from '../testing/jar.ts';
+import { Replica } from '../testing/replica.ts';
 import { cluster, hashBy, route, rule, sticky, strategy } from '../testing/snapshots.ts';
-import { teardown } from '../testing/teardown.ts';
+import { onTeardown, teardown } from '../testing/teardown.ts';
+import { Prober } from './prober.ts';
 
 const service = (pods, policy) => [route(rule({ a: 1 })), cluster('a', pods, policy)];
 const RECOVERED = 'endpoint accepts connections again';
@@ -35,6 +41,29 @@ describe('an endpoint that does not accept connections', () => {
       expect((await Promise.all(times(40, post))).map(({ pod }) => pod)).to.include('a-0');
     });
   }
+
+  it('is probed at once, then twice a second even while no probe has ended, until one connects', async () => {
+    const pod = await startPod('a');
+    const { endpoint } = new Replica(service([pod])).send();
+    const prober = new Prober(endpoint.ledger, { endpointAt: () => pod.endpoint }, createLogger('silent'));
+    let probes = 0;
+    const count = () => probes++;
+    const probesDuring = (action) => {
+      probes = 0;
+      action();
+      return probes;
+    };
+    subscribe('net.client.socket', count);
+    mock.timers.enable({ apis: ['setInterval'] });
+    onTeardown(() => unsubscribe('net.client.socket', count));
+    onTeardown(() => mock.timers.reset());
+
+    endpoint.ledger.raise(endpoint.slot, DOWN);
+    expect(times(2, () => probesDuring(() => prober.watch(endpoint.slot)))).to.eql([1, 0]);
+    expect([499, 1, 500, 2000].map((ms) => probesDuring(() => mock.timers.tick(ms)))).to.eql([0, 1, 1, 4]);
+    await until(() => endpoint.health === HEALTHY);
+    expect(probesDuring(() => mock.timers.tick(5000))).to.equal(0);
+  });
 
   it('moves its sessions once, without an error', async () => {
     const [pods, jar] = [await startPods('a', 3), new Jar()];
