@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { isIP } from 'node:net';
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
 import { printable } from '../platform/printable.ts';
+import { standardError } from '../platform/standard-error.ts';
 import { describeFinding, UnreadableInput } from './finding.ts';
 
 /** Also for a wrong command line, so that 1 from `check` always means that an object has a problem. */
@@ -102,7 +103,7 @@ try {
     console.error(error.findings.map(describeFinding).join('\n'));
     process.exitCode = EXIT_BAD_INPUT;
   } else {
-    console.error(`plimsoll: ${printable(error instanceof Error ? error.message : String(error))}`);
+    standardError().write(`plimsoll: ${printable(error instanceof Error ? error.message : String(error))}\n`);
     // A command that failed half-way may have left servers open.
     process.exit(1);
   }

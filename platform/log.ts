@@ -1,4 +1,5 @@
 import { pino, type Logger } from 'pino';
+import { standardError } from './standard-error.ts';
 
 export type { Logger };
 
@@ -13,6 +14,6 @@ export function createLogger(level: string = 'info'): Logger {
       timestamp: pino.stdTimeFunctions.isoTime,
       formatters: { level: (label) => ({ level: label }) },
     },
-    pino.destination({ fd: 2, sync: true }),
+    standardError(),
   );
 }
