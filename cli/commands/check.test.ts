@@ -100,9 +100,9 @@ describe('plimsoll check', () => {
     expect([code, stdout]).to.eql([2, '']);
     expect(stderr.trimEnd().split('\n')).to.eql([
       'missing.yaml: error: cannot be read: no such file or directory',
-      'huge.yaml: error: cannot be read: it is larger than 16 MiB; split it into several files',
+      'huge.yaml: error: cannot be read: it is larger than 64 MiB; split it into several files',
       'typo.yaml:9: error: spec.loadBalancer: unknown field; did you mean loadBalancing?',
-      'wide.yaml: error: cannot be read: it is not UTF-8 text; save it as UTF-8',
+      "wide.yaml: error: cannot be read: it is not UTF-8 text; save it as UTF-8 (Windows PowerShell's > writes UTF-16)",
       'y.yaml:2: error: Gateway default/g is already defined differently at x.yaml:2; remove or rename one',
     ]);
   });

@@ -1,32 +1,24 @@
-import {
-  isAlias,
-  isMap,
-  isNode,
-  isScalar,
-  isSeq,
-  LineCounter,
-  parseAllDocuments,
-  type Document,
-  type ErrorCode,
-  type Tags,
-} from 'yaml';
+import { Composer, LineCounter, type CST, type Document, type ErrorCode, type Tags } from 'yaml';
 import type { Path } from '../../crds/validate.ts';
 import type { Finding } from '../finding.ts';
-
-/** Room for honest reuse, and none for aliases that multiply each other into gigabytes. */
-const MAX_ALIAS_EXPANSIONS = 10_000;
+import { offsetOf, Outliner, type Outline } from './outline.ts';
+import { OverLimit, syntaxOf, Unparsable } from './syntax.ts';
 
 const PLAINER: Partial<Record<ErrorCode, string>> = {
   MULTILINE_IMPLICIT_KEY: 'expected "field: value" with a plain space after the colon, or a comment that starts with #',
   BLOCK_AS_IMPLICIT_KEY: 'a value runs into another "field:"; check the indentation, or put the value in quotes',
   TAG_RESOLVE_FAILED: 'a value that starts with ! must be in quotes',
-  DUPLICATE_KEY: 'this field is given twice; remove one, or put --- between two objects',
 };
 
 export interface SourceDocument {
   readonly value: unknown;
   /** `file:line` of a field, or of the nearest thing around it that is written down. */
   readonly locate: (path: Path) => string;
+}
+
+interface Parsed {
+  readonly value: unknown;
+  readonly outline: Outline;
 }
 
 /** Kubernetes reads YAML 1.1, where `yes` is a boolean, but leaves dates, `12:30` and `e2` as text. */
@@ -36,56 +28,71 @@ function asKubernetesReads(tags: Tags): Tags {
   );
 }
 
-/** The node that a step leads to, and the node that marks its line: for a field, the key. */
-function stepInto(document: Document, from: unknown, step: Path[number]): { node: unknown; mark: unknown } | undefined {
-  const node = isAlias(from) ? from.resolve(document) : from;
-  if (isSeq(node) && typeof step === 'number') return { node: node.items[step], mark: node.items[step] };
-  const pair = isMap(node) ? node.items.find(({ key }) => isScalar(key) && key.source === step) : undefined;
-  return pair && { node: pair.value, mark: pair.key };
-}
-
-function offsetOf(document: Document, path: Path): number {
-  let node: unknown = document.contents;
-  let offset = document.contents?.range?.[0] ?? 0;
-  for (const step of path) {
-    const next = stepInto(document, node, step);
-    if (!next) break;
-    node = next.node;
-    if (isNode(next.mark)) offset = next.mark.range?.[0] ?? offset;
-  }
-  return offset;
-}
+const OPTIONS = { version: '1.1', customTags: asKubernetesReads, uniqueKeys: false, logLevel: 'error' } as const;
 
 /** The parser puts what it quotes from the text after a colon. */
 function withoutQuotation({ message }: Error): string {
   return message.replace(/: .*/s, '');
 }
 
-/** Parses YAML, or JSON as the YAML that it is. Findings never show the text's lines, which may hold keys. */
-export function parseDocuments(file: string, text: string): { documents: SourceDocument[]; findings: Finding[] } {
-  const lineCounter = new LineCounter();
-  const placeOf = (offset: number): string => `${file}:${lineCounter.linePos(offset).line}`;
-  const documents: SourceDocument[] = [];
-  const findings: Finding[] = [];
-  const refuse = (offset: number, cause: string): void => {
-    findings.push({ severity: 'error', place: placeOf(offset), message: `not valid YAML or JSON: ${cause}` });
-  };
+function parse(document: Document.Parsed, outliner: Outliner): Parsed | Unparsable {
+  // Errors after the first mostly follow from it. An unknown tag, such as an unquoted `!x`, would lose its value.
+  const error = document.errors[0] ?? document.warnings.find(({ code }) => code === 'TAG_RESOLVE_FAILED');
+  if (error) return new Unparsable(error.pos[0], PLAINER[error.code] ?? withoutQuotation(error));
+  try {
+    return { outline: outliner.outline(document.contents), value: document.toJS() };
+  } catch (cause) {
+    if (cause instanceof OverLimit) throw cause;
+    return cause instanceof Unparsable ? cause : new Unparsable(document.range[0], withoutQuotation(cause as Error));
+  }
+}
 
-  const options = { version: '1.1', customTags: asKubernetesReads, prettyErrors: false, logLevel: 'error' } as const;
-  // A lone carriage return ends a line in YAML, but not for this parser.
-  for (const document of parseAllDocuments(text.replace(/\r(?!\n)/g, '\n'), { ...options, lineCounter })) {
-    // Errors after the first mostly follow from it. An unknown tag, such as an unquoted `!x`, would lose its value.
-    const error = document.errors[0] ?? document.warnings.find(({ code }) => code === 'TAG_RESOLVE_FAILED');
-    if (error) {
-      refuse(error.pos[0], PLAINER[error.code] ?? withoutQuotation(error));
-      continue;
+/** Puts back the items that were parsed ahead of their List. */
+function withItems(list: Parsed | Unparsable, ahead: readonly (Parsed | Unparsable)[]): Parsed | Unparsable {
+  const fault = [...ahead, list].find((piece) => piece instanceof Unparsable);
+  if (fault || ahead.length === 0) return fault ?? list;
+  type Branch = Exclude<Outline, number>;
+  const [{ value, outline }, items] = [list as { value: { items: unknown[] }; outline: Branch }, ahead as Parsed[]];
+  const { at, parts } = outline.parts.items as Branch;
+  const outlines = [...items.map((item) => item.outline), ...Object.values(parts)];
+  outline.parts.items = { at, parts: Object.fromEntries(outlines.entries()) };
+  return { value: { ...value, items: [...items.map((item) => item.value), ...value.items] }, outline };
+}
+
+function* parseAll(text: string, lines: LineCounter): Generator<Parsed | Unparsable> {
+  const outliner = new Outliner();
+  /** By the offset at which each item starts. */
+  const ahead: [number, Parsed | Unparsable][] = [];
+  const onItem = (value: CST.Token): void => {
+    const [document] = new Composer(OPTIONS).compose([{ type: 'document', offset: value.offset, start: [], value }]);
+    ahead.push([value.offset, parse(document!, outliner)]);
+  };
+  try {
+    // The composer holds a document back until the next has ended, so `ahead` may have items of both.
+    for (const document of new Composer(OPTIONS).compose(syntaxOf(text, lines.addNewLine, onItem))) {
+      const own = ahead.splice(0, ahead.findLastIndex(([offset]) => offset < document.range[2]) + 1);
+      yield withItems(
+        parse(document, outliner),
+        own.map(([, item]) => item),
+      );
     }
-    try {
-      const value: unknown = document.toJS({ maxAliasCount: MAX_ALIAS_EXPANSIONS });
-      if (value !== null) documents.push({ value, locate: (path) => placeOf(offsetOf(document, path)) });
-    } catch (cause) {
-      refuse(offsetOf(document, []), withoutQuotation(cause as Error));
+  } catch (error) {
+    if (!(error instanceof OverLimit)) throw error;
+    yield error;
+  }
+}
+
+/** Parses YAML, or JSON as the YAML that it is. Findings never show the text's lines, which may hold keys. */
+export function* parseDocuments(file: string, text: string): Generator<SourceDocument | Finding> {
+  const lines = new LineCounter();
+  const placeOf = (offset: number): string => `${file}:${lines.linePos(offset).line}`;
+  for (const parsed of parseAll(text, lines)) {
+    if (parsed instanceof Unparsable) {
+      const kind = parsed instanceof OverLimit ? 'over a limit' : 'not valid YAML or JSON';
+      yield { severity: 'error', place: placeOf(parsed.offset), message: `${kind}: ${parsed.message}` };
+    } else if (parsed.value !== null) {
+      const { value, outline } = parsed;
+      yield { value, locate: (path) => placeOf(offsetOf(outline, path)) };
     }
   }
-  return { documents, findings };
 }

@@ -1,10 +1,10 @@
 import { createReadStream, readdirSync, statSync, type BigIntStats } from 'node:fs';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
-import { getSystemErrorMap } from 'node:util';
+import { causeOf, decodeText } from '../../platform/text-file.ts';
 import type { Finding } from '../finding.ts';
+import { MAX_FILE_BYTES } from './limits.ts';
 
-const MAX_FILE_MIB = 16;
 const MANIFEST_NAME = /\.(ya?ml|json)$/i;
 const STANDARD_INPUT = '-';
 
@@ -22,8 +22,7 @@ export interface Listing {
 }
 
 export function cannotRead(place: string, error: unknown): Finding {
-  const { errno = 0, message } = error as NodeJS.ErrnoException;
-  return { severity: 'error', place, message: `cannot be read: ${getSystemErrorMap().get(errno)?.[1] ?? message}` };
+  return { severity: 'error', place, message: `cannot be read: ${causeOf(error)}` };
 }
 
 /** A pipe can be read only once, so its stamp never changes. */
@@ -46,7 +45,9 @@ export function listFiles(paths: readonly string[]): Listing {
     const wanted = named || MANIFEST_NAME.test(path);
     try {
       const stats = statSync(path, { bigint: true, throwIfNoEntry: wanted });
-      if (!stats || !(named || stats.isDirectory() || (wanted && stats.isFile()))) return;
+      if (!stats || !(wanted || stats.isDirectory())) return;
+      // Nobody may ever write to it.
+      if (!(named || stats.isDirectory() || stats.isFile())) throw new Error('it is a pipe, socket or device');
       const identity = `${stats.dev} ${stats.ino}`;
       if (seen.has(identity)) return;
       seen.add(identity);
@@ -65,12 +66,9 @@ export function listFiles(paths: readonly string[]): Listing {
 }
 
 export async function readText(path: string): Promise<string> {
-  const limit = MAX_FILE_MIB * 2 ** 20;
-  const bytes = await buffer(createReadStream(path, { end: limit, ...(path === STANDARD_INPUT && { fd: 0 }) }));
-  if (bytes.length > limit) throw new Error(`it is larger than ${MAX_FILE_MIB} MiB; split it into several files`);
-  try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
-  } catch {
-    throw new Error('it is not UTF-8 text; save it as UTF-8');
-  }
+  const bytes = await buffer(
+    createReadStream(path, { end: MAX_FILE_BYTES, ...(path === STANDARD_INPUT && { fd: 0 }) }),
+  );
+  if (bytes.length <= MAX_FILE_BYTES) return decodeText(bytes);
+  throw new Error(`it is larger than ${MAX_FILE_BYTES / 2 ** 20} MiB; split it into several files`);
 }

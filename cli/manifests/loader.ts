@@ -18,12 +18,14 @@ async function readFile({ path, named }: ManifestFile, last: Reading | undefined
   } catch (error) {
     return { manifests: [], findings: [cannotRead(path, error)], blank: true };
   }
+  if (text.trim() !== '') return readManifests(path, text, named);
   // `helm template > file` empties the file long before it fills it, and for good if it fails.
-  if (text === '' && last?.manifests.length) {
+  if (last?.manifests.length) {
     const message = 'is empty, so what it last held stays; delete the file to remove that';
     return { ...last, findings: [...last.findings.filter(isError), { severity: 'warning', place: path, message }] };
   }
-  return readManifests(path, text, named);
+  const message = 'is empty; if that is meant, put a comment in it';
+  return { manifests: [], findings: [{ severity: 'warning', place: path, message }], blank: true };
 }
 
 /** An exact repeat, as of a Namespace at the top of every file, is harmless. Between versions we do not guess. */

@@ -28,8 +28,6 @@ describe('reading manifests', () => {
   }));
 
   for (const [form, text] of Object.entries({
-    'CRLF line ends': clean.replaceAll('\n', '\r\n'),
-    'CR line ends after a comment': `# Shop\n${clean}`.replaceAll('\n', '\r'),
     'empty and comment-only documents': `---\n---\n# Source: chart\n${clean}---\n...\n`,
     'a List in JSON with tabs': JSON.stringify({ apiVersion: 'v1', kind: 'List', items }, null, '\t'),
     "kubectl's output": JSON.stringify({
@@ -152,7 +150,12 @@ describe('reading manifests', () => {
     [policy('a: [\n'), ': error: not valid YAML or JSON'],
     [policy('"a\\e[2J\\n": 1'), '9: error: spec.a\\x1b[2J\\x0a: unknown field'],
     ['Error: no such chart', '1: error: not a Kubernetes object'],
-    ['&loop { kind: List, items: [*loop] }', '1: error: kind: a List cannot hold another'],
+    ['{ kind: List, items: [{ kind: List, items: [] }] }', '1: error: kind: a List cannot hold another'],
+    ['&loop { kind: List, items: [*loop] }', '1: error: not valid YAML or JSON: an alias is inside its own anchor'],
+    [
+      policy('', '{{ .Values.name }}'),
+      '5: error: not valid YAML or JSON: a list or map stands for a name; is this a template?',
+    ],
   ]) {
     it(`reports once: ${expected.replace(/^\d*: \w+: /, '')}`, () => {
       const findings = findingsOf(text);
@@ -169,7 +172,7 @@ describe('reading manifests', () => {
 
   it('refuses aliases that multiply, but not an anchor used hundreds of times', () => {
     const levels = Array.from({ length: 12 }, (_, n) => `l${n + 1}: &l${n + 1} [${`*l${n},`.repeat(9)}]`);
-    expect(findingsOf(`l0: &l0 x\n${levels.join('\n')}`)[0]).to.include('alias count');
+    expect(findingsOf(`l0: &l0 x\n${levels.join('\n')}`)[0]).to.include('aliases stand for more than');
     const services = Array.from({ length: 300 }, (_, n) => `- { <<: *base, metadata: { name: s${n} } }`);
     expect(
       objectsOf(`base: &base { apiVersion: v1, kind: Service }\nkind: List\nitems:\n${services.join('\n')}`),

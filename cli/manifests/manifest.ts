@@ -7,11 +7,12 @@ import {
   type KubeObject,
   type ObjectKey,
 } from '../../operator/translate/translation.ts';
-import type { Finding } from '../finding.ts';
+import { isError, type Finding } from '../finding.ts';
 import { checkAdmission } from './admission.ts';
 import { parseDocuments, type SourceDocument } from './documents.ts';
 import { SHAPES } from './fields.ts';
 import { identify, isNamespaced } from './kinds.ts';
+import { MAX_FILE_ERRORS } from './limits.ts';
 import { conform, isRecord } from './shape.ts';
 import { checkStructure } from './structure.ts';
 
@@ -29,7 +30,7 @@ export interface Reading {
   readonly manifests: Manifest[];
   readonly findings: Finding[];
   /** It holds no document, of any kind. */
-  readonly blank: boolean;
+  blank: boolean;
 }
 
 /** `Kind namespace/name`: unique, and how messages name an object. */
@@ -138,8 +139,16 @@ function readDocument(source: SourceDocument, named: boolean, into: Reading): vo
 
 /** `named`: the user chose this very file, so all in it must be manifests. */
 export function readManifests(file: string, text: string, named: boolean): Reading {
-  const { documents, findings } = parseDocuments(file, text);
-  const reading: Reading = { manifests: [], findings, blank: documents.length === 0 };
-  for (const source of documents) readDocument(source, named, reading);
+  const reading: Reading = { manifests: [], findings: [], blank: true };
+  for (const source of parseDocuments(file, text)) {
+    reading.blank = false;
+    if ('severity' in source) reading.findings.push(source);
+    else readDocument(source, named, reading);
+    if (reading.findings.length <= MAX_FILE_ERRORS) continue;
+    const errors = reading.findings.filter(isError).slice(0, MAX_FILE_ERRORS + 1);
+    if (errors.length <= MAX_FILE_ERRORS) continue;
+    const message = `has more than ${MAX_FILE_ERRORS} errors; the rest are not shown`;
+    return { ...reading, findings: errors.with(-1, { severity: 'error', place: file, message }) };
+  }
   return reading;
 }

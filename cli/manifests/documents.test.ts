@@ -1,0 +1,61 @@
+import { expect } from 'chai';
+import * as fc from 'fast-check';
+import { describe, it } from 'mocha';
+import { parseAllDocuments, stringify } from 'yaml';
+import { parseDocuments } from './documents.ts';
+import { MAX_OBJECT_TOKENS } from './limits.ts';
+
+const read = (text) => [...parseDocuments('f', text)];
+const SPELLINGS = [
+  (value) => stringify(value, { indentSeq: false }),
+  (value) => stringify(value, { collectionStyle: 'flow' }),
+  (value) => `${JSON.stringify(value, null, 4)}\n`,
+];
+
+describe('a List, whose items are parsed one by one', () => {
+  const word = fc.constantFrom('a', 'items', 'b c', '*d', '', 7, null);
+  const item = fc.oneof(word, fc.dictionary(word.map(String), fc.oneof(word, fc.array(word)), { maxKeys: 3 }));
+  const list = fc.record({ a: word, items: fc.array(item), z: word });
+
+  it('reads as the library reads it whole, and is refused whenever that is, also with a character dropped', () => {
+    const property = (lists, spell, cut) => {
+      const whole = lists.map(spell).join('---\n');
+      for (const text of [whole, whole.slice(0, cut % whole.length) + whole.slice((cut % whole.length) + 1)]) {
+        const [ours, theirs] = [read(text), parseAllDocuments(text, { version: '1.1', logLevel: 'error' })];
+        if (theirs.some(({ errors }) => errors.length > 0))
+          expect(
+            ours.some((one) => one.severity),
+            text,
+          ).to.equal(true);
+        else if (text === whole || !ours.some((one) => one.severity))
+          expect(
+            ours.map(({ value }) => value),
+            text,
+          ).to.eql(theirs.map((one) => one.toJS()));
+      }
+    };
+    const lists = fc.array(list, { minLength: 1, maxLength: 3 });
+    fc.assert(fc.property(lists, fc.constantFrom(...SPELLINGS), fc.nat(), property), { seed: 1, numRuns: 150 });
+  });
+
+  it('keeps the line of every field', () => {
+    const items = Array.from({ length: 5 }, (_, n) => ({ kind: 'x', spec: { [`field${n}`]: 'x'.repeat(80) } }));
+    for (const text of SPELLINGS.map((spell) => spell({ items, kind: 'List' }))) {
+      const [{ locate }] = read(text);
+      expect(items.map((_, n) => locate(['items', n, 'spec', `field${n}`]))).to.eql(
+        items.map((_, n) => `f:${text.split('\n').findIndex((line) => line.includes(`field${n}`)) + 1}`),
+      );
+    }
+  });
+
+  it('may be larger than one object may', () => {
+    const items = Array.from({ length: 60 }, () => ({ a: Array(MAX_OBJECT_TOKENS / 100).fill(1) }));
+    expect(read(JSON.stringify({ items }))[0].value.items).to.have.length(60);
+  });
+
+  it('lets an item use the anchor of one before it', () => {
+    expect(read('items:\n- a: 1\n- a: 2\n- &x { a: 3 }\n- a: 4\n- a: 5\n- *x\n')[0].value.items).to.eql(
+      [1, 2, 3, 4, 5, 3].map((a) => ({ a })),
+    );
+  });
+});
