@@ -74,6 +74,8 @@ export interface Refusal {
 }
 
 export interface RequestHandler {
+  /** An estimate of the memory that it and the backend's side hold. */
+  readonly heldBytes: number;
   /** Called once, first. The handler may answer from inside it. */
   onRequestHead(head: RequestHead): void;
   onRequestData(chunk: Buffer): boolean;

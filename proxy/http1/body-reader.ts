@@ -38,6 +38,11 @@ export class BodyReader {
     return this.step === 'done';
   }
 
+  /** A line that is built a character at a time takes 32 bytes for each. */
+  get heldBytes(): number {
+    return 32 * this.sizeLine.length + (this.trailerReader?.heldBytes ?? 0);
+  }
+
   get endsAtClose(): boolean {
     return this.framing === UNTIL_CLOSE;
   }

@@ -21,6 +21,10 @@ export class SectionReader {
     return this.heldLength > 0;
   }
 
+  get heldBytes(): number {
+    return this.held?.length ?? 0;
+  }
+
   /** The section with its empty line, once it is whole. Its lines are not yet known to be valid. */
   read(chunk: Buffer, start: number): string | undefined {
     // Searching the string is faster than `scan` or than searching the buffer.

@@ -52,6 +52,12 @@ export class ServerConnection implements ExchangeHost {
     socket.on('error', onLost).on('close', onLost).resume();
   }
 
+  get heldBytes(): number {
+    const { socket, heads, body, backlog, handler } = this;
+    const unparsed = socket.readableLength + heads.heldBytes + body.heldBytes + (backlog?.length ?? 0);
+    return unparsed + socket.writableLength + (handler?.heldBytes ?? 0);
+  }
+
   /** Closes after the next response head, or after a short grace if no request comes. WebSockets stay open. */
   drain(): void {
     this.keepsAlive = false;

@@ -39,6 +39,12 @@ export class Http2ServerConnection {
     socket.read(0);
   }
 
+  get heldBytes(): number {
+    let bytes = 0;
+    for (const exchange of this.#exchanges) bytes += exchange.heldBytes;
+    return bytes;
+  }
+
   /**
    * Sends GOAWAY, which tells the client which requests will be answered and which to send elsewhere, and closes after
    * the last response. A new connection first gets a short grace for the request that it was opened for.

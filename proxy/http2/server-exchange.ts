@@ -11,6 +11,8 @@ import {
 import { ClientTimeouts, type Awaited } from '../http1/client-timeouts.ts';
 import { ProtocolError, refusalOf } from '../http1/protocol-error.ts';
 import { hasBody } from '../http1/response-head.ts';
+import { isGrpc } from '../pipeline/replies.ts';
+import { bytesWaitingIn, REQUEST_BYTES } from '../pipeline/weights.ts';
 import { BodyWriter } from './body-writer.ts';
 import { readFields } from './fields.ts';
 import { readRequestHead, writeResponseHead, type HeaderBlock } from './heads.ts';
@@ -30,11 +32,17 @@ export class ServerExchange implements Downstream {
   #trailers: Headers | undefined = undefined;
   #isHeadRequest = false;
   #acceptsTrailers = false;
+  /** A gRPC client may be silent for as long as it likes, and many servers send no head before their first message. */
+  #isCall = false;
   #interimHeads = 0;
 
   constructor(stream: ServerHttp2Stream, peer: Peer) {
     this.peer = peer;
     this.#stream = stream;
+  }
+
+  get heldBytes(): number {
+    return bytesWaitingIn(this.#stream) + (this.#handler?.heldBytes ?? REQUEST_BYTES);
   }
 
   start(block: HeaderBlock, createExchange: ExchangeFactory): void {
@@ -52,6 +60,7 @@ export class ServerExchange implements Downstream {
     // Node resets a stream that nobody reads, possibly ahead of the response's last frame.
     if (endAfterHeaders) this.#stream.resume();
     else this.#readBody();
+    this.#isCall = !endAfterHeaders && isGrpc(head);
     this.#handler = createExchange(this);
     this.#handler.onRequestHead(head);
     if (endAfterHeaders) this.#handler?.onRequestEnd(undefined);
@@ -143,7 +152,8 @@ export class ServerExchange implements Downstream {
     const stream = this.#stream;
     if (stream.writableLength > 0 || this.#handler === undefined) return 'reader';
     if (stream.headersSent || stream.readableEnded || stream.endAfterHeaders) return 'nothing';
-    return stream.isPaused() ? 'backend' : 'body';
+    if (stream.isPaused()) return 'backend';
+    return this.#isCall ? 'nothing' : 'body';
   }
 
   /** Ends the exchange, and returns the handler that it had. */

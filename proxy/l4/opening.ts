@@ -2,9 +2,13 @@ import type { Socket } from 'node:net';
 import { DRAIN_GRACE_MS } from '../http1/limits.ts';
 import type { OpeningParser } from './reading.ts';
 
+/** What a buffer costs, however little it holds. */
+const BUFFER_BYTES = 256;
+
 /** A connection that is not served yet, because its first bytes have still to say who it is and what it wants. */
 export class Opening {
   readonly socket: Socket;
+  heldBytes = 0;
   #deadline = Infinity;
   #isReading = false;
   #graceEnds = Infinity;
@@ -25,12 +29,14 @@ export class Opening {
     const onEnd = (): void => this.destroy();
     const onData = (chunk: Buffer): void => {
       chunks.push(chunk);
+      this.heldBytes += chunk.length + BUFFER_BYTES;
       if ((missing -= chunk.length) > 0) return;
       const bytes = chunks.length === 1 ? chunk : Buffer.concat(chunks);
       const reading = parse(bytes);
       if (reading === 'malformed') return this.destroy();
       if ('needs' in reading) {
         chunks = [bytes];
+        this.heldBytes = bytes.length;
         missing = reading.needs - bytes.length;
         return;
       }

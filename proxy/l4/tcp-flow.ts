@@ -1,8 +1,9 @@
 import type { Socket } from 'node:net';
 import type { Listener } from '../../snapshot/types.ts';
-import type { Pipeline } from '../pipeline/flow.ts';
+import type { Pipeline } from '../pipeline/pipeline.ts';
 import { CONNECT_BUDGET_MS, Placement } from '../pipeline/placement.ts';
 import { REPLIES, type Reply } from '../pipeline/replies.ts';
+import { bytesWaitingIn } from '../pipeline/weights.ts';
 import type { StreamRecord } from '../telemetry/stream-record.ts';
 import type { DialFailure } from '../upstream/dial.ts';
 import { Relay, type Side } from './relay.ts';
@@ -39,6 +40,10 @@ export class TcpFlow {
       if (!this.#relay) this.destroy();
     };
     client.socket.on('error', onLost).on('close', onLost);
+  }
+
+  get heldBytes(): number {
+    return bytesWaitingIn(this.#client.socket) + (this.#backend ? bytesWaitingIn(this.#backend) : 0);
   }
 
   /** Each try starts from the route, since the snapshot may have changed since the last. */

@@ -1,4 +1,3 @@
-import type { Endpoint } from '../balancing/endpoint.ts';
 import type {
   Downstream,
   Headers,
@@ -17,31 +16,22 @@ import type { Client } from '../routing/client.ts';
 import { Request } from '../routing/request.ts';
 import { readAffinity } from '../sessions/affinity.ts';
 import { withSessionCookies } from '../sessions/issue.ts';
-import type { Observer } from '../telemetry/observer.ts';
 import type { RequestRecord } from '../telemetry/request-record.ts';
 import type { ConnectFailure, ConnectionUser, Pool } from '../upstream/endpoint-pool.ts';
-import type { Pools } from '../upstream/pool.ts';
 import { forwardedHead } from './forwarding.ts';
 import type { LiveMirror, LiveRule } from './live-rule.ts';
-import type { LiveSnapshot } from './live-snapshot.ts';
-import { Mirror } from './mirror.ts';
+import { startMirrors } from './mirror.ts';
+import type { Pipeline } from './pipeline.ts';
 import { CONNECT_BUDGET_MS, Placement } from './placement.ts';
 import { isGrpc, grpcReplyHead, grpcTrailers, REPLIES, replyHead, type Reply } from './replies.ts';
 import { RequestBody } from './request-body.ts';
 import { isSafeToRepeat, maxResends, retryDelayMs, type Failure } from './retries.ts';
+import { PAUSED_BODY_BYTES, REQUEST_BYTES, TLS_BYTES, weightOfHead } from './weights.ts';
 
 /** How long a request waits to hear of the endpoint that its young session names. */
-const SNAPSHOT_WAIT_MS = 500;
+export const SNAPSHOT_WAIT_MS = 500;
 /** The longest delay that a timer can hold. */
 const MAX_TIMER_MS = 2 ** 31 - 1;
-
-/** What the requests of one worker share. */
-export interface Pipeline {
-  readonly snapshot: LiveSnapshot;
-  readonly pools: Pools;
-  readonly observer: Observer;
-  readonly onEjected: (endpoint: Endpoint) => void;
-}
 
 /** One request, from its head to the end of its response. */
 export class Flow implements RequestHandler, ResponseHandler, ConnectionUser {
@@ -67,6 +57,9 @@ export class Flow implements RequestHandler, ResponseHandler, ConnectionUser {
   #tryTimer: NodeJS.Timeout | undefined = undefined;
   #resends = 0;
   #retries = 0;
+  #ownBytes = 0;
+  #isRequestPaused = false;
+  #isResponsePaused = false;
 
   constructor(pipeline: Pipeline, client: Client, downstream: Downstream, rule?: LiveRule) {
     this.#pipeline = pipeline;
@@ -75,7 +68,14 @@ export class Flow implements RequestHandler, ResponseHandler, ConnectionUser {
     this.#givenRule = rule;
   }
 
+  get heldBytes(): number {
+    const paused = Number(this.#isRequestPaused) + Number(this.#isResponsePaused && this.#pool!.http2);
+    const tlsBytes = this.#pool?.tls && !this.#pool.http2 ? TLS_BYTES : 0;
+    return this.#ownBytes + tlsBytes + this.#body.heldBytes + paused * PAUSED_BODY_BYTES;
+  }
+
   onRequestHead(head: RequestHead): void {
+    this.#pipeline.memory.expect((this.#ownBytes = REQUEST_BYTES + weightOfHead(head)));
     const now = Date.now();
     if (!this.#givenRule) this.#record = this.#pipeline.observer.request(this.#client, head, now);
     const request = Request.from(head, this.#client);
@@ -85,7 +85,10 @@ export class Flow implements RequestHandler, ResponseHandler, ConnectionUser {
   }
 
   onRequestData(chunk: Buffer): boolean {
-    return this.#body.data(chunk, this.#upstream);
+    this.#pipeline.memory.expect(chunk.length);
+    this.#isRequestPaused = !this.#body.data(chunk, this.#upstream);
+    if (this.#isRequestPaused) this.#pipeline.memory.expect(PAUSED_BODY_BYTES);
+    return !this.#isRequestPaused;
   }
 
   onRequestEnd(trailers: Headers | undefined): void {
@@ -100,6 +103,7 @@ export class Flow implements RequestHandler, ResponseHandler, ConnectionUser {
   }
 
   onClientDrain(): void {
+    this.#isResponsePaused = false;
     this.#upstream?.resume();
   }
 
@@ -111,7 +115,7 @@ export class Flow implements RequestHandler, ResponseHandler, ConnectionUser {
     this.#record?.onSent();
     const timeoutMs = this.#rule!.spec.timeouts?.backendRequestMs;
     if (timeoutMs) this.#tryTimer = setTimeout(() => this.#onFailure('timeout'), Math.min(timeoutMs, MAX_TIMER_MS));
-    if (this.#body.replay(this.#upstream)) this.#downstream.resume();
+    if (this.#body.replay(this.#upstream)) this.onUpstreamDrain();
     return true;
   }
 
@@ -140,7 +144,9 @@ export class Flow implements RequestHandler, ResponseHandler, ConnectionUser {
 
   onResponseData(chunk: Buffer): boolean {
     this.#record?.onResponseData(chunk.length);
-    return this.#downstream.data(chunk);
+    this.#isResponsePaused = !this.#downstream.data(chunk);
+    this.#pipeline.memory.expect(chunk.length + (this.#isResponsePaused ? PAUSED_BODY_BYTES : 0));
+    return !this.#isResponsePaused;
   }
 
   onResponseEnd(trailers: Headers | undefined): void {
@@ -154,6 +160,7 @@ export class Flow implements RequestHandler, ResponseHandler, ConnectionUser {
   }
 
   onUpstreamDrain(): void {
+    this.#isRequestPaused = false;
     this.#downstream.resume();
   }
 
@@ -214,13 +221,9 @@ export class Flow implements RequestHandler, ResponseHandler, ConnectionUser {
   }
 
   #startMirrors(mirrors: readonly LiveMirror[]): void {
-    const { head } = this.#request;
-    for (const { fraction, rule } of mirrors) {
-      if (Math.random() >= fraction || head.upgrade !== undefined || !Mirror.hasRoom) continue;
-      const mirror = new Mirror(this.#client, (downstream) => new Flow(this.#pipeline, this.#client, downstream, rule));
-      mirror.handler!.onRequestHead(head);
-      this.#body.copyTo(mirror);
-    }
+    const copy = (downstream: Downstream, rule: LiveRule): Flow =>
+      new Flow(this.#pipeline, this.#client, downstream, rule);
+    for (const mirror of startMirrors(mirrors, this.#client, this.#request.head, copy)) this.#body.copyTo(mirror);
   }
 
   #onFailure(failure: Failure): void {

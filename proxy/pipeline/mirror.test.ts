@@ -7,6 +7,7 @@ import { startGateway } from '../testing/gateway.ts';
 import { tally, times } from '../testing/jar.ts';
 import { cluster, route, rule, sticky } from '../testing/snapshots.ts';
 import { teardown } from '../testing/teardown.ts';
+import { MAX_MIRROR_BACKLOG_BYTES, MAX_MIRROR_BYTES, startMirrors } from './mirror.ts';
 
 const mirror = (service, fraction = 1) => ({ type: 'RequestMirror', cluster: `ns/${service}:80`, fraction });
 const setHeader = (type, name, value) => ({ type, set: [{ name, value }] });
@@ -49,6 +50,24 @@ describe('a mirror', () => {
     const { status, bytes } = await gateway.send('/', { method: 'POST', body: Buffer.alloc(30_000_000) });
     expect([status, bytes.length]).to.eql([200, 30_000_000]);
     expect(await Promise.all(Object.keys(shadows).map((name) => gateway.inFlight(name)))).to.eql([0, 0, 0]);
+  });
+
+  it('is dropped when all of them together hold too much, and gives its room back', () => {
+    const stalledCount = () => {
+      let alive = 0;
+      const stalled = () => (alive++, { onRequestHead() {}, onRequestData: () => false, onClientAbort: () => alive-- });
+      const copies = startMirrors(
+        times(100, () => ({ fraction: 1 })),
+        {},
+        { target: '', headers: [] },
+        stalled,
+      );
+      for (const copy of copies) copy.copyData(Buffer.alloc(MAX_MIRROR_BACKLOG_BYTES));
+      const kept = alive;
+      for (const copy of copies) copy.cancelUnlessComplete();
+      return kept;
+    };
+    expect(times(2, stalledCount)).to.eql(times(2, () => MAX_MIRROR_BYTES / MAX_MIRROR_BACKLOG_BYTES));
   });
 });
 

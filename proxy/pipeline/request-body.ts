@@ -2,23 +2,28 @@ import type { Headers, Upstream } from '../exchange.ts';
 import type { Mirror } from './mirror.ts';
 
 /** A larger body is streamed without a copy, so its request cannot be sent twice. */
-const MAX_REPLAY_BYTES = 64 * 1024;
+export const MAX_REPLAY_BYTES = 64 * 1024;
 
 /** Carries a request's body to its backend. It holds what arrives before there is one, or a second try may need. */
 export class RequestBody {
   ended = false;
   /** All that has arrived is still held. */
   replayable = true;
-  #chunks: Buffer[] | undefined = undefined;
+  /** One buffer, since a body may come a byte at a time, and a buffer for each would cost a hundred times as much. */
+  #held: Buffer | undefined = undefined;
   #mirrors: Mirror[] | undefined = undefined;
   #bytes = 0;
   #trailers: Headers | undefined = undefined;
+
+  get heldBytes(): number {
+    return this.#held?.length ?? 0;
+  }
 
   data(chunk: Buffer, upstream: Upstream | undefined): boolean {
     this.#bytes += chunk.length;
     if (this.#mirrors) for (const mirror of this.#mirrors) mirror.copyData(chunk);
     if (upstream && this.#bytes > MAX_REPLAY_BYTES) this.forget();
-    if (this.replayable) (this.#chunks ??= []).push(Buffer.from(chunk));
+    if (this.replayable) this.#hold(chunk);
     return upstream ? upstream.data(chunk) : this.#bytes < MAX_REPLAY_BYTES;
   }
 
@@ -32,7 +37,7 @@ export class RequestBody {
   /** Only before the first backend has it, while all of it is still held. */
   copyTo(mirror: Mirror): void {
     (this.#mirrors ??= []).push(mirror);
-    for (const chunk of this.#chunks ?? []) mirror.copyData(chunk);
+    if (this.#held) mirror.copyData(this.#held.subarray(0, this.#bytes));
     if (this.ended) mirror.copyEnd(this.#trailers);
   }
 
@@ -43,14 +48,23 @@ export class RequestBody {
 
   /** Returns whether the client may send more. */
   replay(upstream: Upstream): boolean {
-    let flowing = true;
-    if (this.#chunks) for (const chunk of this.#chunks) flowing = upstream.data(chunk);
+    const flowing = !this.#held || upstream.data(this.#held.subarray(0, this.#bytes));
     if (this.ended) upstream.end(this.#trailers);
     return flowing && !this.ended;
   }
 
   forget(): void {
     this.replayable = false;
-    this.#chunks = undefined;
+    this.#held = undefined;
+  }
+
+  #hold(chunk: Buffer): void {
+    const start = this.#bytes - chunk.length;
+    if (!this.#held || this.#held.length < this.#bytes) {
+      const larger = Buffer.allocUnsafe(Math.max(this.#bytes, Math.min(2 * start, MAX_REPLAY_BYTES)));
+      this.#held?.copy(larger, 0, 0, start);
+      this.#held = larger;
+    }
+    this.#held.set(chunk, start);
   }
 }

@@ -2,6 +2,7 @@ import type { Socket } from 'node:net';
 import type { Listener } from '../../snapshot/types.ts';
 import type { Downstream, ExchangeFactory } from '../exchange.ts';
 import { IDLE_TIMEOUT_MS } from '../http1/limits.ts';
+import { formatResponseHead } from '../http1/response-head.ts';
 import { ServerConnection } from '../http1/server-connection.ts';
 import { Http2ServerConnection } from '../http2/server-connection.ts';
 import { parseClientHello } from '../l4/client-hello.ts';
@@ -10,15 +11,21 @@ import { Opening } from '../l4/opening.ts';
 import { parsePreface } from '../l4/preface.ts';
 import { parseProxyHeader } from '../l4/proxy-header.ts';
 import { TcpFlow } from '../l4/tcp-flow.ts';
-import { Flow, type Pipeline } from '../pipeline/flow.ts';
-import { REPLIES } from '../pipeline/replies.ts';
+import { Flow } from '../pipeline/flow.ts';
+import type { Pipeline } from '../pipeline/pipeline.ts';
+import { REPLIES, replyHead } from '../pipeline/replies.ts';
+import { HTTP2_BYTES, SOCKET_BYTES, TLS_BYTES } from '../pipeline/weights.ts';
 import { canonicalAddress, Client, type TrustedProxies } from '../routing/client.ts';
 import type { PortListeners } from '../routing/listener-table.ts';
 import type { Connection, Connections } from './connections.ts';
+import type { MemoryBudget } from './memory-budget.ts';
 import type { Terminators } from './terminators.ts';
+
+const NO_MEMORY = `${formatResponseHead(replyHead(REPLIES.noMemory), 'connection: close\r\n')}${REPLIES.noMemory.details}\n`;
 
 /** What the connections of one worker share. */
 export interface ArrivalContext extends Pipeline {
+  readonly memory: MemoryBudget;
   readonly terminators: Terminators;
   readonly trustedProxies: TrustedProxies;
   readonly proxyProtocol: boolean;
@@ -58,7 +65,8 @@ export class Arrival {
     // The client has reset the connection already.
     if (peer === undefined) return this.#refuse();
     this.#address = canonicalAddress(peer);
-    this.#connections.add(this.#opening);
+    if (!this.#context.memory.admits()) return this.#refuseForMemory();
+    this.#connections.add(this.#opening, SOCKET_BYTES + (this.#listeners?.protocol === 'TLS' ? TLS_BYTES : 0));
     this.#transport.on('close', this.#leave);
     if (!proxyProtocol || !trustedProxies.has(this.#address)) return this.#byProtocol();
     this.#opening.read(parseProxyHeader, PROXY_HEADER_TIMEOUT_MS, ({ source }) => {
@@ -120,20 +128,20 @@ export class Arrival {
         ? new Http2ServerConnection(socket, client, createFlow)
         : new ServerConnection(socket, client, createFlow, this.#transport);
     this.#transport.on('close', this.#connections.delete.bind(this.#connections, connection));
-    this.#handOver(connection);
+    this.#handOver(connection, socket, version === 'h2' ? HTTP2_BYTES : 0);
     if (this.#terms !== this.#listeners?.terms) connection.drain();
   }
 
   #serveStream(socket: Socket, listener: Listener): void {
     const client = { socket, transport: this.#transport, address: this.#address, serverName: this.#serverName };
     const flow = new TcpFlow(this.#context, listener, client, this.#connections.delete.bind(this.#connections));
-    this.#handOver(flow);
+    this.#handOver(flow, socket, SOCKET_BYTES);
     flow.dispatch();
   }
 
   /** Nothing refers to the arrival afterwards, so an idle connection does not pay for it. */
-  #handOver(connection: Connection): void {
-    this.#connections.add(connection);
+  #handOver(connection: Connection, socket: Socket, ownBytes: number): void {
+    this.#connections.add(connection, ownBytes + SOCKET_BYTES + (socket === this.#transport ? 0 : TLS_BYTES));
     this.#transport.off('close', this.#leave);
     this.#leave();
   }
@@ -143,6 +151,13 @@ export class Arrival {
   #refuseName(): void {
     const origin = { address: this.#address, listenerPort: this.#port, serverName: this.#serverName };
     this.#context.observer.stream({ protocol: 'tls', ...origin }).refuse(REPLIES.noRoute);
+    this.#refuse();
+  }
+
+  /** There is no memory to wait for a request with, let alone for a handshake. */
+  #refuseForMemory(): void {
+    this.#context.observer.onConnectionRefused(REPLIES.noMemory);
+    if (this.#listeners?.protocol === 'HTTP') this.#transport.write(NO_MEMORY);
     this.#refuse();
   }
 

@@ -1,25 +1,34 @@
-export interface Connection {
+import type { Holder, MemoryBudget } from './memory-budget.ts';
+
+export interface Connection extends Holder {
   /** Asks it to close after its next response, however long that takes to come. */
   endKeepAlive?(): void;
   /** Asks it to close once that costs its client nothing. A byte stream has no such moment. */
   drain?(): void;
   sweep(nowMs: number): void;
-  destroy(): void;
 }
 
 /** The connections that one port has accepted, at whatever stage. */
 export class Connections {
   readonly #open = new Set<Connection>();
+  readonly #memory: MemoryBudget;
   #keepsAlive = true;
   #onEmpty: (() => void) | undefined;
 
-  add(connection: Connection): void {
+  constructor(memory: MemoryBudget) {
+    this.#memory = memory;
+  }
+
+  /** `ownBytes` is what it costs while idle. */
+  add(connection: Connection, ownBytes: number): void {
+    this.#memory.add(connection, ownBytes);
     this.#open.add(connection);
     if (!this.#keepsAlive) connection.endKeepAlive?.();
     if (this.#onEmpty) connection.drain?.();
   }
 
   delete(connection: Connection): void {
+    this.#memory.delete(connection);
     if (this.#open.delete(connection) && this.#open.size === 0) this.#onEmpty?.();
   }
 

@@ -14,7 +14,7 @@ export interface PortContext extends ArrivalContext {
 /** One worker's socket on one TCP port, and the connections that it has accepted. */
 export class Port {
   readonly #number: number;
-  readonly #connections = new Connections();
+  readonly #connections: Connections;
   readonly #context: PortContext;
   readonly #server: Server;
   #terms: string | undefined;
@@ -22,6 +22,7 @@ export class Port {
   constructor(number: number, context: PortContext) {
     this.#number = number;
     this.#context = context;
+    this.#connections = new Connections(context.memory);
     const options = { allowHalfOpen: true, noDelay: true, keepAlive: true, keepAliveInitialDelay: TCP_KEEPALIVE_MS };
     this.#server = createServer(options, (socket) => new Arrival(socket, number, this.#connections, context).begin());
   }

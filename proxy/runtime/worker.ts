@@ -12,6 +12,7 @@ import { Observer } from '../telemetry/observer.ts';
 import { EJECTIONS, Tally } from '../telemetry/tally.ts';
 import { Pools } from '../upstream/pool.ts';
 import { Certificates } from './certificates.ts';
+import { budgetBytes, MemoryBudget } from './memory-budget.ts';
 import { Port, type PortContext } from './port.ts';
 import { Terminators } from './terminators.ts';
 import type { ApplyOrder, Inquiry, ListenFailure, Order, Report, WorkerSetup } from './worker-messages.ts';
@@ -44,6 +45,7 @@ const context: PortContext & UdpContext = {
     cluster.service.tally.count(EJECTIONS);
     report({ type: 'ejected', cluster: cluster.spec.name, slot });
   },
+  memory: new MemoryBudget(budgetBytes(workers), warn),
   terminators: new Terminators(certificates, ticketSecret, warn),
   trustedProxies: new TrustedProxies(config.trustedProxies),
   proxyProtocol: config.proxyProtocol,
@@ -99,6 +101,7 @@ async function drain(): Promise<ListenFailure[]> {
 setInterval(() => {
   const now = performance.now();
   context.pools.sweep(now);
+  context.memory.sweep(now);
   for (const port of [...open.values(), ...draining.keys()]) port.sweep(now);
 }, SWEEP_INTERVAL_MS);
 

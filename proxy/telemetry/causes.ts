@@ -9,6 +9,7 @@ export const REJECTIONS = [
   'no_endpoint',
   'breaker_open',
   'no_share',
+  'no_memory',
 ] as const;
 
 export const BACKEND_FAILURES = ['unreachable', 'tls', 'unanswered', 'cut', 'malformed', 'timeout'] as const;
@@ -34,6 +35,7 @@ const BY_REPLY: Record<keyof typeof REPLIES, Cause['name']> = {
   noEndpoint: 'no_endpoint',
   breakerOpen: 'breaker_open',
   noShare: 'no_share',
+  noMemory: 'no_memory',
   unreachable: 'unreachable',
   handshake: 'tls',
   unanswered: 'unanswered',
