@@ -20,10 +20,13 @@ export function readSettingsFile(path: string): Buffer {
   throw new Error(`it is larger than ${MAX_SETTINGS_FILE_BYTES / 2 ** 20} MiB`);
 }
 
-/** Without a byte-order mark, and with every line ending in LF. */
+/** With every line ending in LF, and no byte-order mark, also where `cat` has joined files. */
 export function decodeText(bytes: Uint8Array): string {
   try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(bytes).replace(/\r\n?/g, '\n');
+    return new TextDecoder('utf-8', { fatal: true })
+      .decode(bytes)
+      .replace(/\r\n?/g, '\n')
+      .replace(/^\ufeff/gm, '');
   } catch {
     throw new Error("it is not UTF-8 text; save it as UTF-8 (Windows PowerShell's > writes UTF-16)");
   }

@@ -10,6 +10,10 @@ describe('parseSessionKeys', () => {
     for (const text of [key, `${key}\n`, `\uFEFF ${key}\t\r\n\r\n`]) expect(parse(text)).to.eql([key]);
   });
 
+  it('takes no comment for a key, and no key for a comment', () => {
+    expect(parse(`${'#'.repeat(40)}\n#Rotated in January, by the platform team\n# old\n#${key}`)).to.eql([`#${key}`]);
+  });
+
   it('refuses no key, a short key and too many, without quoting any', () => {
     expect(() => parse(' \n')).to.throw(/^the file holds no session key/);
     expect(() => parse(` ${key.slice(1)} `)).to.throw(/^(?!.*kkk)the file holds a session key of 31 characters/);

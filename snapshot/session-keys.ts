@@ -6,13 +6,18 @@ export const SESSION_KEYS = 'session-keys';
 const MIN_KEY_LENGTH = 32;
 export const MAX_SESSION_KEYS = 3;
 
+/** Words or a rule after `#` would be a key that anyone can guess. A generated key may start with `#`, but has no space. */
+const COMMENT = /^#(.*\s|[-#=*]*$)/;
+
 /** Reads the keys of a file or Secret, one a line. Errors name `source` and never quote a key. */
 export function parseSessionKeys(text: string, source: string): Secret[] {
   const keys = text
     .split('\n')
     .map((line) => line.trim())
-    .filter((line) => line !== '');
-  const fix = 'make one with `openssl rand -hex 32`';
+    .filter((line) => line !== '' && !COMMENT.test(line));
+  const fix = text.includes('\0')
+    ? "it is not UTF-8 text; save it as UTF-8 (Windows PowerShell's > writes UTF-16)"
+    : 'make one with `openssl rand -hex 32`';
   if (keys.length === 0) throw new Error(`${source} holds no session key; ${fix}`);
   if (keys.length > MAX_SESSION_KEYS) {
     throw new Error(`${source} holds ${keys.length} session keys, one a line; at most ${MAX_SESSION_KEYS} are allowed`);

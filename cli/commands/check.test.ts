@@ -115,8 +115,17 @@ describe('plimsoll check', () => {
       .and.include('0 warnings, 1 note');
   });
 
-  it('does not pass empty input', async () => {
-    expect(await check('-')).to.include({ code: 2, stderr: '-: error: holds no YAML or JSON document\n' });
+  it('does not pass empty input, nor a named empty file beside good ones, and warns of one in a folder', async () => {
+    box.write({ 'all.yaml': valid, 'failed.yaml': '\ufeff\r\n', 'off/notes.yaml': '# Turned off\n' });
+    const [named, found, comments] = await Promise.all([
+      check('all.yaml', 'failed.yaml', '-'),
+      check('.'),
+      check('off'),
+    ]);
+    const empty = 'is empty; fill it in or leave it out';
+    expect(named).to.include({ code: 2, stderr: `failed.yaml: error: ${empty}\n-: error: ${empty}\n` });
+    expect([found.code, found.stdout.match(/.*warning:.*/g)]).to.eql([0, [`failed.yaml: warning: ${empty}`]]);
+    expect(comments).to.include({ code: 2, stderr: 'off: error: holds no YAML or JSON document\n' });
   });
 
   it('reads nested folders, a mounted ConfigMap, a BOM and repeats, each object once', async () => {

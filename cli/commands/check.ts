@@ -50,7 +50,7 @@ function asJson(cluster: OfflineCluster, reported: readonly Manifest[]): string 
 }
 
 export async function check(paths: readonly string[], { output }: { readonly output: 'text' | 'json' }): Promise<void> {
-  const { manifests, warnings, blank } = await new ManifestLoader(paths).load();
+  const { manifests, warnings, blank } = await new ManifestLoader(paths, { refusesEmpty: true }).load();
   // Whatever should have made the manifests has failed, and a pipeline must not pass on that.
   if (blank) {
     throw new UnreadableInput(

@@ -17,8 +17,8 @@ describe('a List, whose items are parsed one by one', () => {
   const item = fc.oneof(word, fc.dictionary(word.map(String), fc.oneof(word, fc.array(word)), { maxKeys: 3 }));
   const list = fc.record({ a: word, items: fc.array(item), z: word });
 
-  it('reads as the library reads it whole, and is refused whenever that is, also with a character dropped', () => {
-    const property = (lists, spell, cut) => {
+  it('reads as the library reads it whole, and is refused whenever that is, also with a character dropped', async () => {
+    const property = async (lists, spell, cut) => {
       const whole = lists.map(spell).join('---\n');
       for (const text of [whole, whole.slice(0, cut % whole.length) + whole.slice((cut % whole.length) + 1)]) {
         const [ours, theirs] = [read(text), parseAllDocuments(text, { version: '1.1', logLevel: 'error' })];
@@ -35,7 +35,10 @@ describe('a List, whose items are parsed one by one', () => {
       }
     };
     const lists = fc.array(list, { minLength: 1, maxLength: 3 });
-    fc.assert(fc.property(lists, fc.constantFrom(...SPELLINGS), fc.nat(), property), { seed: 1, numRuns: 150 });
+    await fc.assert(fc.property(lists, fc.constantFrom(...SPELLINGS), fc.nat(), property), {
+      seed: 1,
+      numRuns: 150,
+    });
   });
 
   it('keeps the line of every field', () => {

@@ -11,7 +11,11 @@ export interface ManifestSet {
   readonly blank: boolean;
 }
 
-async function readFile({ path, named }: ManifestFile, last: Reading | undefined): Promise<Reading> {
+async function readFile(
+  { path, named }: ManifestFile,
+  last: Reading | undefined,
+  refusesEmpty: boolean,
+): Promise<Reading> {
   let text: string;
   try {
     text = await readText(path);
@@ -24,8 +28,9 @@ async function readFile({ path, named }: ManifestFile, last: Reading | undefined
     const message = 'is empty, so what it last held stays; delete the file to remove that';
     return { ...last, findings: [...last.findings.filter(isError), { severity: 'warning', place: path, message }] };
   }
-  const message = 'is empty; if that is meant, put a comment in it';
-  return { manifests: [], findings: [{ severity: 'warning', place: path, message }], blank: true };
+  const severity = named && refusesEmpty ? 'error' : 'warning';
+  const message = 'is empty; fill it in or leave it out';
+  return { manifests: [], findings: [{ severity, place: path, message }], blank: true };
 }
 
 /** An exact repeat, as of a Namespace at the top of every file, is harmless. Between versions we do not guess. */
@@ -38,10 +43,13 @@ function checkRepeat(first: Manifest, again: Manifest): Finding[] {
 /** Reads the manifests under some paths, again and again, parsing only the files that changed. */
 export class ManifestLoader {
   readonly #paths: readonly string[];
+  readonly #refusesEmpty: boolean;
   #readings = new Map<string, { readonly stamp: string; readonly reading: Reading }>();
 
-  constructor(paths: readonly string[]) {
+  /** `refusesEmpty`: a named file that is empty is an error, as in a pipeline whose earlier step has failed. */
+  constructor(paths: readonly string[], { refusesEmpty = false } = {}) {
     this.#paths = paths;
+    this.#refusesEmpty = refusesEmpty;
   }
 
   /** Throws `UnreadableInput`, with every error in every file. */
@@ -54,7 +62,8 @@ export class ManifestLoader {
 
     for (const file of listing.files) {
       const known = earlier.get(file.path);
-      const reading = known?.stamp === file.stamp ? known.reading : await readFile(file, known?.reading);
+      const reading =
+        known?.stamp === file.stamp ? known.reading : await readFile(file, known?.reading, this.#refusesEmpty);
       this.#readings.set(file.path, { stamp: file.stamp, reading });
       groups.push(reading.findings);
       for (const manifest of reading.manifests) {

@@ -24,7 +24,7 @@ const ITEMS_LEVEL = 3;
 /** Takes the first of a document's `items` out of the tree, if it is a map, complete, and not the last. */
 function takeItem([, object, list]: readonly CST.Token[]): CST.Token | undefined {
   if (!object || !('items' in object) || !list || !('items' in list) || list.type === 'block-map') return undefined;
-  const { key } = object.items.at(-1) as CST.CollectionItem;
+  const key = object.items.at(-1)?.key;
   if (!key || !('source' in key) || !['items', '"items"'].includes(key.source)) return undefined;
   const [first, second] = list.items as CST.CollectionItem[];
   if (!first || !second || !(second.value ?? second.key)) return undefined;

@@ -22,6 +22,7 @@ export function readKeyPair(key: string, { data }: Resources['Secret']): Secret 
   const entry = (name: string): string => Buffer.from(data?.[name] ?? '', 'base64').toString();
   const [chain, keyText] = [entry('tls.crt'), entry('tls.key')];
 
+  if ((chain + keyText).includes('-\0-\0-')) return refuse('holds UTF-16 text, which must be saved as UTF-8');
   const leaf = attempt(() => new X509Certificate(chain));
   if (!leaf) return refuse('has no PEM certificate in tls.crt');
   const privateKey = attempt(() => createPrivateKey(keyText));

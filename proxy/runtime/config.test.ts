@@ -55,7 +55,17 @@ describe('the data plane config', () => {
     ).to.equal('/k');
   });
 
+  it('gives the line of bad YAML, and none of its text', () => {
+    for (const value of ['hunter2: x', '|hunter2', '*hunter2', '"hunter2']) {
+      expect(() => load(`dataplane:\n  sessionPersistence:\n    sharedSecret: ${value}`))
+        .to.throw(/line 3|alias/)
+        .with.property('message')
+        .that.does.not.include('hunter2');
+    }
+  });
+
   const refused = {
+    'dataplane: {}\n---\ndataplane: {}': 'several documents',
     'workers: 2': 'belong under dataplane.config',
     'dataplane: { config: { worker: 2 } }': 'dataplane.config.worker is not a setting',
     'dataplane: { config: { workers: "2" } }': 'dataplane.config.workers must be a whole number',
@@ -69,7 +79,7 @@ describe('the data plane config', () => {
       'second source',
   };
   for (const [text, message] of Object.entries(refused)) {
-    it(`refuses ${text}`, () =>
+    it(`refuses ${JSON.stringify(text)}`, () =>
       expect(() => load(text))
         .to.throw(message)
         .with.property('message')

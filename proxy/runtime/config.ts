@@ -1,7 +1,7 @@
-import { readFileSync } from 'node:fs';
 import { isIP } from 'node:net';
-import { parse } from 'yaml';
+import { parseAllDocuments } from 'yaml';
 import { LOG_LEVELS } from '../../platform/log.ts';
+import { causeOf, decodeText, readSettingsFile } from '../../platform/text-file.ts';
 import { TrustedProxies } from '../routing/client.ts';
 
 export interface DataplaneConfig {
@@ -37,7 +37,7 @@ const text: Check = (value) => (typeof value === 'string' ? undefined : 'must be
 const flag: Check = (value) => (typeof value === 'boolean' ? undefined : 'must be true or false');
 
 const cidrs: Check = (value) => {
-  if (!Array.isArray(value)) return 'must be a list of CIDRs';
+  if (!Array.isArray(value) || value.some((item) => typeof item === 'object')) return 'must be a list of CIDRs';
   try {
     new TrustedProxies(value.map(String));
     return undefined;
@@ -109,18 +109,36 @@ function checkProxyProtocol(settings: Map<string, unknown>): void {
   }
 }
 
+/** Helm reads YAML 1.1, where `yes` is true. Errors never show the file's lines, which may hold a key. */
+function parseValues(source: string): Values | undefined {
+  const documents = parseAllDocuments(source, { version: '1.1', logLevel: 'error' });
+  const [error] = documents.flatMap(({ errors }) => errors);
+  let values: Values[];
+  try {
+    if (error) throw error;
+    values = documents.flatMap((document) => (document.toJS() as Values | null) ?? []);
+  } catch (cause) {
+    const place = error ? `line ${error.linePos?.[0].line}` : 'it';
+    throw new Error(`${place} is not valid YAML: ${(cause as Error).message.replace(/(: | at line ).*/s, '')}`, {
+      cause,
+    });
+  }
+  if (values.length > 1) throw new Error('it holds several documents; remove the --- between them');
+  return values[0];
+}
+
 function readSettings(path: string): Map<string, unknown> {
   const settings = new Map<string, unknown>();
   try {
-    const values = parse(readFileSync(path, 'utf8'), { merge: true }) as Values | null;
-    if (values === null) return settings;
+    const values = parseValues(decodeText(readSettingsFile(path)));
+    if (values === undefined) return settings;
     if (typeof values.dataplane !== 'object') throw new Error('the settings belong under dataplane.config');
     collect(values.dataplane?.config, 'config', settings);
     applyHelmKeySource(values, settings);
     checkProxyProtocol(settings);
     return settings;
   } catch (error) {
-    throw new Error(`${path}: ${(error as Error).message}`, { cause: error });
+    throw new Error(`${path}: ${causeOf(error)}`, { cause: error });
   }
 }
 

@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
-import { readFileSync, unwatchFile, watchFile } from 'node:fs';
+import { unwatchFile, watchFile } from 'node:fs';
 import type { Logger } from '../../platform/log.ts';
+import { causeOf, readSettingsFile } from '../../platform/text-file.ts';
 import { Secret } from '../../snapshot/secret.ts';
 import { parseSessionKeys } from '../../snapshot/session-keys.ts';
 
@@ -10,9 +11,9 @@ const NO_KEY_WARNING =
 export function readKeyFile(path: string): Secret {
   let text: string;
   try {
-    text = readFileSync(path, 'utf8');
+    text = readSettingsFile(path).toString();
   } catch (error) {
-    throw new Error(`cannot read the session key file ${path}: ${(error as Error).message}`, { cause: error });
+    throw new Error(`cannot read the session key file ${path}: ${causeOf(error)}`, { cause: error });
   }
   parseSessionKeys(text, path);
   return new Secret(text);
