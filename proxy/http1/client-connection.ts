@@ -1,5 +1,6 @@
 import type { OnReadOpts, Socket } from 'node:net';
 import type { RequestHead, ResponseHandler, Upstream, UpstreamFailure } from '../exchange.ts';
+import { READ_BUFFER } from '../read-buffer.ts';
 import { BodyReader } from './body-reader.ts';
 import { BodyWriter } from './body-writer.ts';
 import { ClientExchange, type ExchangeCarrier } from './client-exchange.ts';
@@ -12,8 +13,6 @@ import { formatRequestHead } from './request-head.ts';
 import { parseResponseHead } from './response-head.ts';
 import { SectionReader } from './section-reader.ts';
 
-/** All connections of a thread read into this, so chunks are only lent. At 64 kB, large bodies cost a tenth more. */
-const READ_BUFFER = Buffer.allocUnsafeSlow(256 * 1024);
 const KEEP_ALIVE_TIMEOUT = /\btimeout=(\d{1,6})\b/i;
 
 /** None of these is called from inside a call to the connection or to its `Upstream`. */

@@ -72,7 +72,7 @@ export class Outbox {
     this.flush();
   }
 
-  private flush(): void {
+  flush(): void {
     const { text } = this;
     this.text = '';
     if (text !== '') this.send(text);

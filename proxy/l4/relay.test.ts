@@ -18,7 +18,9 @@ async function connection() {
 async function start() {
   const [client, backend] = [await connection(), await connection()];
   const { promise: finished, resolve } = Promise.withResolvers();
-  return { client, backend, finished, relay: new Relay(client, backend, resolve) };
+  const relay = new Relay(client, backend, resolve);
+  backend.socket.on('data', (chunk) => relay.onBackendData(chunk));
+  return { client, backend, finished, relay };
 }
 
 describe('a relay', () => {

@@ -1,4 +1,5 @@
 import type { Socket } from 'node:net';
+import { Outbox } from '../http1/outbox.ts';
 import { TCP_HALF_CLOSED_TIMEOUT_MS, TCP_IDLE_TIMEOUT_MS } from './limits.ts';
 
 /** One of a relay's two connections. */
@@ -8,28 +9,17 @@ export interface Side {
   readonly transport: Socket | undefined;
 }
 
-const MAX_HELD_BYTES = 16 * 1024;
-
-let corked: Socket[] = [];
-
-function uncorkAll(): void {
-  const sockets = corked;
-  corked = [];
-  for (const socket of sockets) socket.uncork();
+/** A side, with what is still to be written to it. */
+interface Leg extends Side {
+  readonly outbox: Outbox;
 }
 
-/** Small writes wait until this turn's reading is done, so that a peer is woken once for many of them. */
-function writeBatched(socket: Socket, chunk: Buffer): boolean {
-  if (chunk.length > MAX_HELD_BYTES) socket.uncork();
-  else if (socket.writableCorked === 0) {
-    socket.cork();
-    if (corked.push(socket) === 1) setImmediate(uncorkAll);
-  }
-  return socket.write(chunk);
+function legOf({ socket, transport }: Side): Leg {
+  return { socket, transport, outbox: new Outbox(socket) };
 }
 
-function reset({ socket, transport }: Side): void {
-  socket.uncork();
+function reset({ socket, transport, outbox }: Leg): void {
+  outbox.flush();
   // The kernel cannot be asked for a reset while it is being asked for a FIN. By then it has all the data.
   const isShuttingDown = socket.writableEnded && !socket.writableFinished && socket.writableLength === 0;
   if (!socket.destroyed && !isShuttingDown) transport?.resetAndDestroy();
@@ -43,25 +33,33 @@ function canProbe({ socket, transport }: Side): boolean {
 
 /** Copies bytes both ways. Each direction ends by itself, and a connection that breaks resets the other. */
 export class Relay {
-  readonly #sides: readonly Side[];
+  readonly #client: Leg;
+  readonly #backend: Leg;
   readonly #onClosed: () => void;
   #open = 2;
   #isActive = true;
   #activeAt = 0;
 
-  /** Both sides are open. `onClosed` is called once, when both have closed. */
+  /** Both sides are open, and the backend's reads go to `onBackendData`. `onClosed` is called once, when both have closed. */
   constructor(client: Side, backend: Side, onClosed: () => void) {
-    this.#sides = [client, backend];
+    this.#client = legOf(client);
+    this.#backend = legOf(backend);
     this.#onClosed = onClosed;
-    this.#forward(client, backend);
-    this.#forward(backend, client);
+    client.socket.on('data', (chunk: Buffer) => this.#copy(chunk, this.#client, this.#backend));
+    this.#follow(this.#client, this.#backend);
+    this.#follow(this.#backend, this.#client);
+  }
+
+  /** The chunk is borrowed. Only a socket that we dialled can read into a shared buffer. */
+  onBackendData(chunk: Buffer): void {
+    this.#copy(chunk, this.#backend, this.#client);
   }
 
   sweep(nowMs: number): void {
     if (this.#isActive) this.#activeAt = nowMs;
     this.#isActive = false;
     let timeoutMs = TCP_IDLE_TIMEOUT_MS;
-    for (const side of this.#sides) {
+    for (const side of [this.#client, this.#backend]) {
       if (side.socket.readableEnded) timeoutMs = TCP_HALF_CLOSED_TIMEOUT_MS;
       // A socket that is not being read reports no reset.
       if ((side.socket.readableEnded || side.socket.isPaused()) && canProbe(side)) side.socket.write('');
@@ -70,30 +68,35 @@ export class Relay {
   }
 
   destroy(): void {
-    this.#sides.forEach(reset);
+    reset(this.#client);
+    reset(this.#backend);
   }
 
-  #forward(from: Side, to: Side): void {
+  #copy(chunk: Buffer, from: Leg, { outbox }: Leg): void {
+    this.#isActive = true;
+    outbox.writeBetween('', chunk, '');
+    if (outbox.congested) from.socket.pause();
+  }
+
+  /** Passes on how one direction ends. */
+  #follow(from: Leg, to: Leg): void {
     const [source, sink] = [from.socket, to.socket];
     const endUnlessReset = (error?: Error | null): void => {
-      if (!error) sink.end();
+      if (!error) to.outbox.end();
     };
     const onEnd = (): void => {
       this.#isActive = true;
-      source.uncork();
+      from.outbox.flush();
       // Node reports a reset that closely follows data as an ordinary end.
       if (canProbe(from)) source.write('', endUnlessReset);
-      else sink.end();
+      else to.outbox.end();
     };
-    source.on('data', (chunk: Buffer) => {
-      this.#isActive = true;
-      if (!sink.destroyed && !writeBatched(sink, chunk)) source.pause();
-    });
     sink.on('drain', () => source.resume());
     source.on('error', (error: NodeJS.ErrnoException) => {
       // It said all that it had to say and closed, and only then got more. What it said is still to be delivered.
-      if (source.readableEnded && error.code === 'EPIPE') sink.destroySoon();
-      else reset(to);
+      if (!source.readableEnded || error.code !== 'EPIPE') return reset(to);
+      to.outbox.flush();
+      sink.destroySoon();
     });
     source.on('close', () => {
       if (!source.readableEnded) reset(to);

@@ -6,6 +6,7 @@ import { REPLIES, type Reply } from '../pipeline/replies.ts';
 import { bytesWaitingIn } from '../pipeline/weights.ts';
 import type { StreamRecord } from '../telemetry/stream-record.ts';
 import type { DialFailure } from '../upstream/dial.ts';
+import { lendingTo } from '../read-buffer.ts';
 import { Relay, type Side } from './relay.ts';
 import { streamKey } from './stream-key.ts';
 
@@ -60,7 +61,8 @@ export class TcpFlow {
     // What passes through is not ours to wrap in TLS again.
     const tls =
       socket === transport ? undefined : pools.tlsProfiles.of(endpoint.cluster, this.#listener.backendCertificate);
-    const backend = pools.dialler.dial(endpoint, { tls }, (failure) => {
+    const onread = lendingTo((chunk) => this.#relay?.onBackendData(chunk));
+    const backend = pools.dialler.dial(endpoint, { tls, onread }, (failure) => {
       if (failure) this.#onNoConnection(failure);
       else this.#startRelay({ socket: backend, transport: tls ? undefined : backend });
     });
