@@ -88,7 +88,10 @@ program
   .requiredOption('--operator-name <name>', "the name in the operator's TLS certificate")
   .requiredOption('--ca-file <file>', 'the certificate authorities to trust for the operator')
   .requiredOption('--token-file <file>', 'the ServiceAccount token that identifies this proxy')
-  .action(async (options) => (await import('./commands/proxy.ts')).runProxy(options));
+  .action(async (options) => {
+    const onStarted = (await import('../platform/young-generation.ts')).holdYoungGenerations();
+    await (await import('./commands/proxy.ts')).runProxy(options, onStarted);
+  });
 
 // A reader such as `head` may leave early.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {

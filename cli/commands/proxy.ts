@@ -16,7 +16,8 @@ export interface ProxyOptions {
 const ADMIN_PORT = 19080;
 const METRICS_PORT = 19090;
 
-export async function runProxy(options: ProxyOptions): Promise<void> {
+/** `onStarted` is called when the first snapshot is being served. */
+export async function runProxy(options: ProxyOptions, onStarted: () => void): Promise<void> {
   const { operatorName: servername, caFile, tokenFile } = options;
   const operator = { ...parseOperatorAddress(options.operator), servername, caFile, tokenFile };
   const config = loadDataplaneConfig(options.config);
@@ -32,12 +33,15 @@ export async function runProxy(options: ProxyOptions): Promise<void> {
     metricsPort: METRICS_PORT,
     operator,
   });
+  let started = false;
   const feed = new OperatorFeed({
     ...operator,
     log,
     onConfirmed: () => proxy.metrics.onSnapshotConfirmed(),
     apply: async (update) => {
       for (const { port, message } of await proxy.apply(update)) log.error({ port, cause: message }, 'cannot listen');
+      if (!started) onStarted();
+      started = true;
     },
   });
   log.info({ signal: await stopping }, 'shutting down');

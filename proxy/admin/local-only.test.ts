@@ -5,7 +5,7 @@ import express from 'express';
 import { afterEach, describe, it } from 'mocha';
 import { startGateway } from '../testing/gateway.ts';
 import { onTeardown, teardown } from '../testing/teardown.ts';
-import { localOnly } from './local-only.ts';
+import { refuseForeign } from './local-only.ts';
 import { serve } from './serve.ts';
 
 async function statusOf(port, headers, path = '/snapshots', method = 'GET') {
@@ -37,8 +37,10 @@ describe('the admin port', () => {
 
   for (const [address, status] of Object.entries({ '::1': 403, '127.1.2.3': 403, '0.0.0.0': 200, '::': 200 })) {
     it(`configured for ${address}, answers another name with ${status}`, async () => {
-      const app = express().get('/snapshots', (_request, response) => void response.end());
-      const server = await serve(localOnly(app, address), 'admin', 0, '127.0.0.1');
+      const app = express()
+        .use(refuseForeign(address))
+        .get('/snapshots', (_request, response) => void response.end());
+      const server = await serve(async (...exchange) => app(...exchange), 'admin', 0, '127.0.0.1');
       onTeardown(() => server.close());
       expect(await statusOf(server.port, { host: 'gateway.example' })).to.equal(status);
     });

@@ -1,5 +1,5 @@
 import { BlockList, isIPv6 } from 'node:net';
-import express, { type Express, type Request } from 'express';
+import type { Request, RequestHandler } from 'express';
 
 const LOOPBACK = new BlockList();
 LOOPBACK.addSubnet('127.0.0.0', 8);
@@ -18,13 +18,11 @@ function objection({ headers: { host = '', origin } }: Request): string | undefi
  * Loopback keeps other machines out, but not a site that is open in a browser here: it can post to the port, or point
  * its own name at 127.0.0.1 and read the answers. On another address, we cannot know which names are the port's own.
  */
-export function localOnly(app: Express, boundTo: string): Express {
-  if (!LOOPBACK.check(boundTo, isIPv6(boundTo) ? 'ipv6' : 'ipv4')) return app;
-  return express()
-    .use((request, response, next) => {
-      const error = objection(request);
-      if (error) response.status(403).json({ error });
-      else next();
-    })
-    .use(app.disable('x-powered-by').disable('etag'));
+export function refuseForeign(boundTo: string): RequestHandler {
+  const isLocal = LOOPBACK.check(boundTo, isIPv6(boundTo) ? 'ipv6' : 'ipv4');
+  return (request, response, next) => {
+    const error = isLocal && objection(request);
+    if (error) response.status(403).json({ error });
+    else next();
+  };
 }

@@ -1,15 +1,25 @@
 import { once } from 'node:events';
+import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import type { Express } from 'express';
+
+export type Responder = (request: IncomingMessage, response: ServerResponse) => Promise<unknown>;
 
 export interface Served {
   readonly port: number;
   close(): Promise<unknown>;
 }
 
-export async function serve(app: Express, purpose: string, port: number, host: string | undefined): Promise<Served> {
+export async function serve(
+  respond: Responder,
+  purpose: string,
+  port: number,
+  host: string | undefined,
+): Promise<Served> {
   // Importing `node:http` as a module would load Node's WebSocket client too, for 9 MB.
-  const server = app.disable('x-powered-by').disable('etag').listen({ port, host });
+  const server = process.getBuiltinModule('node:http').createServer((request, response) => {
+    respond(request, response).catch((error: Error) => response.writeHead(500).end(error.message));
+  });
+  server.listen({ port, host });
   await once(server, 'listening').catch((error: Error) => {
     throw new Error(`cannot open the ${purpose} port ${port}: ${error.message}`, { cause: error });
   });

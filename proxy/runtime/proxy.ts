@@ -1,17 +1,13 @@
 import { randomBytes, randomUUID } from 'node:crypto';
+import type { RequestListener } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from '../../platform/log.ts';
 import { packUpdate, SnapshotState, type Delta, type Update } from '../../snapshot/delta.ts';
 import type { Secret } from '../../snapshot/secret.ts';
 import { SESSION_KEYS } from '../../snapshot/session-keys.ts';
-import { createAdminApp } from '../admin/admin-app.ts';
-import { explainRoutes } from '../admin/explain-routes.ts';
-import { createHealthApp } from '../admin/health-app.ts';
 import { ProxyMetrics } from '../admin/metrics.ts';
-import { localOnly } from '../admin/local-only.ts';
-import { Overviews } from '../admin/page/overview.ts';
-import { withLivePage } from '../admin/page/page-app.ts';
-import { serve, type Served } from '../admin/serve.ts';
+import { answerProbes } from '../admin/probes.ts';
+import { serve, type Responder, type Served } from '../admin/serve.ts';
 import { Ledger } from '../balancing/ledger.ts';
 import { SlotRegistry } from '../balancing/slots.ts';
 import { HealthMonitor } from '../health/monitor.ts';
@@ -91,15 +87,12 @@ export class Proxy {
 
   async openAdminPorts(): Promise<void> {
     const { config, address, adminPort, metricsPort } = this.#options;
-    // Waiting for the updates in progress makes what it shows the snapshot in force.
-    const admin = createAdminApp(() => this.#inTurn(() => this.#state.toSnapshot()));
-    const health = createHealthApp(() => this.#phase === 'ready', this.metrics);
-    admin.use(explainRoutes((question) => this.#workers.explain(question)));
-    const overviews = new Overviews(this.#state, this.#slots, this.#ledger, config.maxInflightRequests);
-    const site = withLivePage(admin, (query) => this.#inTurn(() => overviews.read(query, performance.now())));
+    let app: Promise<RequestListener> | undefined;
+    const admin: Responder = async (request, response) => (await (app ??= this.#loadAdminApp()))(request, response);
+    const probes = answerProbes(() => this.#phase === 'ready', this.metrics);
     try {
-      this.#servers.push(await serve(localOnly(site, config.adminAddress), 'admin', adminPort, config.adminAddress));
-      this.#servers.push(await serve(health, 'metrics', metricsPort, address));
+      this.#servers.push(await serve(admin, 'admin', adminPort, config.adminAddress));
+      this.#servers.push(await serve(probes, 'metrics', metricsPort, address));
     } catch (error) {
       await this.#stop();
       throw error;
@@ -127,6 +120,23 @@ export class Proxy {
     await this.#queue;
     await this.#workers.order({ type: 'drain' });
     await this.#stop();
+  }
+
+  /** At its first request, since most replicas never get one. */
+  async #loadAdminApp(): Promise<RequestListener> {
+    const { createAdminApp } = await import('../admin/admin-app.ts');
+    const { Overviews } = await import('../admin/page/overview.ts');
+    const { maxInflightRequests, adminAddress } = this.#options.config;
+    const overviews = new Overviews(this.#state, this.#slots, this.#ledger, maxInflightRequests);
+    return createAdminApp(
+      {
+        // Waiting for the updates in progress makes what it shows the snapshot in force.
+        snapshot: () => this.#inTurn(() => this.#state.toSnapshot()),
+        overview: (query) => this.#inTurn(() => overviews.read(query, performance.now())),
+        explain: (question) => this.#workers.explain(question),
+      },
+      adminAddress,
+    );
   }
 
   #inTurn<T>(step: () => T | Promise<T>): Promise<T> {

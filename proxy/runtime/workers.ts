@@ -10,6 +10,8 @@ import type { LogWriter } from '../telemetry/log-writer.ts';
 import type { Inquiry, ListenFailure, Order, Report, WorkerSetup } from './worker-messages.ts';
 
 const MAX_WORKERS_WITHOUT_CPU_LIMIT = 4;
+/** Left to itself, V8 lets each worker's young generation grow to 192 MB, which buys no speed. */
+const RESOURCE_LIMITS = { maxYoungGenerationSizeMb: 24 };
 
 export function workerCount(configured: number | undefined, log: Logger): number {
   if (Number.parseInt(process.versions.node) < 24 || process.platform !== 'linux') {
@@ -31,7 +33,10 @@ export class Workers {
 
   constructor(count: number, setup: WorkerSetup, log: Logger, health: HealthMonitor, accessLog: LogWriter | undefined) {
     const entry = new URL(`worker${extname(import.meta.url)}`, import.meta.url);
-    this.#threads = Array.from({ length: count }, (_, index) => new Worker(entry, { workerData: { ...setup, index } }));
+    this.#threads = Array.from(
+      { length: count },
+      (_, index) => new Worker(entry, { workerData: { ...setup, index }, resourceLimits: RESOURCE_LIMITS }),
+    );
     for (const thread of this.#threads) {
       thread.on('message', (report: Report) => {
         if (report.type === 'done') this.#awaited.get(thread)!(report.failures);

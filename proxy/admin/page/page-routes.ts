@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import express, { type Express } from 'express';
+import express, { type Router } from 'express';
 import { ICON, MARKUP } from './markup.ts';
 import type { Overview, OverviewQuery } from './overview-types.ts';
 import { STYLES } from './styles.ts';
@@ -24,9 +24,10 @@ const HEADERS = {
   'cache-control': 'no-store',
 };
 
-/** Serves the live page, and leaves every other path to `admin`. */
-export function withLivePage(admin: Express, readOverview: (query: OverviewQuery) => Promise<Overview>): Express {
-  return express()
+/** The live page. Its headers also go on what later routes answer. */
+export function pageRoutes(readOverview: (query: OverviewQuery) => Promise<Overview>): Router {
+  return express
+    .Router()
     .use((_request, response, next) => {
       response.set(HEADERS);
       next();
@@ -39,7 +40,12 @@ export function withLivePage(admin: Express, readOverview: (query: OverviewQuery
       const query = new URL(request.url, 'http://localhost').searchParams;
       const page = query.get('page') ?? '0';
       if (!/^\d+$/.test(page)) return void response.status(400).json({ error: 'page must be a whole number' });
-      response.json(await readOverview({ filter: query.get('filter') ?? '', page: +page, open: query.getAll('open') }));
-    })
-    .use(admin.disable('x-powered-by').disable('etag'));
+      const overview = await readOverview({
+        filter: query.get('filter') ?? '',
+        page: +page,
+        open: query.getAll('open'),
+      });
+      // Without the app's indentation, since the page asks for it every second.
+      response.type('json').send(JSON.stringify(overview));
+    });
 }

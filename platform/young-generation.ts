@@ -1,0 +1,10 @@
+import { setFlagsFromString } from 'node:v8';
+
+/**
+ * Stops every thread's young generation from growing, until the returned function is called. V8 would size them for
+ * the burst of starting up, and an idle process never shrinks them again.
+ */
+export function holdYoungGenerations(): () => void {
+  setFlagsFromString('--semi-space-growth-factor=1');
+  return () => setFlagsFromString('--semi-space-growth-factor=2');
+}
