@@ -33,7 +33,7 @@ export function decodeText(bytes: Uint8Array): string {
 }
 
 /** The system's words for a failed call, without its code and path. */
-export function causeOf(error: unknown): string {
+export function plainMessage(error: unknown): string {
   const { errno = 0, message } = error as NodeJS.ErrnoException;
   return getSystemErrorMap().get(errno)?.[1] ?? message;
 }

@@ -1,6 +1,7 @@
 import { expect } from 'chai';
 import { describe, it } from 'mocha';
-import { readManifests, titleOf } from '../manifests/manifest.ts';
+import { titleOf } from '../manifests/manifest.ts';
+import { readManifests } from '../manifests/reading.ts';
 import { gateway, policy, service } from '../testing/manifests.ts';
 import { OfflineCluster } from './offline-cluster.ts';
 import { surprises } from './surprises.ts';

@@ -10,6 +10,12 @@ const PLAINER: Partial<Record<ErrorCode, string>> = {
   TAG_RESOLVE_FAILED: 'a value that starts with ! must be in quotes',
 };
 
+/** How lines start that come along when a manifest is pasted, and for which the parser would blame something else. */
+const PASTED = {
+  '```': 'this line is a Markdown fence; remove it',
+  '//': 'a comment starts with #, and JSON has none',
+};
+
 export interface SourceDocument {
   readonly value: unknown;
   /** `file:line` of a field, or of the nearest thing around it that is written down. */
@@ -89,7 +95,9 @@ export function* parseDocuments(file: string, text: string): Generator<SourceDoc
   for (const parsed of parseAll(text, lines)) {
     if (parsed instanceof Unparsable) {
       const kind = parsed instanceof OverLimit ? 'over a limit' : 'not valid YAML or JSON';
-      yield { severity: 'error', place: placeOf(parsed.offset), message: `${kind}: ${parsed.message}` };
+      const [, cause = parsed.message] =
+        Object.entries(PASTED).find(([start]) => text.startsWith(start, parsed.offset)) ?? [];
+      yield { severity: 'error', place: placeOf(parsed.offset), message: `${kind}: ${cause}` };
     } else if (parsed.value !== null) {
       const { value, outline } = parsed;
       yield { value, locate: (path) => placeOf(offsetOf(outline, path)) };

@@ -1,7 +1,7 @@
 import { createReadStream, readdirSync, statSync, type BigIntStats } from 'node:fs';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
-import { causeOf, decodeText } from '../../platform/text-file.ts';
+import { plainMessage, decodeText } from '../../platform/text-file.ts';
 import type { Finding } from '../finding.ts';
 import { MAX_FILE_BYTES } from './limits.ts';
 
@@ -22,7 +22,7 @@ export interface Listing {
 }
 
 export function cannotRead(place: string, error: unknown): Finding {
-  return { severity: 'error', place, message: `cannot be read: ${causeOf(error)}` };
+  return { severity: 'error', place, message: `cannot be read: ${plainMessage(error)}` };
 }
 
 /** A pipe can be read only once, so its stamp never changes. */

@@ -59,7 +59,7 @@ export function identify(apiVersion: unknown, kind: unknown): { kind?: Kind; err
 
   const meant = nearestName(kind, KINDS) as Kind | undefined;
   if (!meant || !isMeantFor(meant, version)) return {};
-  if (meant !== kind) return { error: { path: ['kind'], message: `${kind} is no kind; did you mean ${meant}?` } };
+  if (meant !== kind) return { error: { path: ['kind'], message: `"${kind}" is no kind; did you mean ${meant}?` } };
   const alphas = ALPHA_VERSIONS[meant]?.map((name) => `${GATEWAY_GROUP}/${name}`) ?? [];
   if ([...API_VERSIONS[meant], ...alphas].includes(version)) return { kind: meant };
   const problem = version ? `${version} does not serve ${kind}` : 'is required';

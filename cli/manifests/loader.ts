@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import { isError, UnreadableInput, type Finding } from '../finding.ts';
 import { cannotRead, listFiles, readText, type ManifestFile } from './files.ts';
-import { readManifests, titleOf, type Manifest, type Reading } from './manifest.ts';
+import { titleOf, type Manifest } from './manifest.ts';
+import { readManifests, type Reading } from './reading.ts';
 
 export interface ManifestSet {
   /** By `titleOf`, in the files' order. */

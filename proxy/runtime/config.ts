@@ -1,7 +1,7 @@
 import { isIP } from 'node:net';
 import { parseAllDocuments } from 'yaml';
 import { LOG_LEVELS } from '../../platform/log.ts';
-import { causeOf, decodeText, readSettingsFile } from '../../platform/text-file.ts';
+import { plainMessage, decodeText, readSettingsFile } from '../../platform/text-file.ts';
 import { TrustedProxies } from '../routing/client.ts';
 
 export interface DataplaneConfig {
@@ -138,7 +138,7 @@ function readSettings(path: string): Map<string, unknown> {
     checkProxyProtocol(settings);
     return settings;
   } catch (error) {
-    throw new Error(`${path}: ${causeOf(error)}`, { cause: error });
+    throw new Error(`${path}: ${plainMessage(error)}`, { cause: error });
   }
 }
 

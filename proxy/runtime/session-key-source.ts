@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { unwatchFile, watchFile } from 'node:fs';
 import type { Logger } from '../../platform/log.ts';
-import { causeOf, readSettingsFile } from '../../platform/text-file.ts';
+import { plainMessage, readSettingsFile } from '../../platform/text-file.ts';
 import { Secret } from '../../snapshot/secret.ts';
 import { parseSessionKeys } from '../../snapshot/session-keys.ts';
 
@@ -13,7 +13,7 @@ export function readKeyFile(path: string): Secret {
   try {
     text = readSettingsFile(path).toString();
   } catch (error) {
-    throw new Error(`cannot read the session key file ${path}: ${causeOf(error)}`, { cause: error });
+    throw new Error(`cannot read the session key file ${path}: ${plainMessage(error)}`, { cause: error });
   }
   parseSessionKeys(text, path);
   return new Secret(text);

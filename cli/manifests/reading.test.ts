@@ -3,7 +3,7 @@ import { describe, it } from 'mocha';
 import { parseAllDocuments } from 'yaml';
 import { describeFinding } from '../finding.ts';
 import { gateway, policy, route, service } from '../testing/manifests.ts';
-import { readManifests } from './manifest.ts';
+import { readManifests } from './reading.ts';
 
 const findingsOf = (text, named = true) => readManifests('f.yaml', text, named).findings.map(describeFinding);
 
@@ -120,7 +120,7 @@ describe('reading manifests', () => {
     ],
     [`${gateway()}    -\n`, '12: error: spec.listeners[1]: is empty'],
     [gateway().replace(/spec:.*/s, ''), '2: error: spec: is required'],
-    [route().replace('HTTPRoute', 'HttpRoute'), '3: error: kind: HttpRoute is no kind; did you mean HTTPRoute?'],
+    [route().replace('HTTPRoute', 'HttpRoute'), '3: error: kind: "HttpRoute" is no kind; did you mean HTTPRoute?'],
     [route().replace('networking', 'netwroking'), '2: error: apiVersion: '],
     [route().replace('kind: HTTPRoute\n', ''), '2: error: kind: is required'],
     [
@@ -149,6 +149,9 @@ describe('reading manifests', () => {
     [route() + route().slice(4), '12: error: not valid YAML or JSON: this field is given twice'],
     [policy('a: [\n'), ': error: not valid YAML or JSON'],
     [policy('"a\\e[2J\\n": 1'), '9: error: spec.a\\x1b[2J\\x0a: unknown field'],
+    ['```json\n{ "kind": "List" }', '1: error: not valid YAML or JSON: this line is a Markdown fence'],
+    ['// Shop\n{\n  "kind": "List"\n}', '1: error: not valid YAML or JSON: a comment starts with #'],
+    [route().replace('HTTPRoute', '"HTTPRoute "'), '3: error: kind: "HTTPRoute " is no kind'],
     ['Error: no such chart', '1: error: not a Kubernetes object'],
     ['{ kind: List, items: [{ kind: List, items: [] }] }', '1: error: kind: a List cannot hold another'],
     ['&loop { kind: List, items: [*loop] }', '1: error: not valid YAML or JSON: an alias is inside its own anchor'],
