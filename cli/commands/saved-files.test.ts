@@ -33,9 +33,9 @@ describe('files as people save them', () => {
   it('gives check and explain the same objects in every form of a manifest', async () => {
     const clean = gateway() + route() + service() + policy();
     const anchored = clean
-      .replace('metadata:\n  name: lb', 'metadata:\n  labels: &target { kind: Service, name: orders }\n  name: lb')
-      .replace('- { kind: Service, name: orders }', '- { <<: *target }')
-      .replace(/labels: &target (.*)/, 'managedFields: [{ fieldsV1: &target $1 }]');
+      .replace('{ name: orders, labels', '{ name: &name orders, labels')
+      .replace('service-name: orders', 'service-name: *name')
+      .replace('{ kind: Service, name: orders }', '{ <<: { kind: Service }, name: orders }');
     const forms = { ...Object.fromEntries(Object.entries(FORMS).map(([name, form]) => [name, form(clean)])), anchored };
     // An object may be repeated only if it is the same, and each form marks that it was read.
     for (const [index, [name, content]] of Object.entries(forms).entries())
@@ -66,12 +66,20 @@ describe('files as people save them', () => {
     expect(inSecret.stdout).to.include('Secret default/tls holds UTF-16');
   });
 
-  it('serves a certificate, key and chain that were saved on Windows', async () => {
+  it('serves a certificate, key, chain and client CA that were saved on Windows', async () => {
     const [port] = await freePorts(1);
     const { ca, cert, key } = await issueCredentials('shop.test', Date.now());
     const backend = service('orders', await box.serve((_, response) => response.end('orders')));
     const chain = windows(`subject=CN = shop.test\n${cert}\n`) + windows(ca);
-    box.write({ 'site/all.yaml': windows(secure(port) + route() + backend + secret(chain, windows(key.reveal()))) });
+    const clientCa = `  tls:
+    frontend:
+      default: { validation: { mode: AllowInsecureFallback, caCertificateRefs: [{ group: '', kind: ConfigMap, name: ca }] } }
+---
+{ apiVersion: v1, kind: ConfigMap, metadata: { name: ca }, data: { ca.crt: ${JSON.stringify(windows(ca))} } }
+`;
+    box.write({
+      'site/all.yaml': windows(secure(port) + clientCa + route() + backend + secret(chain, windows(key.reveal()))),
+    });
     await logged(run(), '"serving"');
     const options = { host: '127.0.0.1', port, servername: 'shop.test', headers: { host: 'shop.test' }, agent: false };
     const [response] = await once(get({ ...options, ca }), 'response');

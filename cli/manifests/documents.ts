@@ -1,5 +1,6 @@
-import { Composer, LineCounter, type CST, type Document, type ErrorCode, type Tags } from 'yaml';
+import { Composer, LineCounter, type CST, type Document, type ErrorCode } from 'yaml';
 import type { Path } from '../../crds/validate.ts';
+import { YAML_DIALECT } from '../../platform/yaml-dialect.ts';
 import type { Finding } from '../finding.ts';
 import { offsetOf, Outliner, type Outline } from './outline.ts';
 import { OverLimit, syntaxOf, Unparsable } from './syntax.ts';
@@ -27,14 +28,7 @@ interface Parsed {
   readonly outline: Outline;
 }
 
-/** Kubernetes reads YAML 1.1, where `yes` is a boolean, but leaves dates, `12:30` and `e2` as text. */
-function asKubernetesReads(tags: Tags): Tags {
-  return tags.filter(
-    (tag) => typeof tag === 'string' || !(tag.tag.endsWith(':timestamp') || ['TIME', 'EXP'].includes(tag.format ?? '')),
-  );
-}
-
-const OPTIONS = { version: '1.1', customTags: asKubernetesReads, uniqueKeys: false, logLevel: 'error' } as const;
+const OPTIONS = { ...YAML_DIALECT, uniqueKeys: false };
 
 /** The parser puts what it quotes from the text after a colon. */
 function withoutQuotation({ message }: Error): string {

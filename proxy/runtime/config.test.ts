@@ -55,6 +55,11 @@ describe('the data plane config', () => {
     ).to.equal('/k');
   });
 
+  it('reads scalars as Helm does', () => {
+    const config = load('dataplane: { config: { access_log: yes, trusted_proxies: [2001:0:0:0:0:0:0:1] } }');
+    expect(config).to.deep.include({ accessLog: true, trustedProxies: ['2001:0:0:0:0:0:0:1'] });
+  });
+
   it('gives the line of bad YAML, and none of its text', () => {
     for (const value of ['hunter2: x', '|hunter2', '*hunter2', '"hunter2']) {
       expect(() => load(`dataplane:\n  sessionPersistence:\n    sharedSecret: ${value}`))

@@ -2,6 +2,7 @@ import { isIP } from 'node:net';
 import { parseAllDocuments } from 'yaml';
 import { LOG_LEVELS } from '../../platform/log.ts';
 import { plainMessage, decodeText, readSettingsFile } from '../../platform/text-file.ts';
+import { YAML_DIALECT } from '../../platform/yaml-dialect.ts';
 import { TrustedProxies } from '../routing/client.ts';
 
 export interface DataplaneConfig {
@@ -109,9 +110,9 @@ function checkProxyProtocol(settings: Map<string, unknown>): void {
   }
 }
 
-/** Helm reads YAML 1.1, where `yes` is true. Errors never show the file's lines, which may hold a key. */
+/** Errors never show the file's lines, which may hold a key. */
 function parseValues(source: string): Values | undefined {
-  const documents = parseAllDocuments(source, { version: '1.1', logLevel: 'error' });
+  const documents = parseAllDocuments(source, YAML_DIALECT);
   const [error] = documents.flatMap(({ errors }) => errors);
   let values: Values[];
   try {
