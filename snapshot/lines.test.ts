@@ -11,6 +11,13 @@ describe('splitting lines', () => {
     }
   });
 
+  it('keeps no chunk, however small, but a copy of its bytes', () => {
+    const lines = new LineSplitter(100);
+    const chunk = Buffer.alloc(1);
+    const read = 'a line, byte by byte\n'.split('').flatMap((character) => [...lines.push(chunk.fill(character))]);
+    expect(read).to.deep.equal(['a line, byte by byte']);
+  });
+
   it('refuses a line that is too long before its end has come', () => {
     const lines = new LineSplitter(5);
     expect([...lines.push(Buffer.from('12345\n123'))]).to.deep.equal(['12345']);

@@ -1,10 +1,11 @@
 const NEWLINE = 10;
+const NOTHING = Buffer.alloc(0);
 
 /** Cuts a byte stream into lines. Unlike `readline`, it refuses one that never ends. */
 export class LineSplitter {
   readonly #maxBytes: number;
-  #parts: Buffer[] = [];
-  #bytes = 0;
+  #held = NOTHING;
+  #length = 0;
 
   constructor(maxBytes: number) {
     this.#maxBytes = maxBytes;
@@ -14,16 +15,21 @@ export class LineSplitter {
   *push(chunk: Buffer): Generator<string> {
     for (let start = 0; start < chunk.length;) {
       const newline = chunk.indexOf(NEWLINE, start);
-      const end = newline < 0 ? chunk.length : newline;
-      this.#bytes += end - start;
-      if (this.#bytes > this.#maxBytes) throw new Error(`a line is longer than ${this.#maxBytes} bytes`);
-      this.#parts.push(chunk.subarray(start, end));
+      this.#hold(chunk.subarray(start, newline < 0 ? undefined : newline));
       if (newline < 0) return;
-      const line = Buffer.concat(this.#parts).toString();
-      this.#parts = [];
-      this.#bytes = 0;
+      const line = this.#held.toString('utf8', 0, this.#length);
+      this.#held = NOTHING;
+      this.#length = 0;
       start = newline + 1;
       if (line !== '') yield line;
     }
+  }
+
+  /** One buffer that doubles. A list of the parts would take a hundred times the limit if each were one byte. */
+  #hold(part: Buffer): void {
+    const length = this.#length + part.length;
+    if (length > this.#maxBytes) throw new Error(`a line is longer than ${this.#maxBytes} bytes`);
+    if (length > this.#held.length) this.#held = Buffer.concat([this.#held], Math.min(2 * length, this.#maxBytes));
+    this.#length += part.copy(this.#held, this.#length);
   }
 }

@@ -31,6 +31,19 @@ describe('the wire format', () => {
     }
   });
 
+  it('refuses entries and commits of the wrong shape, but skips a collection that it does not know', () => {
+    const add = (collection, entries) => () =>
+      new UpdateAssembler().add(decode<any>(`{"type":"entries","collection":"${collection}","entries":${entries}}`), 1);
+    for (const entries of ['null', '"ab"', '[{}]', '{"__proto__":{"a":{}}}']) {
+      expect(add('routes', entries), entries).to.throw('malformed update 1');
+    }
+    expect(add('secrets', '{"a":{}}')).to.throw('malformed update 1');
+    expect(add('newer', '7')).not.to.throw();
+    for (const field of ['version', 'full', 'positions']) {
+      expect(() => new UpdateAssembler().commit({ ...commit(1, 0), [field]: 7 }), field).to.throw('malformed update 1');
+    }
+  });
+
   it('does not quote a line that it cannot read', () => {
     expect(() => decode('{"token": hunter2}')).to.throw(/^a line of the stream is not a JSON message$/);
   });

@@ -103,7 +103,17 @@ export function mergeDelta(earlier: Delta, later: Delta): Delta {
   return earlier;
 }
 
-/** Puts the updates of one stream together. It throws at a gap, after which only a new stream can go on. */
+function isRecord(value: unknown): value is object {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+/** An entry is judged when it is applied, but a secret is hidden by then. `__proto__` would be lost when entries are copied. */
+function areEntries(entries: unknown, collection: Entries['collection']): boolean {
+  if (!isRecord(entries) || Object.hasOwn(entries, '__proto__')) return false;
+  return collection !== 'secrets' || Object.values(entries).every((text) => text === null || typeof text === 'string');
+}
+
+/** Puts the updates of one stream together. It throws at a gap or a fault, after which only a new stream can go on. */
 export class UpdateAssembler {
   #sequence = 0;
   #delta: PackedUpdate['delta'] = {};
@@ -114,10 +124,13 @@ export class UpdateAssembler {
     this.#lines++;
     this.#length += lineLength;
     if (this.#length > MAX_UPDATE_LENGTH) throw new Error(`an update is longer than ${MAX_UPDATE_LENGTH} characters`);
-    if (COLLECTIONS.includes(collection)) Object.assign((this.#delta[collection] ??= {}), entries);
+    if (!COLLECTIONS.includes(collection)) return;
+    if (!areEntries(entries, collection)) throw this.#malformed();
+    Object.assign((this.#delta[collection] ??= {}), entries);
   }
 
-  commit({ sequence, lines, version, full }: Commit): Update {
+  commit({ sequence, lines, version, full, positions }: Commit): Update {
+    if (typeof version !== 'string' || typeof full !== 'boolean' || !isRecord(positions)) throw this.#malformed();
     if (sequence !== ++this.#sequence || lines !== this.#lines || (sequence === 1 && !full)) {
       throw new Error(`the stream has a gap at update ${this.#sequence}`);
     }
@@ -125,6 +138,10 @@ export class UpdateAssembler {
     this.#delta = {};
     this.#lines = this.#length = 0;
     return update;
+  }
+
+  #malformed(): Error {
+    return new Error(`the stream has a malformed update ${this.#sequence + 1}`);
   }
 }
 
