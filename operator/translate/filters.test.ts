@@ -48,6 +48,16 @@ describe('translating filters', () => {
     { advice: 'control character', filters: [headers({ set: [{ name: 'a', value: 'b\r\nc: d' }] })] },
     { advice: 'no header name', filters: [headers({ remove: [':path'] })] },
     { advice: 'host can only be set', filters: [headers({ set: [{ name: 'Host', value: 'a b' }] })] },
+    { advice: 'is no hostname', filters: [{ type: 'URLRewrite', urlRewrite: { hostname: 'a\r\nb: c' } }] },
+    {
+      advice: 'no hostname; correct',
+      filters: [{ type: 'RequestRedirect', requestRedirect: { hostname: 'a\u010a' } }],
+    },
+    { advice: 'http or https', filters: [{ type: 'RequestRedirect', requestRedirect: { scheme: 'a\nb' } }] },
+    ...['allowMethods', 'allowHeaders', 'exposeHeaders'].map((list) => ({
+      advice: `${list}\\n" is no method or header name`,
+      filters: [{ type: 'CORS', cors: { [list]: ['*', `${list}\n`] } }],
+    })),
     { advice: 'appears twice', filters: [headers({}), headers({})] },
     { advice: 'lacks its settings', filters: [{ type: 'CORS' }] },
     { advice: 'cannot follow', filters: [redirect, { type: 'URLRewrite', urlRewrite: {} }] },

@@ -87,11 +87,24 @@ function compilePath(spec: IHTTPPathModifier, [match, ...others]: readonly Match
   return 'ReplacePrefixMatch needs a rule with exactly one match, of type PathPrefix.';
 }
 
+/** These go into a head as they are. Gateway API's schema says the same, but a cluster's copy of it is not ours. */
+function compileCors(spec: NonNullable<IHTTPRouteFilter['cors']>): Outcome {
+  const { allowMethods = [], allowHeaders = [], exposeHeaders = [], maxAge = 5 } = spec;
+  const odd = [...allowMethods, ...allowHeaders, ...exposeHeaders].find((name) => !TOKEN.test(name));
+  if (odd !== undefined) return refuse(`${JSON.stringify(odd)} is no method or header name; correct it.`);
+  return { filter: { type: 'CORS', ...spec, maxAge } };
+}
+
 function withPath(
   filter: Extract<Filter, { type: 'RequestRedirect' | 'URLRewrite' }>,
   spec: IHTTPPathModifier | undefined,
   { matches }: FilterContext,
 ): Outcome {
+  if (filter.hostname !== undefined && !AUTHORITY.test(filter.hostname)) {
+    return refuse(`${JSON.stringify(filter.hostname)} is no hostname; correct it.`);
+  }
+  if ('scheme' in filter && !/^https?$/.test(filter.scheme ?? 'http'))
+    return refuse('The scheme must be http or https.');
   const path = spec && compilePath(spec, matches);
   return typeof path === 'string' ? refuse(path) : { filter: { ...filter, ...(path && { path }) } };
 }
@@ -124,7 +137,7 @@ function compileFilter(spec: IHTTPRouteFilter, context: FilterContext): Outcome 
     case 'RequestMirror':
       return spec.requestMirror && compileMirror(spec.requestMirror, context);
     case 'CORS':
-      return spec.cors && { filter: { type, ...spec.cors, maxAge: spec.cors.maxAge ?? 5 } };
+      return spec.cors && compileCors(spec.cors);
     default: {
       const ref = spec.extensionRef;
       const message = ref && `${qualifiedKind(ref.group, ref.kind)} is no known filter; remove it.`;

@@ -25,6 +25,11 @@ describe('a header modifier', () => {
     expect(head).to.deep.include({ authority: 'inner', headers: ['b', '2', 'a', 'Ã©', 'b', '3'] });
   });
 
+  it('drops the spaces around a value, over which an HTTP/2 peer would reject the message', () => {
+    const head = sent({ type: 'RequestHeaderModifier', set: [{ name: 'a', value: '  b c ' }] }, {});
+    expect(head.headers).to.eql(['a', 'b c']);
+  });
+
   it('replaces every line of a response header', () => {
     const chain = FilterChain.of([{ type: 'ResponseHeaderModifier', set: [{ name: 'a', value: '3' }] }]);
     expect(chain.editResponse(['a', '1', 'b', 'a', 'a', '2'], requestOf())).to.eql(['b', 'a', 'a', '3']);

@@ -2,9 +2,9 @@ import type { Header, HeaderFilter } from '../../snapshot/filters.ts';
 import type { Headers } from '../exchange.ts';
 import { withoutHeaders, type Filter } from './filter.ts';
 
-/** Header values are bytes, and manifests are UTF-8. */
+/** Header values are bytes, and manifests are UTF-8. HTTP/1.1 would ignore outer spaces, but HTTP/2 forbids them. */
 function onTheWire({ name, value }: Header): Headers {
-  return [name, Buffer.from(value).toString('latin1')];
+  return [name, Buffer.from(value.replace(/^ +| +$/g, '')).toString('latin1')];
 }
 
 function editorOf({ set = [], add = [], remove = [] }: HeaderFilter): (headers: Headers) => Headers {
