@@ -14,6 +14,7 @@ describe('normalisePath', () => {
     '/a/%2e%2E/b': '/b',
     '/%61dmin': '/admin',
     '/a%2fb%20c%c3%a9': '/a%2Fb%20c%C3%A9',
+    '/caf\xc3\xa9': '/caf%C3%A9',
     '/%252e%252e/': '/%252e%252e/',
     '/.well-known/a..b/...': '/.well-known/a..b/...',
   };
@@ -27,6 +28,7 @@ describe('normalisePath', () => {
     '/a/%2e%2e%5cb',
     '/a/..\\b',
     '/a/..;/b',
+    '/a/..%00',
     '/a%',
     '/%%32%65',
     '/a#/../b',

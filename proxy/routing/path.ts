@@ -1,12 +1,20 @@
-const UNUSUAL = /[%\\#]|\/[./]/;
+const UNUSUAL = /[%\\#\x80-\xff]|\/[./]/;
 const MALFORMED = /#|%(?![0-9A-Fa-f]{2})/;
 const UNRESERVED = /[A-Za-z0-9._~-]/;
-/** `..` is no segment of its own here, but is one to a backend that decodes slashes, takes `\` for one or drops `;x`. */
-const DISGUISED_PARENT = /(?:\/|\\|%2F|%5C)\.\.(?:$|\/|\\|;|%2F|%5C|%3B)/;
+/**
+ * `..` is no segment of its own here, but is one to a backend that decodes slashes, takes `\` for one, drops `;x` or
+ * stops at NUL.
+ */
+const DISGUISED_PARENT = /(?:\/|\\|%2F|%5C)\.\.(?:$|\/|\\|;|%2F|%5C|%3B|%00)/;
 
 function normaliseEscape(escape: string): string {
   const character = String.fromCharCode(Number.parseInt(escape.slice(1), 16));
   return UNRESERVED.test(character) ? character : escape.toUpperCase();
+}
+
+/** Some clients send UTF-8 as it is. It must match a route's escapes, and many backends refuse it. */
+function escapeByte(byte: string): string {
+  return `%${byte.charCodeAt(0).toString(16).toUpperCase()}`;
 }
 
 /**
@@ -16,7 +24,10 @@ function normaliseEscape(escape: string): string {
 export function normalisePath(path: string): string | undefined {
   if (!UNUSUAL.test(path)) return path;
   if (MALFORMED.test(path)) return undefined;
-  const segments = path.replace(/%../g, normaliseEscape).split('/');
+  const segments = path
+    .replace(/%../g, normaliseEscape)
+    .replace(/[\x80-\xff]/g, escapeByte)
+    .split('/');
   const kept: string[] = [];
   for (const segment of segments) {
     if (segment === '..') kept.pop();
