@@ -107,7 +107,7 @@ function isRecord(value: unknown): value is object {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
-/** An entry is judged when it is applied, but a secret is hidden by then. `__proto__` would be lost when entries are copied. */
+/** Entries are judged when they are applied, but by then a secret is hidden and `__proto__` is lost in a copy. */
 function areEntries(entries: unknown, collection: Entries['collection']): boolean {
   if (!isRecord(entries) || Object.hasOwn(entries, '__proto__')) return false;
   return collection !== 'secrets' || Object.values(entries).every((text) => text === null || typeof text === 'string');

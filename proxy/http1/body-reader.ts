@@ -25,8 +25,10 @@ export class BodyReader {
   private remaining = 0;
   private sizeLine = '';
   private trailerReader: SectionReader | undefined = undefined;
+  private hopByHop: ReadonlySet<string> | undefined = undefined;
 
-  start(framing: Framing): void {
+  start(framing: Framing, hopByHop?: ReadonlySet<string>): void {
+    this.hopByHop = hopByHop;
     this.framing = framing;
     this.remaining = framing;
     this.trailers = undefined;
@@ -93,14 +95,15 @@ export class BodyReader {
   }
 
   private readTrailers(chunk: Buffer, start: number): void {
-    const reader = (this.trailerReader ??= new SectionReader());
+    const reader = (this.trailerReader ??= new SectionReader('trailers'));
     const section = reader.read(chunk, start);
     this.offset = reader.offset;
     if (section === undefined) return;
     this.step = 'done';
     if (section === '\r\n') return;
     // Host, framing and hop-by-hop fields are dropped here as in a head.
-    const { headers } = new Fields(section, 0);
-    if (headers.length > 0) this.trailers = headers;
+    const fields = new Fields(section, 0);
+    if (this.hopByHop !== undefined) fields.remove(this.hopByHop);
+    if (fields.headers.length > 0) this.trailers = fields.headers;
   }
 }

@@ -127,10 +127,10 @@ export class ClientConnection implements ExchangeCarrier {
   private readHead(exchange: ClientExchange, chunk: Buffer, offset: number): number {
     const section = this.heads.read(chunk, offset);
     if (section === undefined) return this.heads.offset;
-    const { head, framing, persists, keepAlive } = parseResponseHead(section, exchange.isHeadRequest);
+    const { head, framing, persists, keepAlive, hopByHop } = parseResponseHead(section, exchange.isHeadRequest);
     if (head.status >= 200) {
       this.phase = 'body';
-      this.body.start(framing);
+      this.body.start(framing, hopByHop);
       // A backend that declined an upgrade may still have stopped parsing HTTP.
       this.persists = persists && exchange.upgrade === undefined;
       if (!this.reused && keepAlive !== undefined) this.keepAliveMs = parseKeepAliveMs(keepAlive);

@@ -22,7 +22,7 @@ export class Fields {
   asksKeepAlive = false;
   asksUpgrade = false;
   /** Other names that `Connection` lists. */
-  private hopByHop: Set<string> | undefined = undefined;
+  hopByHop: Set<string> | undefined = undefined;
 
   /** Parses from `start` to the end of a section. */
   constructor(section: string, start: number) {

@@ -1,79 +1,73 @@
 import { createServer, request } from 'node:http';
 import { Duplex } from 'node:stream';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { expect } from 'chai';
-import * as fc from 'fast-check';
 import { describe, it } from 'mocha';
-import { damaged, decode, VALID } from './testing/messages.ts';
+import { relayRequests, relayResponses } from '../../hack/fuzz/http/codecs.ts';
+import { requestStart } from '../../hack/fuzz/http/llhttp.ts';
+import { endToEnd, itemsOf } from '../../hack/fuzz/http/message.ts';
+import { casesOf } from '../../hack/fuzz/run.ts';
+import { TARGETS } from '../../hack/fuzz/targets.ts';
 
 const SEED = 9112;
-const HOP_BY_HOP = new Set(['host', 'content-length', 'transfer-encoding']);
 
-function endToEnd(raw) {
-  return raw.flatMap((name, index) =>
-    index % 2 === 0 && !HOP_BY_HOP.has(name.toLowerCase()) ? [name.toLowerCase(), raw[index + 1]] : [],
-  );
-}
-
-/** What `node:http` makes of the first message in `text`, or undefined if it finds no whole one. */
-async function decodeWithNode(kind, text) {
+/** What `node:http` makes of the first request or final response in `text`, if it finds a whole one. */
+async function readWithNode(side, text) {
   const socket = new Duplex({ read() {}, write: (_chunk, _encoding, done) => done() });
   let message;
   let body = '';
   const onMessage = (first) => {
     message ??= first.on('error', () => {}).on('data', (chunk) => (body += chunk.toString('latin1')));
   };
-  if (kind === 'request')
-    createServer(onMessage)
+  if (side === 'request') {
+    createServer({ requireHostHeader: false }, onMessage)
+      .on('checkExpectation', onMessage)
       .on('clientError', () => {})
       .emit('connection', socket);
-  else
-    request({ createConnection: () => socket }, onMessage)
+  } else {
+    request({ method: side, createConnection: () => socket }, onMessage)
       .on('error', () => {})
       .end();
-  await new Promise(setImmediate);
+  }
+  await nextTurn();
   socket.push(text, 'latin1');
-  await new Promise(setImmediate);
+  await nextTurn();
+  const whole = message?.complete;
   socket.destroy();
-  if (!message?.complete) return undefined;
-  const start = kind === 'request' ? `${message.method} ${message.url}` : String(message.statusCode);
-  return { start, headers: endToEnd(message.rawHeaders), body, trailers: endToEnd(message.rawTrailers) };
+  if (!whole) return undefined;
+  const { method, url, statusCode, httpVersion, rawHeaders, rawTrailers } = message;
+  const options = itemsOf(rawHeaders, 'connection');
+  const ignored = side === 'request' && httpVersion === '1.0' && itemsOf(rawHeaders, 'expect').includes('100-continue');
+  return {
+    start: side === 'request' ? requestStart(method, url, rawHeaders) : String(statusCode),
+    headers: endToEnd(rawHeaders, ignored ? [...options, 'expect'] : options),
+    body,
+    trailers: endToEnd(rawTrailers, [...options, ...itemsOf(rawTrailers, 'connection')]),
+    whole,
+  };
 }
 
-for (const kind of ['request', 'response']) {
-  describe(`HTTP/1.1 ${kind} parser`, () => {
-    it('reads valid messages as node:http does, and stops at their end', async () => {
-      const agrees = async (text) => {
-        const expected = { ...(await decodeWithNode(kind, text)), length: text.length };
-        expect(decode(kind, `${text}surplus`)).to.deep.equal(expected);
-      };
-      await fc.assert(fc.property(VALID[kind], agrees), { seed: SEED, numRuns: 500 });
-    });
+function readWithCodec(side, text, cuts) {
+  const { messages } = side === 'request' ? relayRequests(text, cuts) : relayResponses(side, text, cuts);
+  const message = messages.find(({ start }) => !/^1\d\d$/.test(start));
+  return message?.whole ? message : undefined;
+}
 
-    it('gives one result at every split point, and byte by byte', async () => {
-      const isSteady = (text) => {
-        const whole = JSON.stringify(decode(kind, text));
-        const points = Array.from({ length: text.length - 1 }, (_, index) => index + 1);
-        return [points, ...points.map((point) => [point])].every(
-          (cuts) => JSON.stringify(decode(kind, text, cuts)) === whole,
-        );
-      };
-      await fc.assert(fc.property(fc.oneof(VALID[kind], damaged(kind)), isSteady), { seed: SEED, numRuns: 400 });
-    });
-
-    it('never reads a damaged message otherwise than node:http does', async () => {
-      let compared = 0;
-      const agrees = async (text) => {
-        const ours = decode(kind, text);
-        if (typeof ours === 'string') return;
-        // Node refuses some of what the RFC allows, such as methods that it does not know.
-        const theirs = await decodeWithNode(kind, text.slice(0, ours.length));
-        if (theirs === undefined) return;
-        compared++;
-        expect(ours).to.deep.equal({ ...theirs, length: ours.length });
-        expect(await decodeWithNode(kind, text.slice(0, ours.length - 1))).to.equal(undefined);
-      };
-      await fc.assert(fc.property(damaged(kind), agrees), { seed: SEED, numRuns: 3000 });
-      expect(compared).to.be.above(200);
+for (const [name, side] of Object.entries({ request: 'request', response: 'GET', 'head-response': 'HEAD' })) {
+  describe(`the HTTP/1.1 codec, given a ${name}`, () => {
+    it('agrees with node:http at every split point, and byte by byte', async () => {
+      const tally = { sound: 0, damaged: 0, refused: 0 };
+      for (const { input, sound } of casesOf(TARGETS[name], 300, SEED)) {
+        const [ours, theirs] = [readWithCodec(side, input, []), await readWithNode(side, input)];
+        // The fuzzer judges what only one of the two accepts.
+        if (sound || (ours && theirs)) expect(ours, JSON.stringify(input)).to.eql(theirs);
+        tally[ours ? (sound ? 'sound' : 'damaged') : 'refused']++;
+        const points = Array.from({ length: input.length - 1 }, (_, index) => index + 1);
+        const expected = JSON.stringify(ours);
+        const differs = (cuts) => JSON.stringify(readWithCodec(side, input, cuts)) !== expected;
+        expect([points, ...points.map((point) => [point])].find(differs), JSON.stringify(input)).to.equal(undefined);
+      }
+      expect(Math.min(...Object.values(tally))).to.be.above(10);
     });
   });
 }

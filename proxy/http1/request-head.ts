@@ -15,6 +15,8 @@ export interface ParsedRequest {
   /** The client is willing to send another request. */
   readonly persists: boolean;
   readonly expectsContinue: boolean;
+  /** Names that `Connection` lists, which trailers lose too. */
+  readonly hopByHop: ReadonlySet<string> | undefined;
 }
 
 export function parseRequestHead(section: string): ParsedRequest {
@@ -39,10 +41,17 @@ export function parseRequestHead(section: string): ParsedRequest {
     headers: fields.headers,
     bodyLength,
     upgrade: mayUpgrade && listItems(fields.upgrade ?? '').includes('websocket') ? 'websocket' : undefined,
-    acceptsTrailers: fields.acceptsTrailers,
+    // Without chunks, an error that is reported in trailers would be lost, and the response would look whole.
+    acceptsTrailers: fields.acceptsTrailers && !http10,
   };
   if (head.target[0] !== '/' && !(head.target === '*' && method === 'OPTIONS')) resolveAbsoluteTarget(head);
-  return { head, http10, persists: fields.persists(http10), expectsContinue: fields.expectsContinue && !http10 };
+  return {
+    head,
+    http10,
+    persists: fields.persists(http10),
+    expectsContinue: fields.expectsContinue && !http10,
+    hopByHop: fields.hopByHop,
+  };
 }
 
 function authorityOf(host: string | undefined, http10: boolean): string {

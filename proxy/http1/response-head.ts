@@ -13,6 +13,8 @@ export interface ParsedResponse {
   readonly persists: boolean;
   /** The value of `Keep-Alive`. */
   readonly keepAlive: string | undefined;
+  /** Names that `Connection` lists, which trailers lose too. */
+  readonly hopByHop: ReadonlySet<string> | undefined;
 }
 
 export function hasBody(status: number, toHeadRequest: boolean): boolean {
@@ -40,6 +42,7 @@ export function parseResponseHead(section: string, toHeadRequest: boolean): Pars
     framing,
     persists: fields.persists(http10) && framing !== UNTIL_CLOSE && !inDoubt,
     keepAlive: fields.keepAlive,
+    hopByHop: fields.hopByHop,
   };
 }
 

@@ -16,6 +16,11 @@ export class SectionReader {
   private lineLength = 0;
   private afterCr = false;
   private inFirstLine = true;
+  private readonly kind: 'headers' | 'trailers';
+
+  constructor(kind: 'headers' | 'trailers' = 'headers') {
+    this.kind = kind;
+  }
 
   get started(): boolean {
     return this.heldLength > 0;
@@ -64,9 +69,9 @@ export class SectionReader {
       }
     }
     if (stop === chunk.length) return -1;
-    throw this.inFirstLine
+    throw this.inFirstLine && this.kind === 'headers'
       ? new ProtocolError('the request line is too long', 414)
-      : new ProtocolError('the headers are too large', 431);
+      : new ProtocolError(`the ${this.kind} are too large`, 431);
   }
 
   /** Grows by doubling, so that a head sent byte by byte costs linear time. */

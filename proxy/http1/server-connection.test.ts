@@ -1,6 +1,7 @@
 import { expect } from 'chai';
 import { afterEach, describe, it } from 'mocha';
 import { MAX_DISCARDED_BYTES } from './limits.ts';
+import { READ_AHEAD_BYTES } from './paused-socket.ts';
 import { GET, post, responseHead, serve } from './testing/served.ts';
 import { closeAll, until } from './testing/sockets.ts';
 
@@ -199,6 +200,29 @@ describe('HTTP/1.1 server', () => {
         });
       }
     }
+
+    it('is noticed by the sweep behind a paused upload, though it only closed', async () => {
+      const served = await serve(`${post('Content-Length: 9000000')}a`, (exchange) => (exchange.wantsMore = false));
+      await until(() => served.exchanges[0]?.body);
+      served.client.socket.end('a'.repeat(READ_AHEAD_BYTES - 1));
+      await until(() => (served.pass(0), served.exchanges[0].aborts === 1));
+    });
+
+    it('is not looked for further than the read-ahead, which loses no byte of the upload', async () => {
+      const body = '0123456789'.repeat(READ_AHEAD_BYTES);
+      const served = await serve(`${post(`Content-Length: ${body.length + 1}`)}a`, (one) => (one.wantsMore = false));
+      await until(() => served.exchanges[0]?.body);
+      const [exchange] = served.exchanges;
+      served.client.send(body);
+      await until(() => (served.pass(0), served.socket.readableLength >= READ_AHEAD_BYTES));
+      for (let turn = 0; turn < 20; turn++) await new Promise((resolve) => setImmediate(() => resolve(served.pass(0))));
+      expect(served.socket.bytesRead).to.be.below(2 * READ_AHEAD_BYTES);
+      expect(exchange.body).to.equal('a');
+      exchange.wantsMore = true;
+      exchange.downstream.resume();
+      await until(() => exchange.ended);
+      expect(exchange.body === `a${body}`).to.equal(true);
+    });
 
     it('is noticed by the sweep while its upload is paused', async () => {
       const upload = post('Content-Length: 9000000') + 'a'.repeat(1_000_000);

@@ -7,6 +7,7 @@ import { ClientTimeouts, type Awaited } from './client-timeouts.ts';
 import { UNTIL_CLOSE } from './framing.ts';
 import { MAX_DISCARDED_BYTES, MAX_PIPELINED_BYTES } from './limits.ts';
 import { Outbox } from './outbox.ts';
+import { probePaused } from './paused-socket.ts';
 import { ProtocolError } from './protocol-error.ts';
 import { parseRequestHead } from './request-head.ts';
 import { formatRefusal } from './response-head.ts';
@@ -79,8 +80,7 @@ export class ServerConnection implements ExchangeHost {
   /** Enforces the timeouts. To be called about once a second. */
   sweep(nowMs: number): void {
     if (this.timeouts.hasStoppedReading(this.socket, nowMs)) return this.destroy();
-    // A socket that is not being read reports no reset, but an empty write does.
-    if (this.socketPaused && this.socket.writable && this.socket.writableLength === 0) this.socket.write('');
+    if (this.socketPaused) probePaused(this.socket);
     const awaited = this.awaited();
     if (!this.timeouts.isOverdue(awaited, nowMs)) return;
     if (awaited === 'head') this.refuse(new ProtocolError('the request head took too long', 408));
@@ -152,7 +152,7 @@ export class ServerConnection implements ExchangeHost {
     const request = parseRequestHead(section);
     const { bodyLength = 0, upgrade } = request.head;
     this.timeouts.noteProgress();
-    this.body.start(bodyLength);
+    this.body.start(bodyLength, request.hopByHop);
     this.phase = bodyLength === 0 ? 'held' : 'body';
     this.exchange = new ServerExchange(this, request);
     this.handler = this.createExchange(this.exchange);

@@ -1,12 +1,13 @@
 import { expect } from 'chai';
-import { afterEach, describe, it } from 'mocha';
+import { describe, it } from 'mocha';
 import { MAX_CHUNK_LINE_BYTES, MAX_HEAD_BYTES, MAX_HEADER_COUNT } from './limits.ts';
-import { GET, post, serve } from './testing/served.ts';
-import { closeAll } from './testing/sockets.ts';
+import { GET, post } from './testing/served.ts';
+import { useWires } from './testing/wires.ts';
 
 const line = (text) => `${text}\r\nHost: a\r\n\r\n`;
 const BAD_HEADS = {
   'both length headers': [400, post('Content-Length: 3\r\nTransfer-Encoding: chunked')],
+  'both length headers, the coding first': [400, post('Transfer-Encoding: chunked\r\nContent-Length: 3')],
   'differing lengths': [400, post('Content-Length: 3\r\nContent-Length: 4')],
   'a list of lengths': [400, post('Content-Length: 3, 3')],
   'a length with a plus': [400, post('Content-Length: +3')],
@@ -28,6 +29,8 @@ const BAD_HEADS = {
   'a NUL': [400, post('A: \x00')],
   'a DEL': [400, post('A: \x7f')],
   'two Hosts': [400, post('Host: a')],
+  'two different Hosts': [400, post('Host: b')],
+  'white space before the first header': [400, 'GET / HTTP/1.1\r\n Host: a\r\n\r\n'],
   'no Host': [400, 'GET / HTTP/1.1\r\n\r\n'],
   'an empty Host': [400, 'GET / HTTP/1.1\r\nHost:\r\n\r\n'],
   'a path in Host': [400, 'GET / HTTP/1.1\r\nHost: a/b\r\n\r\n'],
@@ -65,39 +68,48 @@ function expectRefusal(text, status) {
   expect(text).to.include('\r\nconnection: close\r\n');
 }
 
-describe('HTTP/1.1 server refusals', () => {
-  afterEach(closeAll);
+describe('a malformed request', () => {
+  const wires = useWires();
 
   for (const [fault, [status, text]] of Object.entries(BAD_HEADS)) {
-    it(`answers ${status} to ${fault}, and passes nothing on`, async () => {
-      const { client, exchanges } = await serve(text + GET);
-      expectRefusal(await client.ended(), status);
-      expect(exchanges).to.deep.equal([]);
+    it(`gets ${status} for ${fault}, and nothing of it or behind it is forwarded`, async () => {
+      expectRefusal(await wires.send(text + GET).ended(), status);
+      await wires.expectNothingForwarded();
     });
   }
 
   for (const [fault, text] of Object.entries(BAD_CHUNKS)) {
-    it(`answers 400 to ${fault}, and aborts the exchange`, async () => {
-      const { client, exchanges } = await serve(`${post('Transfer-Encoding: chunked')}${text}0\r\n\r\n${GET}`);
+    it(`gets 400 for ${fault}, and the backend is left with an unfinished body`, async () => {
+      const client = wires.send(`${post('Transfer-Encoding: chunked')}2\r\nok\r\n`);
+      const backend = await wires.backendWith('ok\r\n');
+      client.send(`${text}0\r\n\r\n${GET}`);
       expectRefusal(await client.ended(), 400);
-      expect(exchanges.map(({ aborts, ended }) => ({ aborts, ended }))).to.deep.equal([{ aborts: 1, ended: false }]);
+      expect(await backend.ended()).to.match(/chunked\r\n\r\n2\r\nok\r\n(?:1\r\na\r\n)?$/);
+      await wires.expectNothingForwarded(backend);
     });
   }
 
-  it('does not wait for the end of a head that cannot be one', async () => {
+  it('gets 431 for trailers that are too large, also in their first line', async () => {
+    const client = wires.send(`${post('Transfer-Encoding: chunked')}0\r\nA: ${'a'.repeat(MAX_HEAD_BYTES)}\r\n\r\n`);
+    expectRefusal(await client.ended(), 431);
+    expect(client.text).to.include('the trailers are too large');
+  });
+
+  it('is refused before its end if it cannot be a head', async () => {
     for (const text of ['GET / HTTP/1.1\nHost: a\n\n', '\x16\x03\x01\x02\x00']) {
-      const { client } = await serve(text);
-      expectRefusal(await client.ended(), 400);
+      expectRefusal(await wires.send(text).ended(), 400);
     }
   });
 
-  it('takes a head of exactly the limit', async () => {
-    const served = await serve(post(`A: ${'a'.repeat(MAX_HEAD_BYTES - post('A: ').length)}`));
-    expect((await served.exchange()).head.headers[0]).to.equal('a');
+  it('is not one whose head is exactly at the limit', async () => {
+    const value = 'a'.repeat(MAX_HEAD_BYTES - post('A: ').length);
+    wires.send(post(`A: ${value}`));
+    await wires.backendWith(`\r\na: ${value}\r\n`);
   });
 
-  it('answers the requests before a bad one first', async () => {
-    const { client } = await serve(`${GET}nonsense\r\n\r\n`, (exchange) => setImmediate(() => exchange.reply('ok')));
+  it('is refused only after the requests before it are answered', async () => {
+    const client = wires.send(`${GET}nonsense\r\n\r\n`);
+    (await wires.backendWith('GET /')).send('HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nok');
     expect(await client.ended()).to.match(/^HTTP\/1.1 200 .*okHTTP\/1.1 400 /s);
   });
 });

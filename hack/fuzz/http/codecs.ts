@@ -1,0 +1,161 @@
+// The proxy's two HTTP/1.1 codecs, back to back on sockets in memory.
+import type { OnReadOpts, Socket } from 'node:net';
+import type { Downstream, RequestHandler, RequestHead, Upstream } from '../../../proxy/exchange.ts';
+import { ClientConnection } from '../../../proxy/http1/client-connection.ts';
+import { ServerConnection } from '../../../proxy/http1/server-connection.ts';
+import { feed } from '../target.ts';
+import { endToEnd, messageOf, type Message } from './message.ts';
+
+const PEER = { address: '127.0.0.1', localPort: 80, secure: false, serverName: undefined };
+const ignore = (): void => {};
+
+/** As much of a socket as the codecs use. It takes every write at once. */
+class MemorySocket {
+  written = '';
+  writable = true;
+  readonly writableLength = 0;
+  readonly errored = null;
+  onData: (chunk: Buffer) => void = ignore;
+  onClose: () => void = ignore;
+
+  get socket(): Socket {
+    return this as unknown as Socket;
+  }
+  on(event: string, listener: () => void): this {
+    if (event === 'data') this.onData = listener;
+    else if (event === 'close') this.onClose = listener;
+    return this;
+  }
+  write(data: string | Buffer): void {
+    this.written += typeof data === 'string' ? data : data.toString('latin1');
+  }
+  end(): void {
+    this.writable = false;
+  }
+  destroy(): void {
+    this.writable = false;
+  }
+  resume(): void {}
+  _write(): void {}
+  _writev(): void {}
+}
+
+export interface Relayed {
+  readonly messages: Message[];
+  refused: boolean;
+  /** The connection would be read further, or used for another request. */
+  open: boolean;
+  /** What was sent on: for each request, or for all responses together. */
+  readonly sent: string[];
+}
+
+function openBackend(onIdle: () => void): [ClientConnection, MemorySocket] {
+  const backend = new MemorySocket();
+  const open = (onread: OnReadOpts): Socket => {
+    const buffer = onread.buffer as Buffer;
+    backend.onData = (chunk) => onread.callback(chunk.copy(buffer), buffer);
+    return backend.socket;
+  };
+  const connection = new ClientConnection(open, { onIdle, onClosed: ignore });
+  connection.start();
+  return [connection, backend];
+}
+
+const DEAF = {
+  onResponseHead: ignore,
+  onResponseData: () => true,
+  onResponseEnd: ignore,
+  onUpstreamAbort: ignore,
+  onUpstreamDrain: ignore,
+};
+
+/** Reads what a client sends, cut at `cuts`, and answers each request as it ends. */
+export function relayRequests(input: string, cuts: readonly number[]): Relayed {
+  const client = new MemorySocket();
+  const relayed: Relayed = { messages: [], refused: false, open: true, sent: [] };
+  const backends: [ClientConnection, MemorySocket][] = [];
+  const createExchange = (downstream: Downstream): RequestHandler => {
+    let message: Message;
+    let upstream: Upstream;
+    const handler: RequestHandler = {
+      heldBytes: 0,
+      onRequestHead(head) {
+        relayed.messages.push((message = messageOf(`${head.method} ${head.target} ${head.authority}`, head.headers)));
+        backends.push(openBackend(ignore));
+        upstream = backends.at(-1)![0].send(head, DEAF);
+        if (head.upgrade !== undefined) handler.onRequestEnd(undefined);
+      },
+      onRequestData(chunk) {
+        message.body += chunk.toString('latin1');
+        return upstream.data(chunk);
+      },
+      onRequestEnd(trailers) {
+        message.whole = true;
+        message.trailers = trailers ?? [];
+        upstream.end(trailers);
+        downstream.head({ status: 204, headers: [], bodyLength: 0, upgrade: undefined });
+        downstream.end();
+      },
+      onClientAbort: () => void (relayed.refused = true),
+      onClientDrain: ignore,
+    };
+    return handler;
+  };
+  createExchange.onRefusal = (): void => void (relayed.refused = true);
+  new ServerConnection(client.socket, PEER, createExchange);
+  feed(input, cuts, client.onData);
+  relayed.open = client.writable;
+  for (const [connection, backend] of backends) {
+    connection.outbox.flushQueued();
+    relayed.sent.push(backend.written);
+  }
+  return relayed;
+}
+
+/** Reads a backend's answer to one request, cut at `cuts`. Then the connection is lost. */
+export function relayResponses(method: string, input: string, cuts: readonly number[]): Relayed {
+  const client = new MemorySocket();
+  const relayed: Relayed = { messages: [], refused: false, open: false, sent: [] };
+  const [connection, backend] = openBackend(() => (relayed.open = true));
+  const forward = (request: RequestHead, downstream: Downstream): void => {
+    let message: Message;
+    connection.send(request, {
+      onResponseHead(head) {
+        const headers = head.headers.includes('host') ? endToEnd(head.headers, []) : head.headers;
+        relayed.messages.push((message = messageOf(String(head.status), headers)));
+        message.whole = head.status < 200;
+        downstream.head(head);
+      },
+      onResponseData(chunk) {
+        message.body += chunk.toString('latin1');
+        return downstream.data(chunk);
+      },
+      onResponseEnd(trailers) {
+        message.whole = true;
+        message.trailers = trailers ?? [];
+        downstream.end(trailers);
+      },
+      onUpstreamAbort(failure) {
+        relayed.refused = failure === 'malformed';
+        downstream.abort();
+      },
+      onUpstreamDrain: ignore,
+    });
+  };
+  const server = new ServerConnection(client.socket, PEER, (downstream) => ({
+    heldBytes: 0,
+    onRequestHead: (head) => forward(head, downstream),
+    onRequestData: () => true,
+    onRequestEnd: ignore,
+    onClientAbort: ignore,
+    onClientDrain: ignore,
+  }));
+  client.onData(Buffer.from(`${method} / HTTP/1.1\r\nHost: a\r\n\r\n`));
+  connection.outbox.flushQueued();
+  feed(input, cuts, backend.onData);
+  relayed.open &&= backend.writable;
+  backend.onClose();
+  server.outbox.flushQueued();
+  relayed.sent.push(client.written);
+  return relayed;
+}

@@ -1,0 +1,23 @@
+import type { Target } from './target.ts';
+import { clientHello } from './targets/client-hello.ts';
+import { cookie } from './targets/cookie.ts';
+import { forwardedFor } from './targets/forwarded-for.ts';
+import { path } from './targets/path.ts';
+import { proxyHeader } from './targets/proxy-header.ts';
+import { request } from './targets/request.ts';
+import { responseTo } from './targets/response.ts';
+import { sessionToken } from './targets/session-token.ts';
+import { snapshotStream } from './targets/snapshot-stream.ts';
+
+export const TARGETS: Readonly<Record<string, Target>> = {
+  request,
+  response: responseTo('GET'),
+  'head-response': responseTo('HEAD'),
+  'client-hello': clientHello,
+  'proxy-header': proxyHeader,
+  'session-token': sessionToken,
+  snapshot: snapshotStream,
+  path,
+  cookie,
+  'forwarded-for': forwardedFor,
+};
