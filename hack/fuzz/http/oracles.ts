@@ -26,8 +26,9 @@ export function isStricterThanRfc({ messages, objection }: Judgement, { start }:
   if (reason === 'Invalid HTTP version') return /HTTP\/1\.[2-9]/.test(line);
   // Not allowed, but common, and of no bearing on framing.
   if (reason.includes('in url')) return /[\x80-\xff]/.test(start);
-  // An interim response does not end a connection.
-  return reason.startsWith('Data after') && Number(messages.at(-1)?.start) < 200;
+  // Neither an interim response nor a trailer ends a connection.
+  const last = messages.at(-1);
+  return reason.startsWith('Data after') && (Number(last?.start) < 200 || last?.persists === true);
 }
 
 /** We may refuse more than llhttp does, but whatever we pass on, it reads alike. */
@@ -58,7 +59,7 @@ export function relaySteadily(relay: Relay, input: string, random: Random): Rela
   return cut;
 }
 
-/** Twice the limit is sent behind the input. It must be passed on as a body or end the connection, and not be held. */
+/** Twice the limit is sent behind some of the input. It must be passed on as a body or end the connection, and not be held. */
 export function demandBoundedBuffer(
   relay: Relay,
   input: string,
@@ -66,7 +67,8 @@ export function demandBoundedBuffer(
   waits: (result: Relayed) => boolean,
 ): void {
   if (!random.oneIn(256)) return;
-  const flooded = relay(input + random.pick(FLOODS), [input.length]);
+  const begun = input.slice(0, 1 + random.below(input.length));
+  const flooded = relay(begun + random.pick(FLOODS), [begun.length]);
   const passed = flooded.messages.reduce((sum, { body }) => sum + body.length, 0);
   demand(!waits(flooded) || passed >= MAX_HEAD_BYTES / 2, 'more than the limit is held');
 }

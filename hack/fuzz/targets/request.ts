@@ -24,7 +24,7 @@ function demandFaithfulCopy(ours: Message, sent: string): void {
 
 export const request: Target = {
   words: WORDS,
-  generate: (random) => (random.oneIn(4) ? generateRequest(random, false) : '') + generateRequest(random),
+  generate: (random) => (random.oneIn(4) ? generateRequest(random, random.flaw()) : '') + generateRequest(random),
   check(input, random) {
     const ours = relaySteadily(relayRequests, input, random);
     demandBoundedBuffer(relayRequests, input, random, ({ open }) => open);

@@ -8,16 +8,17 @@ const SERVICE = 'shop/orders';
 const SECRETS = ['a', 'b'].map((letter) => new Secret(letter.repeat(64)));
 const keyring = new Keyring(SECRETS);
 
-function sessions(count: number): Session[] {
-  const random = new Random(1);
+function sessions(count: number, seed: number): Session[] {
+  const random = new Random(seed);
   const time = (): number => random.pick([0, FOREVER, random.below(FOREVER), random.below(FOREVER)]);
   const endpointId = (): string => random.text('0123456789abcdef', 20, 20);
   return Array.from({ length: count }, () => ({ endpointId: endpointId(), createdAt: time(), freshUntil: time() }));
 }
 
+/** Each Service has other sessions, so that its tokens differ even if its name should count for nothing. */
 function sealed(secret: Secret, service: string): [string, Session][] {
   const key = new SessionKey(secret);
-  return sessions(256).map((session) => [key.seal(session, service), session]);
+  return sessions(256, service.length).map((session) => [key.seal(session, service), session]);
 }
 
 /** All that were ever issued, so any other that opens is forged. */
