@@ -29,7 +29,7 @@ describe('ordinary oddities of HTTP/1.x', () => {
       const { client, backend } = await wires.exchange('GET / HTTP/1.0\r\nExpect: 100-continue\r\n\r\n', response);
       expect(await client.ended()).to.equal('HTTP/1.1 200 OK\r\nconnection: close\r\n\r\nok');
       expect(client.ending).to.equal('fin');
-      expect(plain(backend.text)).to.equal('GET / HTTP/1.1\r\nhost: \r\n\r\n');
+      expect(plain(backend.text)).to.equal('GET / HTTP/1.1\r\nhost: localhost\r\n\r\n');
     });
 
     it('is kept alive on request', async () => {

@@ -7,6 +7,8 @@ const REQUEST_LINE = /^[\w!#$%&'*+.^`|~-]+ [!"$-~\x80-\xff]+ HTTP\/\d\.\d\r\n/;
 export const AUTHORITY = /^(?:[\w.~-]+|\[[\da-fA-F:.]+\])(?::\d{0,5})?$/;
 const ABSOLUTE_TARGET = /^https?:\/\/([^/?]*)\/?(.*)$/i;
 const VERSION_LENGTH = 'HTTP/1.1'.length;
+/** For HTTP/1.0 that named none. nginx refuses an empty Host, and the pod's address could leak in a redirect. */
+const NO_HOST = 'localhost';
 const EXPECT = new Set(['expect']);
 
 export interface ParsedRequest {
@@ -69,7 +71,7 @@ function resolveAbsoluteTarget(head: RequestHead): void {
 }
 
 export function formatRequestHead(head: RequestHead): string {
-  let text = head.method + ' ' + head.target + ' HTTP/1.1\r\nhost: ' + head.authority + '\r\n';
+  let text = head.method + ' ' + head.target + ' HTTP/1.1\r\nhost: ' + (head.authority || NO_HOST) + '\r\n';
   text += formatFields(head.headers);
   if (head.upgrade !== undefined) text += `connection: upgrade\r\nupgrade: ${head.upgrade}\r\n`;
   else if (head.acceptsTrailers) text += 'connection: te\r\nte: trailers\r\n';

@@ -1,5 +1,6 @@
 import { expect } from 'chai';
 import { beforeEach, describe, it } from 'mocha';
+import { MAX_HEAD_BYTES } from '../http1/limits.ts';
 import { get, OK, useWires } from '../http1/testing/wires.ts';
 import { callHttp2, connectHttp2 } from '../http2/testing/peers.ts';
 import { rule } from '../testing/snapshots.ts';
@@ -66,6 +67,12 @@ describe('a path under a prefix', () => {
     await client.received('\r\n');
     return Number(client.text.slice(9, 12));
   }
+
+  it('is refused if its escapes would take it past the limit of a head', async () => {
+    const target = `/public/${'\xff'.repeat(MAX_HEAD_BYTES / 4)}?${'a'.repeat(MAX_HEAD_BYTES / 4)}`;
+    expect(await statusOf(wires.send(get(target)))).to.equal(400);
+    await wires.expectNothingForwarded();
+  });
 
   for (const [target, outcome] of Object.entries(OUTCOMES)) {
     it(`${target} gives ${outcome}, in HTTP/1.1, as an absolute target and in HTTP/2`, async () => {

@@ -1,5 +1,6 @@
 import type { KeySource } from '../balancing/selection.ts';
 import type { Headers, RequestHead } from '../exchange.ts';
+import { MAX_HEAD_BYTES } from '../http1/limits.ts';
 import type { Client } from './client.ts';
 import { cookieValues } from './cookies.ts';
 import { hostOf } from './hostnames.ts';
@@ -31,7 +32,10 @@ export class Request {
   static from(head: RequestHead, client: Client): Request | undefined {
     const mark = head.target.indexOf('?');
     const path = normalisePath(mark < 0 ? head.target : head.target.slice(0, mark));
-    return path === undefined ? undefined : new Request(head, client, path, mark < 0 ? '' : head.target.slice(mark));
+    const search = mark < 0 ? '' : head.target.slice(mark);
+    // Escaping can treble a path, and an HTTP/2 backend may end a shared connection over so long a field.
+    if (path === undefined || path.length + search.length > MAX_HEAD_BYTES) return undefined;
+    return new Request(head, client, path, search);
   }
 
   private constructor(head: RequestHead, client: Client, path: string, search: string) {

@@ -17,7 +17,7 @@ function demandFaithfulCopy(ours: Message, sent: string): void {
   const { messages, objection } = readWithLlhttp('request', inPlainTerms(sent));
   demand(!objection && messages.length === 1, `the backend would not read one request (${objection?.reason})`);
   demand(
-    sameMessage({ ...ours, start: inPlainTerms(ours.start) }, messages[0]!),
+    sameMessage({ ...ours, start: inPlainTerms(ours.start.replace(/ $/, ' localhost')) }, messages[0]!),
     'the backend would read another request',
   );
 }
