@@ -11,12 +11,11 @@ import {
   MAX_STREAMS_TO_BACKEND,
   SESSION_OPTIONS,
 } from './limits.ts';
-import { ignore, nodeHttp2, tearDown } from './node-http2.ts';
+import { cancelStream, ignore, nodeHttp2, tearDown } from './node-http2.ts';
 import { Pulse } from './pulse.ts';
 
 const PROTOCOL_ERROR = 0x1;
 const REFUSED_STREAM = 0x7;
-const CANCEL = 0x8;
 
 export interface Http2ConnectionOwner {
   /** The backend has sent its settings, so its limit on streams is known. */
@@ -98,8 +97,7 @@ export class Http2ClientConnection implements UpstreamConnection, StreamCarrier 
   cancel(stream: ClientHttp2Stream): void {
     if (stream.closed) return void stream.destroy();
     if (++this.#resets >= MAX_RESETS_TO_BACKEND) this.#retired = true;
-    // If the response completes first, the stream closes only once it has been read.
-    stream.resume().close(CANCEL);
+    cancelStream(stream);
   }
 
   sweep(): void {

@@ -1,6 +1,7 @@
 import type { IncomingHttpHeaders, IncomingHttpStatusHeader, OutgoingHttpHeaders } from 'node:http2';
 import { STREAMED, type RequestHead, type ResponseHead } from '../exchange.ts';
 import { parseLength } from '../http1/fields.ts';
+import { MAX_HEAD_BYTES } from '../http1/limits.ts';
 import { ProtocolError } from '../http1/protocol-error.ts';
 import { AUTHORITY } from '../http1/request-head.ts';
 import { hasBody } from '../http1/response-head.ts';
@@ -26,8 +27,16 @@ function lengthOfComingBody(fields: IncomingHttpHeaders): number {
   return fields['trailer'] === undefined ? (declaredLength(fields) ?? STREAMED) : STREAMED;
 }
 
+/** Node holds a client to our limit only once that has acknowledged it, which it need never do. */
+function checkSize(raw: readonly string[]): void {
+  let bytes = 0;
+  for (let index = 0; index < raw.length; index++) bytes += raw[index]!.length;
+  if (bytes > MAX_HEAD_BYTES) throw new ProtocolError('the headers are too large', 431);
+}
+
 export function readRequestHead(...[fields, flags, raw]: HeaderBlock): RequestHead {
   const { ':method': method = '', ':path': target = '', ':authority': authority = fields.host ?? '' } = fields;
+  checkSize(raw!);
   if (method === 'CONNECT') throw new ProtocolError('CONNECT is not supported', 501);
   if (!METHOD.test(method)) throw new ProtocolError('malformed method');
   if (!TARGET.test(target) && !(target === '*' && method === 'OPTIONS')) {

@@ -1,3 +1,4 @@
+import { EventEmitter, on } from 'node:events';
 import type * as Http2 from 'node:http2';
 import type { Socket } from 'node:net';
 
@@ -8,6 +9,23 @@ export function nodeHttp2(): typeof Http2 {
 
 /** For `error` events, each of which is followed by a `close`. */
 export function ignore(): void {}
+
+/** The one error that a stream turns into CANCEL. Node does not export its class. */
+const ABORTED = ((): Error | undefined => {
+  try {
+    return void on(new EventEmitter(), 'none', { signal: AbortSignal.abort() });
+  } catch (error) {
+    return error as Error;
+  }
+})();
+
+/**
+ * Not by `close`, which leaves the reset for later. If the stream ends meanwhile, Node forgets it and the reset, and
+ * then writes empty frames for it in a loop that takes all memory.
+ */
+export function cancelStream(stream: Http2.Http2Stream): void {
+  stream.destroy(ABORTED);
+}
 
 /**
  * Closes a connection and resets its streams. Node can crash if a TLS socket is destroyed under a live session, so the

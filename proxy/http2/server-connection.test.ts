@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { constants } from 'node:http2';
+import { connect, constants } from 'node:http2';
 import { createServer } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'chai';
@@ -179,6 +179,14 @@ describe('the HTTP/2 server codec', () => {
     expect((await send(many(limits.MAX_HEADER_COUNT + 1))).whole).to.equal(false);
     expect((await send({ a: 'c'.repeat(40_000), b: 'c'.repeat(40_000) })).whole).to.equal(false);
     expect((await send({})).status).to.equal(204);
+  });
+
+  it('answers 431 to too large a head that comes before its settings are acknowledged', async () => {
+    const { port, exchanges } = await serve(noContent);
+    const large = { a: 'c'.repeat(40_000), b: 'c'.repeat(40_000) };
+    const session = connect(`http://127.0.0.1:${port}`, { maxSendHeaderBlockLength: 1e6 });
+    const [response] = await once(session.request(large), 'response').finally(() => session.destroy());
+    expect([response[':status'], exchanges]).to.eql([431, []]);
   });
 
   it('takes no more streams than its limit', async () => {

@@ -1,4 +1,4 @@
-// What things are taken to cost in the memory budget. `npm run soak -- limits` holds them to the real resident size.
+// What things are taken to cost in the memory budget. `npm run soak -- floods` holds them to the real resident size.
 import type { Duplex } from 'node:stream';
 import type { RequestHead } from '../exchange.ts';
 
@@ -7,7 +7,7 @@ export const SOCKET_BYTES = 8 * 1024;
 export const TLS_BYTES = 48 * 1024;
 export const HTTP2_BYTES = 32 * 1024;
 /** A request in flight, with its stream or connection to the backend. */
-export const REQUEST_BYTES = 12 * 1024;
+export const REQUEST_BYTES = 16 * 1024;
 /** A body whose sender was told to pause: what had been read by then, and on HTTP/2 the rest of its window. */
 export const PAUSED_BODY_BYTES = 320 * 1024;
 
