@@ -35,6 +35,25 @@ describe('the API client', () => {
     expect(error).to.be.instanceOf(ApiError).and.include({ code: 403, message: 'refused with 403' });
   });
 
+  const WRITES = {
+    create: () => client.create(RESOURCES.Service, { metadata: { ...place, name: 'new' } }),
+    replace: () => client.replace(RESOURCES.Service, { metadata: place }),
+    patch: () => client.patch(RESOURCES.Service, place, {}),
+    delete: () => client.delete(RESOURCES.Service, place),
+  };
+  for (const [verb, write] of Object.entries(WRITES)) {
+    it(`after a refused ${verb}, sends only dry runs until one passes`, async () => {
+      for (const code of [503, 403, 403, 503, 422]) {
+        api.intercept = () => code;
+        expect(await write().catch((error) => error.code)).to.equal(code);
+      }
+      api.intercept = () => undefined;
+      await write();
+      const dry = api.requests.map(({ query, body }) => Boolean(verb === 'delete' ? body.dryRun : query.dryRun));
+      expect(dry).to.deep.equal([false, false, true, true, true, true, false]);
+    });
+  }
+
   it('labels merge patches and server-side applies as such', async () => {
     await client.patch(RESOURCES.Service, place, {});
     await client.apply(RESOURCES.Service, { metadata: place });

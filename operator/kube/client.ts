@@ -1,20 +1,30 @@
 import type { KubeObject } from '../translate/translation.ts';
-import { isApiError, type ApiRequest, type Connection } from './connection.ts';
+import { isApiError, isRefusal, type ApiRequest, type Connection } from './connection.ts';
 import { pathOf, type Place, type Resource } from './resources.ts';
 
 export const FIELD_MANAGER = 'plimsoll';
 
 const TIMEOUT_MS = 15_000;
+/** A write that has not been tried again for this long is no longer wanted. */
+const FORGET_MS = 300_000;
 
 export type Named = Place & { readonly name: string };
 
 /** Called before each write. It throws to forbid the write, or says how long the write may last. */
 export type WriteGuard = () => { readonly timeoutMs: number; readonly signal?: AbortSignal };
 
-/** Reads and writes single objects as plain JSON. A refusal is an `ApiError`. */
+type Write = Pick<ApiRequest, 'method' | 'query' | 'contentType'> & { readonly body: object };
+
+/**
+ * Reads and writes single objects as plain JSON. A failure that the API server reports is an `ApiError`.
+ * No watch shows when the cause of a refusal ends, so callers retry. An object whose write was refused gets only dry
+ * runs until one passes.
+ */
 export class KubeClient {
   readonly connection: Connection;
   readonly #guard: WriteGuard;
+  /** When each refused write was last refused, oldest first. */
+  readonly #refusedAt = new Map<string, number>();
 
   constructor(connection: Connection, guard: WriteGuard = () => ({ timeoutMs: TIMEOUT_MS })) {
     this.connection = connection;
@@ -31,9 +41,9 @@ export class KubeClient {
     }
   }
 
-  create<T = KubeObject>(resource: Resource, object: Manifest): Promise<T> {
-    const place = { namespace: object.metadata?.namespace };
-    return this.#write(resource, place, { method: 'POST', body: typed(resource, object) });
+  create<T = KubeObject>(resource: Resource, object: Manifest, { dryRun = false } = {}): Promise<T> {
+    const write = { method: 'POST', body: typed(resource, object) };
+    return dryRun ? this.#send(resource, named(object), asDryRun(write)) : this.#write(resource, named(object), write);
   }
 
   /** Fails with 409 unless `metadata.resourceVersion` is current. */
@@ -68,12 +78,41 @@ export class KubeClient {
     }
   }
 
-  async #write<T>(resource: Resource, place: Place, request: Omit<ApiRequest, 'path' | 'timeoutMs'>): Promise<T> {
-    const { timeoutMs, signal } = this.#guard();
-    // The API server is told the limit too, so that it does not finish a write that we have given up.
-    const query = { fieldManager: FIELD_MANAGER, timeout: `${Math.ceil(timeoutMs)}ms`, ...request.query };
-    return this.connection.json<T>({ ...request, path: pathOf(resource, place), query, timeoutMs, signal });
+  async #write<T>(resource: Resource, place: Place, write: Write): Promise<T> {
+    const key = `${write.method} ${pathOf(resource, place)}`;
+    try {
+      if (this.#refusedAt.has(key)) await this.#send(resource, place, asDryRun(write));
+      this.#refusedAt.delete(key);
+      return await this.#send<T>(resource, place, write);
+    } catch (error) {
+      if (isRefusal(error)) this.#noteRefusal(key);
+      throw error;
+    }
   }
+
+  #noteRefusal(key: string): void {
+    const now = performance.now();
+    this.#refusedAt.delete(key);
+    this.#refusedAt.set(key, now);
+    for (const [each, at] of this.#refusedAt) {
+      if (now - at < FORGET_MS) break;
+      this.#refusedAt.delete(each);
+    }
+  }
+
+  async #send<T>(resource: Resource, place: Place, write: Write): Promise<T> {
+    const { timeoutMs, signal } = this.#guard();
+    const path = pathOf(resource, write.method === 'POST' ? { namespace: place.namespace } : place);
+    // The API server is told the limit too, so that it does not finish a write that we have given up.
+    const query = { fieldManager: FIELD_MANAGER, timeout: `${Math.ceil(timeoutMs)}ms`, ...write.query };
+    return this.connection.json<T>({ ...write, path, query, timeoutMs, signal });
+  }
+}
+
+/** A DELETE that has a body takes its options from there alone. */
+function asDryRun(write: Write): Write {
+  const body = write.method === 'DELETE' ? { ...write.body, dryRun: ['All'] } : write.body;
+  return { ...write, query: { ...write.query, dryRun: 'All' }, body };
 }
 
 export type PatchType = 'merge' | 'strategic-merge' | 'json';

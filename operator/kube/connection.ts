@@ -17,6 +17,11 @@ export function isApiError(error: unknown, ...codes: number[]): error is ApiErro
   return error instanceof ApiError && codes.includes(error.code);
 }
 
+/** A verdict on a write, as of a schema, a quota, RBAC or an admission policy. It stands until someone acts. */
+export function isRefusal(error: unknown): error is ApiError {
+  return isApiError(error, 400, 403, 413, 422);
+}
+
 export interface ApiRequest {
   readonly method: string;
   readonly path: string;

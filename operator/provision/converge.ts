@@ -1,22 +1,17 @@
 import type { V1DeploymentSpec, V1ServiceSpec } from '@kubernetes/client-node';
 import type { Logger } from '../../platform/log.ts';
-import { isApiError } from '../kube/connection.ts';
+import { isRefusal } from '../kube/connection.ts';
 import type { Leadership } from '../kube/leader.ts';
 import { placeOf } from '../kube/resources.ts';
-import type { GatewayPlan, ObjectKey } from '../translate/translation.ts';
+import type { GatewayPlan, KubeObject, ObjectKey } from '../translate/translation.ts';
 import { clusterIpOf, freeClusterIp } from './cluster-ip.ts';
 import { isSettled, stamped } from './drift.ts';
 import type { Inventory } from './inventory.ts';
 import { PROXY_KINDS, PROXY_RESOURCES, type DesiredObject, type LiveObject, type ProxyKind } from './kinds.ts';
 import { proxyName } from './names.ts';
 import { belongsTo, controllerOf, wasMadeFor } from './ownership.ts';
-import {
-  renderProxyObjects,
-  renderServiceAccount,
-  replicasFor,
-  type ProxyObjects,
-  type RenderContext,
-} from './render.ts';
+import { CONFIG_ENTRY } from './proxy-pod.ts';
+import { renderProxyObjects, renderServiceAccount, replicasFor, type RenderContext } from './render.ts';
 
 /** An apply that names a version conflicts with any object of another version, yet creates one that is absent. */
 const ONLY_IF_ABSENT = '1';
@@ -24,8 +19,15 @@ const ONLY_IF_ABSENT = '1';
 /** Something that lasts until a person acts. Its message goes into the Gateway's status. */
 export class Obstacle extends Error {}
 
+/** Translation reports this one, when it sees that the Service has another address. */
+export class UnusableAddress extends Error {}
+
+type Replicas = (live?: LiveObject) => number;
+
 export interface Cluster {
   readonly inventory: Pick<Inventory, 'get' | 'autoscalersOf'>;
+  /** All of the cluster's, whoever made them. */
+  readonly services: () => ReadonlyMap<ObjectKey, KubeObject>;
   readonly leadership: Leadership;
   readonly log: Logger;
 }
@@ -35,35 +37,69 @@ export function proxyKey(gateway: ObjectKey): ObjectKey {
   return `${namespace}/${proxyName(name)}`;
 }
 
-/** Brings a Gateway's objects in line with its plan. Off the leader it only looks for objects that are in the way. */
-export async function converge(cluster: Cluster, given: GatewayPlan, context: RenderContext): Promise<void> {
+/**
+ * Brings a Gateway's objects in line with its plan, and resolves with the error of each that it could not. One that
+ * fails holds up only what would be wrong without it. Off the leader it only looks for objects that are in the way.
+ */
+export async function converge(
+  cluster: Cluster,
+  given: GatewayPlan,
+  context: RenderContext,
+): Promise<Map<ProxyKind, unknown>> {
   const { inventory } = cluster;
+  const failures = new Map<ProxyKind, unknown>();
   const key = proxyKey(`${given.namespace}/${given.name}`);
   // A Service needs a port. Deleting it over a mistyped listener would give its address away.
   const plan = given.ports.length > 0 ? given : { ...given, ports: portsOf(inventory.get('Service', key)) };
-  if (plan.ports.length === 0) return;
+  if (plan.ports.length === 0) return failures;
 
-  const account = await ensure(cluster, plan, 'ServiceAccount', stamped(renderServiceAccount(plan)));
-  const render = (address: string | undefined): ProxyObjects =>
-    renderProxyObjects({ ...plan, address }, account?.metadata.uid ?? '', context);
-  let objects = render(plan.address);
-  let refusal: string | undefined;
-  const usersAutoscaler = inventory.autoscalersOf(key).some((autoscaler) => !belongsTo(plan, autoscaler));
-  const replicas = (live?: LiveObject): number => replicasFor(context.dataplane, usersAutoscaler, replicasOf(live));
-  for (const kind of PROXY_KINDS.filter((each) => each !== 'ServiceAccount')) {
-    // No earlier, since this may delete the Service, and an obstacle in between would leave the Gateway without one.
-    if (kind === 'Service' && changesClusterIp(cluster, plan, context)) {
-      refusal = await freeClusterIp(cluster.leadership.client, plan);
-      if (refusal) objects = render(undefined);
-    }
-    // Two autoscalers on one Deployment stop each other.
-    const desired = kind === 'HorizontalPodAutoscaler' && usersAutoscaler ? undefined : objects[kind];
+  const owned = (kind: ProxyKind): LiveObject | undefined => {
     const held = inventory.get(kind, key);
-    if (desired) await ensure(cluster, plan, kind, stamped(desired), kind === 'Deployment' ? replicas : undefined);
-    else if (held && belongsTo(plan, held)) await remove(cluster, kind, held);
+    return held && belongsTo(plan, held) ? held : undefined;
+  };
+  /** Resolves with our object as it is then, even if that is not as desired. */
+  const settle = async (
+    kind: ProxyKind,
+    desired?: DesiredObject,
+    replicas?: Replicas,
+  ): Promise<LiveObject | undefined> => {
+    try {
+      if (desired) return await ensure(cluster, plan, kind, stamped(desired), replicas);
+      const unwanted = owned(kind);
+      if (unwanted) await remove(cluster, kind, unwanted);
+    } catch (error) {
+      failures.set(kind, error);
+    }
+    return owned(kind);
+  };
+
+  const account = await settle('ServiceAccount', renderServiceAccount(plan));
+  const accountUid = account?.metadata.uid ?? '';
+  const objects = renderProxyObjects(plan, accountUid, context);
+  const config = await settle('ConfigMap', objects.ConfigMap);
+
+  const usersAutoscaler = inventory.autoscalersOf(key).some((autoscaler) => !belongsTo(plan, autoscaler));
+  const replicas: Replicas = (live) => replicasFor(context.dataplane, usersAutoscaler, replicasOf(live));
+  // Pods must not run as another's ServiceAccount, or start on a config that they will not be replaced for.
+  const mayRun = account && config?.data?.[CONFIG_ENTRY] === objects.ConfigMap.data?.[CONFIG_ENTRY];
+  const deployment = mayRun ? await settle('Deployment', objects.Deployment, replicas) : owned('Deployment');
+
+  let service = objects.Service;
+  if (changesClusterIp(cluster, plan, context)) {
+    try {
+      const refusal = await freeClusterIp(cluster.leadership.client, plan, service, cluster.services());
+      if (refusal) throw new UnusableAddress(`the address ${plan.address} cannot be had: ${refusal}`);
+    } catch (error) {
+      // The Gateway serves at another address meanwhile, and a retry takes this one once it is free.
+      failures.set('Service', error);
+      service = renderProxyObjects({ ...plan, address: undefined }, accountUid, context).Service;
+    }
   }
-  // The Gateway serves at another address meanwhile, and the retry takes this one once it is free.
-  if (refusal) throw new Error(`the address ${plan.address} cannot be had: ${refusal}`);
+  await settle('Service', service);
+  await settle('PodDisruptionBudget', objects.PodDisruptionBudget);
+  // Two autoscalers on one Deployment stop each other, and ours must not scale a namesake.
+  await settle('HorizontalPodAutoscaler', deployment && !usersAutoscaler ? objects.HorizontalPodAutoscaler : undefined);
+  return failures;
 }
 
 function changesClusterIp({ inventory, leadership }: Cluster, plan: GatewayPlan, context: RenderContext): boolean {
@@ -92,7 +128,7 @@ async function ensure(
   plan: GatewayPlan,
   kind: ProxyKind,
   desired: DesiredObject,
-  replicas?: (live?: LiveObject) => number,
+  replicas?: Replicas,
 ): Promise<LiveObject | undefined> {
   const { inventory, leadership, log } = cluster;
   const { namespace, name } = desired.metadata;
@@ -116,7 +152,7 @@ async function ensure(
     log.info({ kind, namespace, name }, live ? 'updated' : 'created');
     return written;
   } catch (cause) {
-    if (!isApiError(cause, 400, 403, 422)) throw cause;
+    if (!isRefusal(cause)) throw cause;
     throw new Obstacle(`The API server refused ${kind} ${name}: ${cause.message}`, { cause });
   }
 }

@@ -2,7 +2,7 @@ import type { V1ManagedFieldsEntry, V1OwnerReference } from '@kubernetes/client-
 import { RESOURCES, type Resource } from '../kube/resources.ts';
 import type { KubeObject } from '../translate/translation.ts';
 
-/** What a Gateway gets, in the order of writing: each may rely on those before it being ours. */
+/** What a Gateway gets, in the order of writing. */
 export const PROXY_RESOURCES = {
   ServiceAccount: { kind: 'ServiceAccount', apiVersion: 'v1', plural: 'serviceaccounts' },
   ConfigMap: { kind: 'ConfigMap', apiVersion: 'v1', plural: 'configmaps' },

@@ -33,6 +33,7 @@ describe('the provisioner', () => {
       leadership: { isLeader, client: new KubeClient(api.connect()), onChange() {} },
       settings: { namespace: 'system', serviceName: 'plimsoll', dataplane: contextWith(values).dataplane },
       log: createLogger('silent'),
+      services: () => api.all('services'),
       certificate: { caBundle: 'CA', onChange() {}, requireDelivery: (check) => (hasDelivered = check) },
       onState: (gateway, state) => states.set(gateway, state),
     });
@@ -42,14 +43,14 @@ describe('the provisioner', () => {
   }
 
   const put = (kind, object = render()[kind]) => api.put(PROXY_RESOURCES[kind].plural, object);
-  const writes = () => api.requests.filter(({ verb }) => !['get', 'list', 'watch'].includes(verb));
+  const written = () => api.writes.map(({ plural }) => plural).filter((plural) => plural !== 'gatewayclasses');
 
   it('off the leader, knows each state by the time it is idle, and writes nothing', async () => {
     put('ConfigMap', { metadata: { namespace: 'shop', name: 'held-plimsoll' } });
     await start(false, PLAN, { ...PLAN, name: 'held', uid: 'held' });
     expect(states.get('shop/web').pending.reason).to.equal('Pending');
     expect(states.get('shop/held').pending.message).to.include('ConfigMap held-plimsoll already exists');
-    expect(writes()).to.deep.equal([]);
+    expect(api.writes).to.deep.equal([]);
 
     provisioner.update(new Map([['shop/web', undefined]]));
     await provisioner.idle();
@@ -60,20 +61,44 @@ describe('the provisioner', () => {
     api.intercept = ({ verb, name }) =>
       verb === 'patch' ? { 'web-plimsoll': 403, 'other-plimsoll': 503 }[name] : undefined;
     await start(true, PLAN, { ...PLAN, name: 'other' });
+    const refusal = (kind) => `The API server refused ${kind} web-plimsoll: refused with 403`;
     expect(states.get('shop/web').pending.message).to.equal(
-      'The API server refused ServiceAccount web-plimsoll: refused with 403',
+      ['ServiceAccount', 'ConfigMap', 'Service', 'PodDisruptionBudget'].map(refusal).join('\n'),
     );
     expect(states.get('shop/other').pending.reason).to.equal('Pending');
   });
 
-  it('keeps a Service that is to change its address while something would stop it from being made again', async () => {
-    values = { service: { type: 'ClusterIP' } };
-    for (const kind of ['ServiceAccount', 'ConfigMap', 'Deployment', 'Service']) put(kind);
-    api.intercept = ({ verb, plural }) => verb === 'patch' && plural === 'deployments' && 403;
-    await start(true, { ...PLAN, address: '10.96.0.9' });
-    expect(states.get('shop/web').pending.message).to.include('refused Deployment');
-    expect(api.seen('delete').map(({ name }) => name)).not.to.include('web-plimsoll');
-  });
+  for (const [refused, others] of Object.entries({
+    serviceaccounts: ['configmaps', 'deployments', 'services'],
+    configmaps: ['serviceaccounts', 'deployments', 'services'],
+    deployments: ['serviceaccounts', 'configmaps', 'services'],
+  })) {
+    it(`edits the other objects while edits of ${refused} are refused`, async () => {
+      for (const kind of ['ServiceAccount', 'ConfigMap', 'Deployment', 'Service']) put(kind);
+      api.intercept = ({ verb, plural }) => verb === 'patch' && plural === refused && 403;
+      await start(true, PLAN);
+      expect(written()).to.include.members(others);
+    });
+  }
+
+  for (const [flaw, stage] of Object.entries({
+    "another's ServiceAccount": () => put('ServiceAccount', { metadata: { namespace: 'shop', name: 'web-plimsoll' } }),
+    "another's ConfigMap": () =>
+      put('ConfigMap', { ...render().ConfigMap, metadata: { namespace: 'shop', name: 'web-plimsoll' } }),
+    'an outdated config': () => put('ConfigMap', { ...render().ConfigMap, data: {} }),
+  })) {
+    it(`starts no pod with ${flaw}, and no autoscaler without a Deployment`, async () => {
+      values = { autoscaling: { enabled: true, minReplicas: 1, maxReplicas: 2 } };
+      for (const kind of ['ServiceAccount', 'ConfigMap']) put(kind);
+      stage();
+      api.intercept = ({ verb, plural }) => verb === 'patch' && plural === 'configmaps' && 403;
+      await start(true, PLAN);
+      expect(written())
+        .to.include('services')
+        .and.not.include('deployments')
+        .and.not.include('horizontalpodautoscalers');
+    });
+  }
 
   it("points proxies at the operator's IPv6 address", async () => {
     // The fake can patch an object, but not create one by a patch.
@@ -88,7 +113,7 @@ describe('the provisioner', () => {
   it('creates nothing for a Gateway without a port, and the GatewayClass once its kind is installed', async () => {
     api.absent.add('gatewayclasses');
     await start(true, { ...PLAN, ports: [] });
-    expect(writes()).to.deep.equal([]);
+    expect(api.writes).to.deep.equal([]);
     api.absent.clear();
     await until(() => api.get('gatewayclasses', 'plimsoll'));
     expect(api.get('gatewayclasses', 'plimsoll').spec).to.deep.equal({

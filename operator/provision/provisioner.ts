@@ -10,7 +10,7 @@ import { WorkQueue } from '../kube/work-queue.ts';
 import { operatorHostname, SNAPSHOT_PORT, type OperatorSettings } from '../settings.ts';
 import type { DataPlaneState, GatewayPlan, ObjectKey } from '../translate/translation.ts';
 import type { ServingCertificate } from '../trust/serving-certificate.ts';
-import { converge, leftovers, Obstacle, proxyKey, remove, type Cluster } from './converge.ts';
+import { converge, leftovers, Obstacle, proxyKey, remove, UnusableAddress, type Cluster } from './converge.ts';
 import { dataPlaneState, type Observed } from './dataplane-state.ts';
 import { keepGatewayClass } from './gateway-class.ts';
 import { Inventory } from './inventory.ts';
@@ -25,6 +25,7 @@ export interface ProvisionerOptions {
   readonly leadership: Leadership;
   readonly settings: OperatorSettings;
   readonly log: Logger;
+  readonly services: Cluster['services'];
   readonly certificate: Pick<ServingCertificate, 'caBundle' | 'onChange' | 'requireDelivery'>;
   /** Called on every replica, for real changes only, and never from inside `update`. */
   readonly onState: (gateway: ObjectKey, state: DataPlaneState | undefined) => void;
@@ -39,7 +40,9 @@ export class Provisioner {
   readonly #queue: WorkQueue<ObjectKey>;
   readonly #plans = new Map<ObjectKey, GatewayPlan>();
   readonly #states = new Map<ObjectKey, DataPlaneState>();
-  readonly #obstacles = new Map<ObjectKey, string>();
+  readonly #obstacles = new Map<ObjectKey, Map<ProxyKind, string>>();
+  /** What was last logged of each Gateway that is being retried. */
+  readonly #complaints = new Map<ObjectKey, string>();
   readonly #leftoverSince = new Map<ObjectKey, number>();
   readonly #unreported = new Set<ObjectKey>();
   readonly #idlers: (() => void)[] = [];
@@ -49,18 +52,26 @@ export class Provisioner {
   #stopped = false;
 
   constructor(options: ProvisionerOptions) {
-    const { leadership, settings, log, certificate } = (this.#options = options);
+    const { leadership, settings, log, certificate, services } = (this.#options = options);
     const { connection } = leadership.client;
     this.#queue = new WorkQueue({
       concurrency: 4,
       work: (gateway) => this.#reconcile(gateway),
       onError: (gateway, error) => {
-        // An obstacle is logged once, where it is found. A conflict is a write that raced with another's.
-        if (error instanceof Obstacle || isApiError(error, 409)) return;
-        log.warn({ gateway, error: String(error) }, 'could not provision; trying again');
+        const errors = error instanceof AggregateError ? (error.errors as unknown[]) : [error];
+        // A conflict is a write that raced with another's.
+        const complaint = errors.filter((each) => !isApiError(each, 409)).join('\n');
+        if (complaint === '' || complaint === this.#complaints.get(gateway)) return;
+        this.#complaints.set(gateway, complaint);
+        log.warn({ gateway, error: complaint }, 'could not provision; trying again');
       },
     });
-    this.#cluster = { leadership, log, inventory: new Inventory(connection, log, (gateway) => this.#check(gateway)) };
+    this.#cluster = {
+      leadership,
+      log,
+      services,
+      inventory: new Inventory(connection, log, (gateway) => this.#check(gateway)),
+    };
     this.#operatorService = new Watch(connection, {
       resource: RESOURCES.Service,
       namespace: settings.namespace,
@@ -133,13 +144,7 @@ export class Provisioner {
     const plan = this.#plans.get(gateway);
     try {
       await (plan ? this.#provide(gateway, plan) : this.#withdraw(gateway));
-      this.#obstacles.delete(gateway);
-    } catch (error) {
-      if (error instanceof Obstacle && this.#obstacles.get(gateway) !== error.message) {
-        this.#obstacles.set(gateway, error.message);
-        this.#options.log.warn({ gateway, error: error.message }, 'cannot provision');
-      }
-      throw error;
+      this.#complaints.delete(gateway);
     } finally {
       // A newer plan has queued this Gateway again.
       if (plan === this.#plans.get(gateway)) this.#report(gateway, plan);
@@ -151,15 +156,27 @@ export class Provisioner {
     this.#leftoverSince.delete(gateway);
     const address = this.#operatorAddress;
     if (!address) throw new Error(`the operator's Service ${settings.serviceName} does not exist`);
-    await converge(this.#cluster, plan, {
+    const failures = await converge(this.#cluster, plan, {
       dataplane: settings.dataplane,
       operator: { address, hostname: operatorHostname(settings) },
       caBundle: certificate.caBundle,
     });
+    const obstacles = new Map<ProxyKind, string>();
+    for (const [kind, error] of failures) {
+      // An outage says nothing of whether an obstacle is gone.
+      const message =
+        error instanceof Obstacle
+          ? error.message
+          : !(error instanceof UnusableAddress) && this.#obstacles.get(gateway)?.get(kind);
+      if (message) obstacles.set(kind, message);
+    }
+    this.#obstacles.set(gateway, obstacles);
+    if (failures.size > 0) throw new AggregateError(failures.values());
   }
 
   /** A deleted Gateway's objects go by their owner reference. This is for one that has moved to another class. */
   async #withdraw(gateway: ObjectKey): Promise<void> {
+    this.#obstacles.delete(gateway);
     const objects = this.#options.leadership.isLeader ? leftovers(this.#cluster, gateway) : [];
     const since = this.#leftoverSince.get(gateway) ?? performance.now();
     if (objects.length === 0) {
@@ -183,7 +200,7 @@ export class Provisioner {
       dataPlaneState(plan, {
         deployment: this.#owned('Deployment', gateway, plan) as Observed['deployment'],
         service: this.#owned('Service', gateway, plan) as Observed['service'],
-        obstacle: this.#obstacles.get(gateway),
+        obstacle: [...(this.#obstacles.get(gateway)?.values() ?? [])].join('\n'),
       });
     this.#unreported.delete(gateway);
     if (!isDeepStrictEqual(state, this.#states.get(gateway))) {
@@ -199,7 +216,7 @@ export class Provisioner {
     if (!this.#synced || !this.#planned) return false;
     return [...this.#plans].every(([gateway, plan]) => {
       const isPortless = plan.ports.length === 0 && !this.#owned('Service', gateway, plan);
-      if (isPortless || this.#obstacles.has(gateway)) return true;
+      if (isPortless || this.#obstacles.get(gateway)?.has('ConfigMap')) return true;
       const configMap = this.#owned('ConfigMap', gateway, plan);
       return !configMap || configMap.data?.[CA_ENTRY] === caBundle;
     });

@@ -8,7 +8,7 @@ import type {
 import { stringify } from 'yaml';
 import type { DataplaneSettings } from '../settings.ts';
 import type { GatewayPlan } from '../translate/translation.ts';
-import type { DesiredObject, ProxyKind } from './kinds.ts';
+import type { DesiredObject } from './kinds.ts';
 import { fingerprint, proxyName } from './names.ts';
 import { GATEWAY_ANNOTATION, MANAGED_BY, ownerReference, podSelector } from './ownership.ts';
 import { CA_ENTRY, CONFIG_ENTRY, proxyPod, type OperatorEndpoint } from './proxy-pod.ts';
@@ -20,7 +20,13 @@ export interface RenderContext {
 }
 
 /** A kind that is absent is not wanted. */
-export type ProxyObjects = { readonly [Kind in Exclude<ProxyKind, 'ServiceAccount'>]?: DesiredObject };
+export interface ProxyObjects {
+  readonly ConfigMap: DesiredObject;
+  readonly Deployment: DesiredObject;
+  readonly Service: DesiredObject;
+  readonly PodDisruptionBudget?: DesiredObject;
+  readonly HorizontalPodAutoscaler?: DesiredObject;
+}
 
 /** What all of a Gateway's objects carry (GEP-1762). */
 function metadataOf(plan: GatewayPlan): DesiredObject['metadata'] {

@@ -101,6 +101,11 @@ export class FakeApiServer {
     return this.requests.filter((request) => request.verb === verb && (!plural || request.plural === plural));
   }
 
+  /** What was sent to be stored, whether or not it was. */
+  get writes() {
+    return this.requests.filter(({ verb, query }) => !['get', 'list', 'watch'].includes(verb) && !query.dryRun);
+  }
+
   get watching() {
     return this.#watches.size;
   }
@@ -180,10 +185,15 @@ export class FakeApiServer {
     const { verb, plural, namespace, name, body } = request;
     if (verb === 'list') return this.#list(request);
     if (plural === 'tokenreviews') return { status: this.tokens.get(body.spec.token) ?? {} };
+    if (request.query.dryRun) return verb === 'create' && this.all(plural).has(keyOf(body.metadata)) ? 409 : body;
     if (verb === 'create') return this.all(plural).has(keyOf(body.metadata)) ? 409 : this.put(plural, body);
     const held = this.get(plural, keyOf({ namespace, name }));
     if (!held) return 404;
     if (verb === 'get') return held;
+    if (verb === 'delete') {
+      this.delete(plural, keyOf({ namespace, name }));
+      return held;
+    }
     if (body.metadata?.resourceVersion && body.metadata.resourceVersion !== held.metadata.resourceVersion) return 409;
     if (verb === 'update') return this.put(plural, body);
     if (body.data) return this.put(plural, { ...held, ...body, metadata: { ...held.metadata, ...body.metadata } });
