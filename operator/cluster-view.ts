@@ -5,7 +5,14 @@ import { OnDemand } from './kube/on-demand.ts';
 import { RESOURCES, type Resource } from './kube/resources.ts';
 import { Watch, type WatchOptions } from './kube/watch.ts';
 import { watchRouteSchema } from './route-schema.ts';
-import { KINDS, type Input, type Kind, type KubeObject, type Translation } from './translate/translation.ts';
+import {
+  KINDS,
+  type Input,
+  type Kind,
+  type KubeObject,
+  type ObjectKey,
+  type Translation,
+} from './translate/translation.ts';
 
 export interface ClusterViewOptions {
   readonly log: Logger;
@@ -22,6 +29,8 @@ const TIMING = {
   cutOffMs: 10_000,
 };
 
+export type Progress = Pick<Watch, 'position' | 'changedAt' | 'listedAt' | 'relist'>;
+
 /** This replica's copy of all that translation reads. */
 export class ClusterView {
   readonly whenSynced: Promise<unknown>;
@@ -29,7 +38,9 @@ export class ClusterView {
   readonly #watches = new Map<Kind, Watch>();
   readonly #onDemand = new Map<Kind, OnDemand>();
   readonly #routeSchema: Watch;
-  readonly #hurriedAt = new Map<Kind, number>();
+  /** All that a snapshot's content comes from, by its name in `Positions`. */
+  readonly #sources: Map<string, Progress>;
+  readonly #hurriedAt = new Map<string, number>();
 
   constructor(connection: Connection, { log, onInput, onWatchError, timing }: ClusterViewOptions) {
     this.#timing = { ...TIMING, ...timing };
@@ -40,6 +51,7 @@ export class ClusterView {
       if (resource.onDemand) this.#onDemand.set(kind, new OnDemand(connection, options));
       this.#watches.set(kind, this.#onDemand.get(kind)?.watch ?? new Watch(connection, options));
     }
+    this.#sources = new Map(this.#watches);
     this.#routeSchema = watchRouteSchema(connection, { log, timing }, onInput);
     this.whenSynced = Promise.all([...this.#watches.values(), this.#routeSchema].map((watch) => watch.whenSynced));
   }
@@ -64,8 +76,17 @@ export class ClusterView {
     for (const { kind, key, wanted } of changes) this.#onDemand.get(kind)?.want(key, wanted);
   }
 
+  objects(kind: Kind): ReadonlyMap<ObjectKey, KubeObject> {
+    return this.#watches.get(kind)?.objects ?? new Map();
+  }
+
+  /** Holds a watch that feeds snapshots, but not translation, to `positions` and `covers` too. */
+  include(name: string, watch: Progress): void {
+    this.#sources.set(name, watch);
+  }
+
   positions(): Positions {
-    return Object.fromEntries([...this.#watches].map(([kind, watch]) => [kind, watch.changedAt]));
+    return Object.fromEntries([...this.#sources].map(([kind, watch]) => [kind, watch.changedAt]));
   }
 
   /**
@@ -74,7 +95,7 @@ export class ClusterView {
    */
   covers(seen: Positions, since: number): boolean {
     const now = performance.now();
-    const behind = [...this.#watches].filter(
+    const behind = [...this.#sources].filter(
       ([kind, watch]) => BigInt(watch.position) < BigInt(seen[kind] ?? 0) && watch.listedAt < since,
     );
     for (const [kind, watch] of behind) {

@@ -112,6 +112,25 @@ describe('the control plane', () => {
     await until(() => follower.state.secrets.has('shop/tls'));
   });
 
+  it('holds no change past its patience, however many loads follow each other', async () => {
+    const follower = await bench.follow(await bench.ready('a', { loadMs: 500 })).synced();
+    const keyPair = await selfSigned('tls');
+    api.intercept = ({ verb, plural }) => verb === 'get' && plural === 'secrets' && new Promise(() => {});
+    let count = 0;
+    const referenceAnother = () => {
+      api.put('secrets', tlsSecret('shop', `tls-${++count}`, keyPair));
+      api.put('gateways', gateway('shop', `tls-${count}`));
+    };
+    const churn = setInterval(referenceAnother, 20);
+    try {
+      await until(() => fetched().length > 0);
+      api.put('endpointslices', slice('10.0.0.2'));
+      await until(() => follower.orders.endpoints[0].address === '10.0.0.2');
+    } finally {
+      clearInterval(churn);
+    }
+  });
+
   it('serves the other objects beside one that is malformed', async () => {
     api.put('httproutes', { ...route('broken'), spec: { ...route('broken').spec, rules: 7 } });
     const follower = await bench.follow(await bench.leader()).synced();

@@ -1,6 +1,6 @@
 import type { Logger } from '../platform/log.ts';
 import type { Secret } from '../snapshot/secret.ts';
-import { ClusterView, type ClusterViewOptions } from './cluster-view.ts';
+import { ClusterView, type ClusterViewOptions, type Progress } from './cluster-view.ts';
 import { KubeClient } from './kube/client.ts';
 import type { Leadership } from './kube/leader.ts';
 import type { OperatorMetrics } from './metrics.ts';
@@ -10,7 +10,7 @@ import { SnapshotService, type SnapshotServiceOptions } from './publish/snapshot
 import { reviewToken, type ServiceAccountIdentity } from './publish/token-review.ts';
 import { ShareService } from './shares/share-service.ts';
 import { StatusWriter } from './status/writer.ts';
-import type { DataPlaneState, Input, ObjectKey, Translation } from './translate/translation.ts';
+import type { DataPlaneState, Input, KubeObject, ObjectKey, Translation } from './translate/translation.ts';
 import { Translator } from './translate/translator.ts';
 
 export interface ControlPlaneOptions {
@@ -24,6 +24,8 @@ export interface ControlPlaneOptions {
   readonly sessionKeys: {
     keysFor(namespace: string): Secret | undefined;
     onChange(listener: () => void): void;
+    /** Of the keys' Secret, once they have started. */
+    readonly watch?: Progress;
   };
   readonly metrics: OperatorMetrics;
   readonly log: Logger;
@@ -94,6 +96,10 @@ export class ControlPlane {
     );
   }
 
+  get services(): ReadonlyMap<ObjectKey, KubeObject> {
+    return this.#view.objects('Service');
+  }
+
   /** Why it is not ready, until `start` has resolved. */
   get unready(): string | undefined {
     if (this.#started) return undefined;
@@ -106,6 +112,8 @@ export class ControlPlane {
    * may this replica lead, or it would write statuses that it takes back a moment later.
    */
   async start(): Promise<void> {
+    const { watch } = this.#options.sessionKeys;
+    if (watch) this.#view.include('SessionKey', watch);
     await this.#view.whenSynced;
     await this.#pipeline.start();
     await this.#options.provisioner.idle();

@@ -19,7 +19,7 @@ export interface PipelineOptions {
   readonly patienceMs?: number;
 }
 
-/** A load takes milliseconds. One that fails holds up the rest no longer than this, and then counts as not found. */
+/** A load takes milliseconds. No input is held up longer than this, and what has not come then counts as not found. */
 const PATIENCE_MS = 2000;
 
 /**
@@ -30,6 +30,7 @@ export class Pipeline {
   readonly #options: PipelineOptions;
   readonly #pending = new Map<string, Input>();
   #undelivered: Batch | undefined;
+  #undeliveredSince = 0;
   #state: 'new' | 'starting' | 'running' | 'stopped' = 'new';
   readonly #awaiting: (() => void)[] = [];
   #immediate: NodeJS.Immediate | undefined;
@@ -68,7 +69,8 @@ export class Pipeline {
     const loadingSince = this.#options.loadingSince();
     if (loadingSince !== undefined) {
       if (this.#state === 'starting') return false;
-      const leftMs = loadingSince + (this.#options.patienceMs ?? PATIENCE_MS) - performance.now();
+      const since = this.#undelivered ? Math.min(loadingSince, this.#undeliveredSince) : loadingSince;
+      const leftMs = since + (this.#options.patienceMs ?? PATIENCE_MS) - performance.now();
       if (leftMs > 0) {
         this.#patience = setTimeout(() => this.flush(), leftMs);
         return false;
@@ -88,6 +90,7 @@ export class Pipeline {
   }
 
   #translatePending(): void {
+    if (!this.#undelivered) this.#undeliveredSince = performance.now();
     const inputs = [...this.#pending.values()];
     this.#pending.clear();
     const { plans, deltas, statuses } = this.#options.translate(inputs);

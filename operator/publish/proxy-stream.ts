@@ -17,6 +17,7 @@ export interface ProxyStreamOptions {
   readonly heartbeatMs: number;
   readonly onMessage: (message: ProxyMessage) => void;
   readonly onBeat: () => void;
+  readonly onSilence?: () => void;
   readonly onClose: (reason: string) => void;
 }
 
@@ -40,7 +41,10 @@ export class ProxyStream {
     this.#pulse = new Pulse(
       options.heartbeatMs,
       () => this.#beat(),
-      () => this.#drop('the proxy has gone silent'),
+      () => {
+        options.onSilence?.();
+        this.#drop('the proxy has gone silent');
+      },
     );
     const lines = new LineSplitter(MAX_PROXY_LINE_BYTES);
     socket.on('data', (chunk: Buffer) => {

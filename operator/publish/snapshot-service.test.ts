@@ -1,12 +1,15 @@
 import { expect } from 'chai';
 import { afterEach, beforeEach, describe, it } from 'mocha';
+import { createLogger } from '../../platform/log.ts';
 import { selfSigned } from '../../platform/testing/key-pair.ts';
 import { until } from '../../platform/testing/until.ts';
 import { SESSION_KEYS } from '../../snapshot/session-keys.ts';
 import { encode, MAX_PROXY_LINE_BYTES, TOKEN_AUDIENCE } from '../../snapshot/wire.ts';
+import { KubeClient } from '../kube/client.ts';
 import type { FakeApiServer } from '../testing/api-server.ts';
 import { Bench, reviewOf } from '../testing/replica.ts';
 import { gateway, route, slice, tlsSecret } from '../testing/shop.ts';
+import { SessionMaster } from '../trust/session-master.ts';
 
 describe('the snapshot stream', () => {
   let bench: Bench;
@@ -166,6 +169,33 @@ describe('the snapshot stream', () => {
     it('one whose watch is stuck lists afresh', async () => {
       const follower = await (await moveToLaggingReplica({ lagMs: 1 })).synced();
       expect(follower.updates[0].delta.routes).to.have.property('HTTPRoute/shop/new');
+    });
+
+    it('one whose session key is behind sends none until it has the new one', async () => {
+      const storeKey = (key) =>
+        api.put('secrets', { metadata: { namespace: 'system', name: 'key' }, data: { key: btoa(key) } });
+      const settings = { namespace: 'system', sessionKey: { secretName: 'key', generate: false } };
+      const masters = ['a', 'b'].map(
+        (name) =>
+          new SessionMaster({
+            client: new KubeClient(api.connect(`${name}-key`)),
+            settings,
+            log: createLogger('silent'),
+          }),
+      );
+      try {
+        storeKey('1'.repeat(32));
+        await Promise.all(masters.map((master) => master.start()));
+        const [a, b] = [await bench.ready('a', {}, masters[0]), await bench.ready('b', { lagMs: 1 }, masters[1])];
+        const first = await bench.follow(a).synced();
+        api.lagging = ({ client }) => client === 'b-key';
+        storeKey('2'.repeat(32));
+        await until(() => first.updates.length === 2);
+        const second = await bench.follow(b, { positions: first.positions }).synced();
+        expect(second.updates[0].delta.secrets[SESSION_KEYS].reveal()).to.equal(masters[0].keysFor('shop').reveal());
+      } finally {
+        for (const master of masters) master.stop();
+      }
     });
 
     it('positions from before a restore of etcd cost one list, and are replaced', async () => {

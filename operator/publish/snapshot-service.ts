@@ -101,6 +101,7 @@ export class SnapshotService {
         const reason = isEntitled() ? this.#options.unavailable() : NOT_A_PROXY;
         if (reason) stream.end(reason);
       },
+      onSilence: () => log.warn('dropped a proxy that has gone silent'),
       onClose: (reason) => {
         clearTimeout(helloDue);
         clearTimeout(renewal);

@@ -33,7 +33,7 @@ export class Replica {
   server;
   ca;
 
-  constructor(api, name, timing) {
+  constructor(api, name, timing, sessionKeys) {
     const log = createLogger('silent');
     const lease = { namespace: 'system', name: 'lock', log, timing: { pollMs: 10, leaseMs: HOUR, termMs: HOUR / 2 } };
     this.election = new LeaderElection(api.connect(name), lease);
@@ -50,7 +50,7 @@ export class Replica {
         gatewayOf: ({ namespace, name }) =>
           name === 'edge-plimsoll' && !this.revoked ? `${namespace}/edge` : undefined,
       },
-      sessionKeys: {
+      sessionKeys: sessionKeys ?? {
         keysFor: (namespace) => new Secret(`${this.masterKey} for ${namespace}`),
         onChange: (listener) => (this.keysChanged = listener),
       },
@@ -132,9 +132,9 @@ export class Bench {
     return bench;
   }
 
-  async replica(name = 'a', timing = {}) {
+  async replica(name = 'a', timing = {}, sessionKeys?) {
     const keyPair = await selfSigned('operator');
-    const replica = new Replica(this.api, name, timing);
+    const replica = new Replica(this.api, name, timing, sessionKeys);
     replica.ca = keyPair.cert;
     replica.server = createSnapshotServer((socket) => replica.controlPlane.snapshots.accept(socket), keyPair);
     this.#replicas.push(replica);
@@ -142,8 +142,8 @@ export class Bench {
     return replica;
   }
 
-  async ready(name = 'a', timing = {}) {
-    const replica = await this.replica(name, timing);
+  async ready(name = 'a', timing = {}, sessionKeys?) {
+    const replica = await this.replica(name, timing, sessionKeys);
     await replica.started;
     return replica;
   }

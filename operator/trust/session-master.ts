@@ -78,6 +78,10 @@ export class SessionMaster {
     return this.#keys.length > 0 ? joined(this.#keys.map((key) => deriveSessionKey(key, namespace))) : undefined;
   }
 
+  get watch(): Watch<SecretObject> | undefined {
+    return this.#watch;
+  }
+
   onChange(listener: () => void): void {
     this.#listeners.push(listener);
   }
