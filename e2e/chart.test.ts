@@ -145,7 +145,7 @@ describe('the chart', () => {
     expect(ca.spec).to.nested.include({ isCA: true, 'privateKey.rotationPolicy': 'Never' });
     expect(issuerOf(ca).spec).to.deep.equal({ selfSigned: {} });
     expect(ofKind('ValidatingWebhookConfiguration')[0].metadata.annotations).to.deep.equal({
-      'cert-manager.io/inject-ca-from': `edge/${leaf.metadata.name}`,
+      'plimsoll.dev/issuer': 'cert-manager',
     });
   });
 

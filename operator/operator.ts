@@ -50,6 +50,7 @@ export class Operator {
     this.#provisioner = new Provisioner({
       ...shared,
       certificate: this.#certificate,
+      services: () => this.#controlPlane.services,
       onState: (gateway, state) => this.#controlPlane.setDataPlane(gateway, state),
     });
     this.#controlPlane = new ControlPlane({
@@ -73,12 +74,12 @@ export class Operator {
     await this.#step(undefined, () => this.#controlPlane.start());
 
     const certificate = this.#certificate;
-    const webhook = new WebhookServer(this.#webhook, certificate.tls('webhook'));
+    const webhook = new WebhookServer(this.#webhook, certificate.tls);
     const { snapshots } = this.#controlPlane;
-    const stream = createSnapshotServer((socket) => snapshots.accept(socket), certificate.tls('snapshots'));
+    const stream = createSnapshotServer((socket) => snapshots.accept(socket), certificate.tls);
     certificate.onChange(() => {
-      webhook.setSecureContext(certificate.tls('webhook'));
-      stream.setSecureContext(certificate.tls('snapshots'));
+      webhook.setSecureContext(certificate.tls);
+      stream.setSecureContext(certificate.tls);
     });
     await Promise.all([this.#listen(webhook, WEBHOOK_PORT), this.#listen(stream, SNAPSHOT_PORT)]);
     this.#serving = true;

@@ -38,8 +38,9 @@ export function advance(rotation: Rotation, { offered, delivered, delayMs, now }
     const trusted = trusts(serving.ca, offered, now + delayMs);
     return trusted ? replacing(rotation, offered) : { serving, next: offered, previousCa };
   }
-  // Waiting for a straggler is pointless once the certificate that it trusts runs out.
-  if (next && (delivered || validityOf(serving).to <= now + delayMs)) return replacing(rotation, next);
+  // Waiting for a straggler is pointless once the certificate that it trusts runs out. Checks are a tenth of the delay
+  // apart at most, so one falls in this last fifth.
+  if (next && (delivered || validityOf(serving).to <= now + delayMs / 5)) return replacing(rotation, next);
   return !next && previousCa && delivered ? { serving } : rotation;
 }
 

@@ -52,7 +52,7 @@ describe('the serving certificate', () => {
     }
   }
 
-  const served = (part) => part.tls('snapshots').cert;
+  const served = (part) => part.tls.cert;
   const trusted = () => pemBlocks(cluster.caBundle).length;
 
   it('is one for replicas that start together, and they are ready once the leader has published its CA', async () => {
@@ -63,12 +63,12 @@ describe('the serving certificate', () => {
     };
     const [a, b] = [replica('a'), replica('b')];
     await Promise.all([a.start(), b.start()]);
-    expect(a.tls('webhook')).to.deep.equal(b.tls('snapshots'));
+    expect(a.tls).to.deep.equal(b.tls);
     expect([a.ready, b.ready]).to.deep.equal([false, false]);
 
     cluster.elect('b');
     await until(() => a.ready && b.ready);
-    await handshake(a.tls('webhook'), cluster.caBundle);
+    await handshake(a.tls, cluster.caBundle);
     expect(cluster.logged).to.not.include('PRIVATE KEY');
   });
 
@@ -91,7 +91,7 @@ describe('the serving certificate', () => {
     await pass(leader, 10 * DELAY_MS);
     leader.proxies.delivered = true;
     await pass(leader, DELAY_MS - 1);
-    expect([served(leader), leader.tls('webhook').cert]).to.deep.equal([old, old]);
+    expect(served(leader)).to.equal(old);
 
     const latecomer = replica('b');
     await latecomer.start();
@@ -115,12 +115,23 @@ describe('the serving certificate', () => {
     expect(served(second)).to.equal(old);
   });
 
+  it('with less than the delay left, still gives clients most of that time', async () => {
+    const leader = await leading();
+    const old = served(leader);
+    cluster.now += 365 * DAY_MS - DELAY_MS / 2;
+    await until(() => trusted() === 2);
+    await pass(leader, DELAY_MS / 4);
+    expect(served(leader)).to.equal(old);
+    cluster.now += DELAY_MS / 8;
+    await until(() => served(leader) !== old);
+  });
+
   it('is replaced at once if it expired while no operator ran', async () => {
     const first = await leading();
     first.stop();
     cluster.now += 400 * DAY_MS;
     const leader = await leading();
-    await until(() => served(leader) !== served(first) && leader.tls('webhook').cert === served(leader));
+    await until(() => served(leader) !== served(first));
   });
 
   for (const [damage, harm] of Object.entries({
@@ -135,7 +146,7 @@ describe('the serving certificate', () => {
       expect(served(leader)).to.equal(old);
       await pass(leader, DELAY_MS);
       await until(() => served(leader) !== old);
-      await handshake(leader.tls('webhook'), cluster.caBundle);
+      await handshake(leader.tls, cluster.caBundle);
     });
   }
 
@@ -184,20 +195,17 @@ describe('the serving certificate', () => {
       expect([served(leader), cluster.caBundle]).to.deep.equal([first.cert, first.ca]);
     });
 
-    it("follows the injector's caBundle on the webhook, without a fight, while the proxies get their delay", async () => {
+    it('with a new CA key is served only once the API server has trusted both CAs for the delay', async () => {
       cluster.useCertManager();
       cluster.issue(first);
       const leader = await leading();
       cluster.issue(second);
       await until(() => trusted() === 2);
-      expect(leader.tls('webhook').cert).to.equal(first.cert);
-
-      cluster.caBundle = second.ca;
-      await until(() => leader.tls('webhook').cert === second.cert);
+      await pass(leader, DELAY_MS - 1);
       expect(served(leader)).to.equal(first.cert);
-      await pass(leader, DELAY_MS);
+      cluster.now += 1;
       await until(() => served(leader) === second.cert);
-      expect(cluster.caBundle).to.equal(second.ca);
+      expect(trusted()).to.equal(2);
     });
   });
 });

@@ -89,8 +89,8 @@ export class ServingCertificate {
     return bundleOf(this.#current);
   }
 
-  tls(server: 'webhook' | 'snapshots'): { cert: string; key: string } {
-    const { cert, key } = (server === 'webhook' && this.#trustedByWebhook()) || this.#current.serving;
+  get tls(): { cert: string; key: string } {
+    const { cert, key } = this.#current.serving;
     return { cert, key: key.reveal() };
   }
 
@@ -141,20 +141,14 @@ export class ServingCertificate {
     if (secret) this.#rotation = this.#stored = readRotation(secret, this.#hostname);
   }
 
-  /** cert-manager's injector may swap the `caBundle` in one go, and then the webhook cannot wait for the proxies. */
-  #trustedByWebhook(): Credentials | undefined {
-    const { serving, next } = this.#current;
-    const caBundle = this.#webhook.caBundle ?? '';
-    return [serving, next, this.#issued].find((each) => each && trusts(caBundle, each, this.#now()));
-  }
-
   readonly #check = (): void => {
     if (this.#stopped || !this.#watches.every((watch) => watch.synced)) return;
     this.#queue.add('check');
     if (!this.#rotation) return;
     this.#markStarted();
-    this.#ready ||= this.#webhook.caBundle === undefined || this.#trustedByWebhook() !== undefined;
-    const visible = this.tls('webhook').cert + this.#rotation.serving.cert + this.caBundle;
+    const { caBundle } = this.#webhook;
+    this.#ready ||= caBundle === undefined || trusts(caBundle, this.#rotation.serving, this.#now());
+    const visible = this.#rotation.serving.cert + this.caBundle;
     if (visible === this.#announced) return;
     this.#announced = visible;
     const expires = new Date(validityOf(this.#rotation.serving).to);
@@ -185,24 +179,25 @@ export class ServingCertificate {
     const offered = await this.#offer(lost || isDueForRenewal(rotation, this.#now()));
     if (rotation !== this.#rotation) return;
     const advanced = advance(rotation, { offered, delivered, delayMs, now: this.#now() });
-    if (lost || advanced !== rotation) {
-      await this.#store(leadership.client, advanced);
-    } else if (!this.#webhookIsCurrent(rotation)) {
-      await this.#webhook.publish(bundleOf(rotation));
-      log.info("wrote the webhook's caBundle");
+    try {
+      // First, since a step that expiry forces does not wait for it.
+      if (!this.#webhookIsCurrent(rotation)) {
+        await this.#webhook.publish(bundleOf(rotation));
+        log.info("wrote the webhook's caBundle");
+      }
+    } finally {
+      if (lost || advanced !== rotation) await this.#store(leadership.client, advanced);
     }
   }
 
   async #offer(renew: boolean): Promise<Credentials | undefined> {
-    if (!this.#webhook.isInjected) return renew ? issueCredentials(this.#hostname, this.#now()) : undefined;
+    if (!this.#webhook.usesCertManager) return renew ? issueCredentials(this.#hostname, this.#now()) : undefined;
     return this.#issued && validityOf(this.#issued).to > this.#now() ? this.#issued : undefined;
   }
 
-  /** With cert-manager, any bundle that works is left alone, or we and its injector would overwrite each other. */
   #webhookIsCurrent(rotation: Rotation): boolean {
     const { caBundle } = this.#webhook;
-    if (caBundle === undefined || caBundle === bundleOf(rotation)) return true;
-    return this.#webhook.isInjected && trusts(caBundle, rotation.next ?? rotation.serving, this.#now());
+    return caBundle === undefined || caBundle === bundleOf(rotation);
   }
 
   /** Counts from when this leader saw the bundle everywhere, so time without an operator is not taken for delivery. */

@@ -13,7 +13,10 @@ const WEBHOOK_CONFIGURATION: Resource = {
 
 type Configuration = KubeObject & Pick<V1ValidatingWebhookConfiguration, 'webhooks'>;
 
-/** The `caBundle` by which the API server trusts our webhook. */
+/**
+ * The `caBundle` by which the API server trusts our webhook. We alone write it: cert-manager's injector may swap one CA
+ * for another in one step, which fails the reviews between that and our change of certificate.
+ */
 export class WebhookTrust {
   readonly #leadership: Leadership;
   readonly #name: string;
@@ -37,9 +40,9 @@ export class WebhookTrust {
     return webhook && Buffer.from(webhook.clientConfig.caBundle ?? '', 'base64').toString();
   }
 
-  /** The chart has asked cert-manager for the certificate. Running replicas learn that when its injector does. */
-  get isInjected(): boolean {
-    return this.watch.objects.get(this.#name)?.metadata.annotations?.['cert-manager.io/inject-ca-from'] !== undefined;
+  /** The chart has asked cert-manager for the certificate. It says so here, where old and new replicas agree. */
+  get usesCertManager(): boolean {
+    return this.watch.objects.get(this.#name)?.metadata.annotations?.['plimsoll.dev/issuer'] === 'cert-manager';
   }
 
   async publish(caBundle: string): Promise<void> {

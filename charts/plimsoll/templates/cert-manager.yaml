@@ -18,7 +18,7 @@ spec:
   privateKey:
     algorithm: ECDSA
     size: 256
-    # The renewed CA then vouches for the old certificate too, whenever the injector swaps the caBundle.
+    # The renewed CA then vouches for the old certificate too.
     rotationPolicy: Never
   issuerRef: { group: cert-manager.io, kind: Issuer, name: {{ $name }}-self-signed }
 ---

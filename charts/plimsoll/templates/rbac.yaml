@@ -43,7 +43,7 @@ rules:
     resources: [namespaces]
     verbs: [list, watch]
   - apiGroups: ['']
-    resources: [secrets, configmaps]
+    resources: [secrets]
     verbs: [get, list, watch]
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]
@@ -63,7 +63,7 @@ rules:
   - apiGroups: ['']
     resources: [pods]
     verbs: [get]
-  # Provisioning.
+  # Provisioning. Translation reads Services and ConfigMaps too.
   - apiGroups: [gateway.networking.k8s.io]
     resources: [gatewayclasses]
     verbs: [create]

@@ -6,8 +6,8 @@ metadata:
   labels: {{- include "plimsoll.labels" . | nindent 4 }}
   {{- if include "plimsoll.certManager" . }}
   annotations:
-    # This also tells the operator not to issue a certificate of its own.
-    cert-manager.io/inject-ca-from: {{ .Release.Namespace }}/{{ $name }}
+    # The operator then issues no certificate. It still writes the caBundle, which must hold two CAs during a change.
+    plimsoll.dev/issuer: cert-manager
   {{- end }}
 webhooks:
   - name: backendlbpolicies.plimsoll.dev
@@ -15,7 +15,7 @@ webhooks:
     sideEffects: None
     failurePolicy: Fail
     timeoutSeconds: 10
-    # No caBundle: it is filled in the cluster, so that rendering gives the same output each time.
+    # No caBundle: the operator fills it in, so that rendering gives the same output each time.
     clientConfig:
       service:
         name: {{ $name }}

@@ -36,7 +36,7 @@ export class TrustCluster {
   }
 
   useCertManager() {
-    this.#annotations = { 'cert-manager.io/inject-ca-from': 'system/plimsoll' };
+    this.#annotations = { 'plimsoll.dev/issuer': 'cert-manager' };
     const configuration = this.api.get(WEBHOOKS, 'plimsoll');
     this.api.put(WEBHOOKS, { ...configuration, metadata: { name: 'plimsoll', annotations: this.#annotations } });
   }
