@@ -4,18 +4,31 @@ import { connect } from 'node:tls';
 import { expect } from 'chai';
 import { after, before, describe, it } from 'mocha';
 import { issueCredentials } from '../operator/trust/issue.ts';
+import { admissionFailuresDuring, admitting } from './support/admissions.ts';
 import { HAS_CERT_MANAGER } from './support/cluster.ts';
 import { deployEcho } from './support/echo.ts';
 import { eventually } from './support/eventually.ts';
 import { send } from './support/http.ts';
-import { apply, createNamespace, deleteNamespace, get, kubectl, podsOf, rolledOut } from './support/kubectl.ts';
+import {
+  apply,
+  containersIn,
+  createNamespace,
+  deleteNamespace,
+  get,
+  kubectl,
+  podsOf,
+  rolledOut,
+} from './support/kubectl.ts';
+import { withoutLeader } from './support/operator.ts';
 import { ensureRelease, OPERATOR_PODS, RELEASE, RELEASE_NAMESPACE, upgradeRelease } from './support/release.ts';
-import { gatewayManifest, proxyOrigins, routeManifest, tryAdmission } from './support/site.ts';
+import { Shop } from './support/shop.ts';
 
 const NAMESPACE = 'certificates';
+const shop = new Shop(NAMESPACE);
 const HOSTNAME = `${RELEASE}.${RELEASE_NAMESPACE}.svc`;
 const WEBHOOK = `validatingwebhookconfiguration/${RELEASE}`;
-const INJECTION = 'cert-manager.io/inject-ca-from';
+const ISSUER = 'plimsoll.dev/issuer';
+const DAY_MS = 86_400_000;
 const trustDelaySeconds = 3;
 
 const fingerprint = (pem: string) => new X509Certificate(pem).fingerprint256;
@@ -43,53 +56,63 @@ async function served() {
   return [...new Set(await Promise.all(all))];
 }
 
-/** Each container that has run in the operator's and the proxies' pods. */
-async function containers() {
-  const selector = `--selector=app.kubernetes.io/name=plimsoll`;
-  const lists = await Promise.all(
-    [RELEASE_NAMESPACE, NAMESPACE].map((namespace) => get('-n', namespace, 'pods', selector)),
-  );
-  return lists.flatMap(({ items }) => items.map(({ status }: any) => status.containerStatuses[0].containerID));
-}
+const containers = () => containersIn(RELEASE_NAMESPACE, NAMESPACE);
 
-/** Runs `change` while policies are submitted without a pause, and expects no refusal and no restart. */
+/** Runs `change` while policies are submitted, and expects no refusal and no restart. */
 async function seamlessly(change: () => Promise<void>) {
   const before = await containers();
-  const stop = new AbortController();
-  const refusals: string[] = [];
-  const submitting = (async () => {
-    do {
-      const { ok, stderr } = await tryAdmission(NAMESPACE);
-      if (!ok) refusals.push(stderr);
-    } while (!stop.signal.aborted);
-  })();
-  await change().finally(() => stop.abort());
-  await submitting;
-  expect(refusals).to.deep.equal([]);
-  expect((await tryAdmission(NAMESPACE)).ok).to.equal(true);
+  expect(await admissionFailuresDuring(change)).to.deep.equal([]);
   expect(await containers()).to.deep.equal(before);
 }
 
 /** Waits for the last step of a renewal. */
 async function onlyTrusted(ca: string) {
   await eventually(async () =>
-    expect((await get('-n', NAMESPACE, 'configmap/web-plimsoll')).data['ca.crt']).to.equal(ca),
+    expect((await get('-n', NAMESPACE, 'configmap/edge-plimsoll')).data['ca.crt']).to.equal(ca),
   );
+  await eventually(async () => expect(await caBundle()).to.equal(ca));
+}
+
+/** Waits until another certificate than `old` is served, and its CA alone is trusted. */
+async function replaced(old: string) {
+  await eventually(async () =>
+    expect(await served())
+      .to.have.length(1)
+      .and.not.include(old),
+  );
+  await onlyTrusted(await secretEntry('plimsoll-serving', 'ca.crt'));
+}
+
+/** Stores a new CA and a certificate of its, made at the time `issuedAt`. */
+async function store(name: string, issuedAt: number) {
+  const credentials = await issueCredentials(HOSTNAME, issuedAt);
+  const data = {
+    'tls.crt': btoa(credentials.cert),
+    'tls.key': btoa(credentials.key.reveal()),
+    'ca.crt': btoa(credentials.ca),
+  };
+  const metadata = { namespace: RELEASE_NAMESPACE, name };
+  await apply(
+    { apiVersion: 'v1', kind: 'Secret', type: 'kubernetes.io/tls', metadata, data },
+    '--server-side',
+    '--force-conflicts',
+  );
+  return credentials;
 }
 
 describe("the operator's certificate", () => {
   before(async () => {
     const certificates = { certManager: false, trustDelaySeconds };
     await Promise.all([upgradeRelease({ certificates, dataplane: { replicas: 1 } }), createNamespace(NAMESPACE)]);
-    await apply(gatewayManifest(NAMESPACE, 'web'));
-    await deployEcho(NAMESPACE, { name: 'echo', drainSeconds: 0 });
-    await rolledOut(NAMESPACE, 'web-plimsoll');
+    await apply(shop.gateway());
+    await deployEcho(NAMESPACE, { name: 'orders', drainSeconds: 0 });
+    await rolledOut(NAMESPACE, 'edge-plimsoll');
   });
 
   after(async () => {
     await deleteNamespace(NAMESPACE);
     if (!HAS_CERT_MANAGER) {
-      await kubectl('annotate', WEBHOOK, `${INJECTION}-`);
+      await kubectl('annotate', WEBHOOK, `${ISSUER}-`);
       await kubectl('delete', '-n', RELEASE_NAMESPACE, 'secret/plimsoll-issued', '--ignore-not-found');
     }
     await ensureRelease();
@@ -106,7 +129,7 @@ describe("the operator's certificate", () => {
       const [before, ca] = [await containers(), await secretEntry('plimsoll-serving', 'ca.crt')];
       await setCaBundle('');
       await eventually(async () => expect(await caBundle()).to.include(ca));
-      await eventually(async () => expect((await tryAdmission(NAMESPACE)).ok).to.equal(true));
+      await admitting();
       expect(await containers()).to.deep.equal(before);
     });
 
@@ -114,29 +137,28 @@ describe("the operator's certificate", () => {
       const [old] = await served();
       await seamlessly(async () => {
         await kubectl('delete', '-n', RELEASE_NAMESPACE, 'secret/plimsoll-serving');
-        await eventually(async () =>
-          expect(await served())
-            .to.have.length(1)
-            .and.not.include(old),
-        );
-        const ca = await secretEntry('plimsoll-serving', 'ca.crt');
-        await onlyTrusted(ca);
-        await eventually(async () => expect(await caBundle()).to.equal(ca));
+        await replaced(old!);
       });
+    });
+
+    it('is renewed with its CA when a day from expiry, with no restart and no failed admission', async () => {
+      let renewal: Promise<void> | undefined;
+      // With no leader, the old pair can be put in service before its renewal begins.
+      await withoutLeader(async () => {
+        const { cert, ca } = await store('plimsoll-serving', Date.now() - 364 * DAY_MS);
+        await setCaBundle(ca);
+        await eventually(async () => expect(await served()).to.deep.equal([fingerprint(cert)]));
+        await admitting();
+        renewal = seamlessly(() => replaced(fingerprint(cert)));
+      });
+      await renewal;
+      const { validToDate } = new X509Certificate(await caBundle());
+      expect(validToDate.getTime() - Date.now()).to.be.above(364 * DAY_MS);
     });
   });
 
   describe('when it comes from cert-manager', () => {
-    async function issue() {
-      const credentials = await issueCredentials(HOSTNAME, Date.now());
-      const stringData = { 'tls.crt': credentials.cert, 'tls.key': credentials.key.reveal(), 'ca.crt': credentials.ca };
-      const metadata = { namespace: RELEASE_NAMESPACE, name: 'plimsoll-issued' };
-      await apply(
-        { apiVersion: 'v1', kind: 'Secret', type: 'kubernetes.io/tls', metadata, stringData },
-        '--server-side',
-      );
-      return credentials;
-    }
+    const issue = () => store('plimsoll-issued', Date.now());
 
     async function renewedByCertManager() {
       const old = await secretEntry('plimsoll-issued', 'tls.crt');
@@ -154,8 +176,8 @@ describe("the operator's certificate", () => {
         await upgradeRelease({ certificates: { trustDelaySeconds }, dataplane: { replicas: 1 } });
       } else {
         // All that the chart would add but cert-manager's own kinds, which cannot be installed here.
-        await kubectl('annotate', WEBHOOK, `${INJECTION}=${RELEASE_NAMESPACE}/${RELEASE}`);
-        await issue();
+        await kubectl('annotate', WEBHOOK, `${ISSUER}=cert-manager`);
+        await seamlessly(async () => onlyTrusted((await issue()).ca));
       }
       await eventually(async () => {
         expect(await served()).to.deep.equal([fingerprint(await secretEntry('plimsoll-issued', 'tls.crt'))]);
@@ -171,12 +193,12 @@ describe("the operator's certificate", () => {
       });
     });
 
-    it('has locked out no proxy by these three changes of CA', async () => {
+    it('has locked out no proxy by these four changes of CA', async () => {
       await kubectl('delete', 'pods', '-n', RELEASE_NAMESPACE, '-l', OPERATOR_PODS);
       // Only new operators know of this route, so the proxy has connected to one.
-      await apply(routeManifest(NAMESPACE, 'web'));
-      const [origin] = await proxyOrigins(NAMESPACE, 'web');
-      await eventually(async () => expect((await send(origin!)).status).to.equal(200), { timeoutMs: 150_000 });
+      await apply(shop.route('orders'));
+      const [url] = await shop.urls();
+      await eventually(async () => expect((await send(url!)).status).to.equal(200), { timeoutMs: 150_000 });
     });
   });
 });

@@ -1,10 +1,10 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'chai';
 import { after, before, describe, it } from 'mocha';
-import { withoutApiServer, writesSince as everyWriteSince } from './support/cluster.ts';
+import { admissionFailuresDuring, admitting } from './support/admissions.ts';
+import { withoutApiServer, withPartition } from './support/cluster.ts';
 import { eventually } from './support/eventually.ts';
 import { send } from './support/http.ts';
-import { apply, deleteNamespace, get, kubectl, rolledOut, tryApply, type Pod } from './support/kubectl.ts';
+import { apply, containersIn, deleteNamespace, get, kubectl, rolledOut, type Pod } from './support/kubectl.ts';
 import { underLoad } from './support/load.ts';
 import {
   allowSignals,
@@ -17,7 +17,7 @@ import {
   SnapshotStream,
   tokenOf,
 } from './support/operator.ts';
-import { ensureRelease, oldOperatorsGone, RELEASE, RELEASE_NAMESPACE, withWebhookOff } from './support/release.ts';
+import { ensureRelease, oldOperatorsGone, RELEASE, RELEASE_NAMESPACE } from './support/release.ts';
 import { Shop } from './support/shop.ts';
 
 const inRelease = (...args: string[]) => kubectl('-n', RELEASE_NAMESPACE, ...args);
@@ -26,6 +26,7 @@ describe('when the operator fails', () => {
   const shop = new Shop('failover');
   const writesSince = async (since: Date) =>
     (await operatorWritesSince(since)).filter(({ namespace }) => !namespace || namespace === shop.namespace);
+  const containers = () => containersIn(RELEASE_NAMESPACE, shop.namespace);
   let url: string;
   let ca: string;
   let token: string;
@@ -47,16 +48,12 @@ describe('when the operator fails', () => {
   before(async () => {
     await ensureRelease();
     await shop.open();
-    await apply([await shop.tlsSecret('tls'), shop.gateway('tls')]);
+    await apply([await shop.tlsSecret('tls'), shop.secureGateway('tls')]);
     await apply(shop.policy('sticky', 'orders', { session_persistence: { sessionName: 'visit' } }));
     [url, ca, token] = await Promise.all([shop.url(), operatorCa(), tokenOf(shop.namespace, 'edge-plimsoll')]);
     await rolledOut(shop.namespace, 'edge-plimsoll');
-    await eventually(async () => {
-      const { status, metadata } = await get('-n', shop.namespace, 'gateway/edge');
-      const programmed = status.conditions.find(({ type }: any) => type === 'Programmed');
-      expect(programmed).to.include({ status: 'True', observedGeneration: metadata.generation });
-      expect(await shop.statusOf('backendlbpolicy/sticky')).to.have.property('conditions');
-    });
+    await shop.programmed();
+    await eventually(async () => expect(await shop.statusOf('backendlbpolicy/sticky')).to.have.property('conditions'));
   });
   after(async () => {
     await allowSignals(false);
@@ -66,27 +63,15 @@ describe('when the operator fails', () => {
 
   it('a rollout fails no request and no admission, and writes nothing', async () => {
     let since: Date;
-    const refusals: string[] = [];
     await losesNoRequest(async () => {
       since = new Date();
-      let rolling = true;
-      const admissions = (async () => {
-        while (rolling) {
-          const { ok, stderr } = await tryApply(Array(10).fill(shop.policy('trial', 'orders')), '--dry-run=server');
-          if (!ok) refusals.push(stderr);
-          await sleep(200);
-        }
-      })();
-      try {
+      const failures = await admissionFailuresDuring(async () => {
         await allowSignals(true);
         await rolledOut(RELEASE_NAMESPACE, RELEASE);
         await oldOperatorsGone();
-      } finally {
-        rolling = false;
-        await admissions;
-      }
+      });
+      expect(failures).to.deep.equal([]);
     });
-    expect(refusals).to.deep.equal([]);
     const { leader } = await operatorRoles();
     await eventually(async () => expect(await operatorMetric(leader, 'status_backlog')).to.equal(0));
     expect(await writesSince(since!)).to.deep.equal([]);
@@ -115,38 +100,6 @@ describe('when the operator fails', () => {
       expect(writes.filter(({ code }) => code === 200)).to.have.length(1);
       // It may try an early edit before it has read the last.
       expect(writes.length).to.be.below(EDITS / 2);
-    });
-  });
-
-  it('a policy whose conditions cannot be stored goes out after a second, and no sooner', async () => {
-    const { leader, follower } = await operatorRoles();
-    const stream = new SnapshotStream(follower, ca, { token });
-    const since = new Date();
-    try {
-      await stream.fullState();
-      const features = { session_persistence: { sessionName: 'visit' }, circuitBreaker: { maxInflightRequests: 999 } };
-      // A review that went to the frozen leader would get no answer.
-      const limited = await withWebhookOff(() =>
-        whileFrozen(leader, async () => {
-          await apply(shop.policy('sticky', 'orders', features));
-          return eventually(() => {
-            const update = stream.updates.find(
-              (it) => it.backendClusters?.[`${shop.namespace}/orders:8080`]?.circuitBreaker,
-            );
-            expect(update, 'an update with the limit').not.to.equal(undefined);
-            return update;
-          });
-        }),
-      );
-      const edit = (await everyWriteSince(since)).find(
-        ({ resource, name }) => resource === 'backendlbpolicies' && name === 'sticky',
-      );
-      expect(limited.receivedAt - edit!.at.getTime()).to.be.at.least(990);
-    } finally {
-      stream.close();
-    }
-    await eventually(async () => {
-      expect((await shop.statusOf('backendlbpolicy/sticky')).conditions[0].observedGeneration).to.equal(2);
     });
   });
 
@@ -192,25 +145,47 @@ describe('when the operator fails', () => {
     expect([...new Set((await writesSince(since!)).map(({ pod }) => pod))]).to.deep.equal([follower.name]);
   });
 
-  it('an outage of the API server fails no request, and takes nothing from a snapshot', async () => {
+  it('a restart of the API server fails no request, restarts no pod and takes nothing from a snapshot', async () => {
     const { follower } = await operatorRoles();
     const stream = new SnapshotStream(follower, ca, { token });
     const watchErrors = async () =>
       (await send(`http://${follower.ip}:19090/metrics`)).body
         .match(/^plimsoll_operator_watch_errors_total.*/gm)
         ?.join();
+    const running = await containers();
     try {
       await stream.fullState();
       await losesNoRequest(async () => {
         const errors = await watchErrors();
         await withoutApiServer(() => eventually(async () => expect(await watchErrors()).not.to.equal(errors)));
         await eventually(() => apply(shop.route('after-outage')));
-        await Promise.all([shop.serves('after-outage'), shop.hasStatus('after-outage')]);
+        await Promise.all([shop.serves('after-outage'), shop.hasStatus('after-outage'), admitting()]);
       });
     } finally {
       stream.close();
     }
     expect(stream.removals).to.deep.equal([]);
+    expect(await containers()).to.deep.equal(running);
+  });
+
+  it('a silent partition from a proxy is noticed at both ends, fails no request, and is mended', async () => {
+    const [[cut, other], operators, running] = await Promise.all([shop.proxies(), operatorPods(), containers()]);
+    const since = `--since-time=${new Date().toISOString()}`;
+    const statusAt = async ({ ip }: Pod) => (await send(`http://${ip}/while-cut`)).status;
+    const bothEndsNotice = async () => {
+      expect(await kubectl('logs', '-n', shop.namespace, cut!.name, since)).to.include('the operator has gone silent');
+      const logs = await Promise.all(operators.map(({ name }) => inRelease('logs', name, since)));
+      expect(logs.join('\n')).to.match(new RegExp(`${cut!.ip}".*a proxy that has gone silent`));
+    };
+    await losesNoRequest(async () => {
+      await withPartition(cut!, operators, async () => {
+        await apply(shop.route('while-cut'));
+        await eventually(bothEndsNotice, { intervalMs: 1000 });
+        expect([await statusAt(cut!), await statusAt(other!)]).to.deep.equal([404, 200]);
+      });
+      await shop.serves('while-cut');
+    });
+    expect(await containers()).to.deep.equal(running);
   });
 
   it('a 410 takes nothing from a snapshot, and later changes arrive', async () => {

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { expect } from 'chai';
 import { after, before, describe, it } from 'mocha';
 import { parse, stringify } from 'yaml';
+import { admissionFailure, admitting } from './support/admissions.ts';
 import { installGatewayApi, removeGatewayApi } from './support/cluster.ts';
 import { attempt } from './support/command.ts';
 import { deployEcho } from './support/echo.ts';
@@ -30,25 +31,17 @@ import {
   RELEASE_NAMESPACE,
   uninstallRelease,
 } from './support/release.ts';
-import {
-  expectSession,
-  gatewayManifest,
-  openSession,
-  policyManifest,
-  programmed,
-  proxyOrigins,
-  routeManifest,
-  serving,
-  tryAdmission,
-} from './support/site.ts';
+import { expectSession, openSession, STICKY, type Session } from './support/sessions.ts';
+import { serving, Shop } from './support/shop.ts';
 
 const NAMESPACE = 'install';
+const shop = new Shop(NAMESPACE);
 const CRD = 'crd/backendlbpolicies.gateway.networking.k8s.io';
 const INVALID = { loadBalancing: { type: 'ConsistentHash', consistentHash: { keyType: 'Header' } } };
 
 /** One release's life with default values. Each step starts where the one before ended. */
 describe('a release, from a bare cluster to uninstalling', () => {
-  let session: { cookie: string; pod: string };
+  let session: Session;
 
   before(async () => {
     await uninstallRelease();
@@ -56,7 +49,7 @@ describe('a release, from a bare cluster to uninstalling', () => {
     await kubectl('delete', CRD, '--ignore-not-found');
     await kubectl('delete', 'secret,lease', '--all', '-n', RELEASE_NAMESPACE);
     await Promise.all([ensureReleaseNamespace(), createNamespace(NAMESPACE)]);
-    await deployEcho(NAMESPACE, { name: 'echo', replicas: 2, drainSeconds: 0 });
+    await deployEcho(NAMESPACE, { name: 'orders', replicas: 2, drainSeconds: 0 });
   });
 
   after(async () => {
@@ -67,8 +60,8 @@ describe('a release, from a bare cluster to uninstalling', () => {
 
   it('installs before the Gateway API CRDs, and judges a policy the moment helm returns', async () => {
     const notes = await helm('install', RELEASE, CHART, '-n', RELEASE_NAMESPACE, '--wait');
-    await apply(policyManifest(NAMESPACE));
-    expect((await tryApply(policyManifest(NAMESPACE, 'bad', INVALID))).stderr).to.include('headerName');
+    await apply(shop.policy('sticky', 'orders', STICKY));
+    expect((await tryApply(shop.policy('bad', 'orders', INVALID))).stderr).to.include('headerName');
     expect(notes).to.include('no Gateway API CRDs yet').and.include('gatewayClassName: plimsoll');
   });
 
@@ -83,12 +76,14 @@ describe('a release, from a bare cluster to uninstalling', () => {
   });
 
   it('serves through a LoadBalancer that has no address, and says how to reach it', async () => {
-    await apply([gatewayManifest(NAMESPACE, 'web'), routeManifest(NAMESPACE, 'web')]);
-    const { message } = await programmed(NAMESPACE, 'web', 'AddressNotAssigned');
-    expect(message).to.include('port-forward service/web-plimsoll').and.include('dataplane.service.type=ClusterIP');
-    await rolledOut(NAMESPACE, 'web-plimsoll');
-    session = await withPortForward({ namespace: NAMESPACE, target: 'service/web-plimsoll', port: 80 }, openSession);
-    const { spec } = await get('-n', NAMESPACE, 'service/web-plimsoll');
+    await apply([shop.gateway(), shop.route('orders')]);
+    const { message } = await shop.programmed('AddressNotAssigned');
+    expect(message).to.include('port-forward service/edge-plimsoll').and.include('dataplane.service.type=ClusterIP');
+    await rolledOut(NAMESPACE, 'edge-plimsoll');
+    session = await withPortForward({ namespace: NAMESPACE, target: 'service/edge-plimsoll', port: 80 }, (origin) =>
+      openSession(`${origin}/orders`),
+    );
+    const { spec } = await get('-n', NAMESPACE, 'service/edge-plimsoll');
     expect(spec).to.include({ type: 'LoadBalancer', externalTrafficPolicy: 'Local' });
   });
 
@@ -98,26 +93,26 @@ describe('a release, from a bare cluster to uninstalling', () => {
       'patch',
       '-n',
       NAMESPACE,
-      'service/web-plimsoll',
+      'service/edge-plimsoll',
       '--subresource=status',
       '-p',
       JSON.stringify(status),
     );
-    expect((await programmed(NAMESPACE, 'web')).addresses).to.deep.equal(['web.example']);
+    expect((await shop.programmed()).addresses).to.deep.equal(['web.example']);
   });
 
   it('with the webhook down, blocks only new and changed policies', async () => {
-    await apply(policyManifest(NAMESPACE, 'spare', {}));
+    await apply(shop.policy('spare', 'orders', {}));
     await kubectl('scale', '-n', RELEASE_NAMESPACE, `deployment/${RELEASE}`, '--replicas=0');
     await eventually(async () => expect(await podsOf(RELEASE_NAMESPACE, RELEASE)).to.deep.equal([]));
     await oldOperatorsGone();
 
-    expect((await tryAdmission(NAMESPACE)).stderr).to.include('failed calling webhook');
-    const changed = policyManifest(NAMESPACE, 'spare', { loadBalancing: { type: 'Random' } });
+    expect(await admissionFailure()).to.include('failed calling webhook');
+    const changed = shop.policy('spare', 'orders', { loadBalancing: { type: 'Random' } });
     expect((await tryApply(changed)).stderr).to.include('failed calling webhook');
     await kubectl('label', '-n', NAMESPACE, 'backendlbpolicy/spare', 'team=web');
     await kubectl('delete', '-n', NAMESPACE, 'backendlbpolicy/spare');
-    await apply(routeManifest(NAMESPACE, 'web', 'other'));
+    await apply(shop.route('orders', { parents: ['edge', 'other'] }));
   });
 
   it("upgrades the CRD under Gateway API's safe-upgrades policy, with the webhook still down", async () => {
@@ -145,9 +140,9 @@ describe('a release, from a bare cluster to uninstalling', () => {
 
   it('uninstalls with the webhook down: policies, the key and traffic stay, and nothing blocks', async () => {
     await uninstallRelease();
-    await eventually(async () => expect((await tryAdmission(NAMESPACE)).ok).to.equal(true));
+    await admitting();
     await get('-n', NAMESPACE, 'backendlbpolicy/sticky');
-    await expectSession(await proxyOrigins(NAMESPACE, 'web'), session);
+    await expectSession(await shop.urls(), session);
 
     const ours = ['--selector=app.kubernetes.io/name=plimsoll', '--output=name'];
     const kinds = 'all,configmaps,serviceaccounts,roles,rolebindings,clusterroles,clusterrolebindings,pdb,secrets';
@@ -158,16 +153,16 @@ describe('a release, from a bare cluster to uninstalling', () => {
   });
 
   it('installs again beside the CRDs, takes its proxies back and keeps their sessions', async () => {
-    const before = (await podsOf(NAMESPACE, 'web-plimsoll')).map(({ name }) => name);
+    const before = (await podsOf(NAMESPACE, 'edge-plimsoll')).map(({ name }) => name);
     await ensureRelease();
     // The operator has a new address, so the pods are replaced.
     await eventually(async () => {
-      expect((await podsOf(NAMESPACE, 'web-plimsoll')).filter(({ name }) => before.includes(name))).to.deep.equal([]);
+      expect((await podsOf(NAMESPACE, 'edge-plimsoll')).filter(({ name }) => before.includes(name))).to.deep.equal([]);
     });
-    await rolledOut(NAMESPACE, 'web-plimsoll');
-    const address = await clusterIp(NAMESPACE, 'web-plimsoll');
-    await eventually(async () => expect((await programmed(NAMESPACE, 'web')).addresses).to.deep.equal([address]));
-    await serving(`http://${address}`);
-    await expectSession(await proxyOrigins(NAMESPACE, 'web'), session);
+    await rolledOut(NAMESPACE, 'edge-plimsoll');
+    const address = await clusterIp(NAMESPACE, 'edge-plimsoll');
+    await eventually(async () => expect((await shop.programmed()).addresses).to.deep.equal([address]));
+    await serving(`http://${address}/orders`);
+    await expectSession(await shop.urls(), session);
   });
 });

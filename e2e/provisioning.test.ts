@@ -1,27 +1,19 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'chai';
 import { after, before, describe, it } from 'mocha';
-import { writesSince } from './support/cluster.ts';
-import { deployEcho } from './support/echo.ts';
+import { callsSince } from './support/cluster.ts';
 import { eventually } from './support/eventually.ts';
-import {
-  apply,
-  clusterIp,
-  createNamespace,
-  deleteNamespace,
-  get,
-  kubectl,
-  podsOf,
-  rolledOut,
-} from './support/kubectl.ts';
+import { apply, clusterIp, deleteNamespace, get, kubectl, podsOf, rolledOut } from './support/kubectl.ts';
 import { underLoad } from './support/load.ts';
+import { OPERATOR_USER, operatorRoles, operatorWritesSince } from './support/operator.ts';
 import { ensureRelease, RELEASE, RELEASE_NAMESPACE, restartOperators, upgradeRelease } from './support/release.ts';
-import { gatewayManifest, httpListener, programmed, routeManifest, serving } from './support/site.ts';
+import { httpListener, serving, Shop } from './support/shop.ts';
 
 const NAMESPACE = 'provisioning';
-const NAME = 'web-plimsoll';
+const shop = new Shop(NAMESPACE);
+const NAME = 'edge-plimsoll';
 const KINDS = 'serviceaccounts,configmaps,deployments,services,poddisruptionbudgets,horizontalpodautoscalers';
-const infrastructure = { labels: { team: 'edge' }, annotations: { 'example.com/cost-centre': '42' } };
+const infrastructure = { labels: { team: 'web' }, annotations: { 'example.com/cost-centre': '42' } };
 
 const inNamespace = (...args: string[]) => kubectl('-n', NAMESPACE, ...args);
 const object = (kind: string, name = NAME) => get('-n', NAMESPACE, `${kind}/${name}`);
@@ -29,7 +21,7 @@ const patch = (target: string, type: string, body: unknown) =>
   inNamespace('patch', target, `--type=${type}`, '-p', JSON.stringify(body));
 const podNames = async () => (await podsOf(NAMESPACE, NAME)).map(({ name }) => name);
 const servicePorts = async () => (await object('service')).spec.ports.map(({ port }: any) => port);
-const applyWeb = (spec: object = {}) => apply(gatewayManifest(NAMESPACE, 'web', { infrastructure, ...spec }));
+const applyEdge = (spec: object = {}) => apply(shop.gateway({ infrastructure, ...spec }));
 
 async function objectsOf(gateway: string): Promise<any[]> {
   return (await get('-n', NAMESPACE, KINDS, `--selector=gateway.networking.k8s.io/gateway-name=${gateway}`)).items;
@@ -45,11 +37,9 @@ describe("a Gateway's proxies", () => {
   let url: string;
 
   before(async () => {
-    await Promise.all([ensureRelease(), createNamespace(NAMESPACE)]);
-    await Promise.all([applyWeb(), apply(routeManifest(NAMESPACE, 'web'))]);
-    await deployEcho(NAMESPACE, { name: 'echo', drainSeconds: 0 });
-    await rolledOut(NAMESPACE, NAME);
-    url = `http://${await clusterIp(NAMESPACE, NAME)}`;
+    await ensureRelease();
+    await shop.open({ gateway: { infrastructure } });
+    url = await shop.url();
   });
 
   after(async () => {
@@ -58,14 +48,14 @@ describe("a Gateway's proxies", () => {
   });
 
   it('serve port 80 without root, in a restricted namespace, at the address in the status', async () => {
-    const { addresses } = await programmed(NAMESPACE, 'web');
-    expect((await serving(`http://${addresses[0]}:80`)).service).to.equal('echo');
+    const { addresses } = await shop.programmed();
+    expect((await serving(`http://${addresses[0]}:80/orders`)).service).to.equal('orders');
     expect(await inNamespace('exec', `deployment/${NAME}`, '--', 'node', '-p', 'process.getuid()')).to.equal('65532');
   });
 
   it("are owned by the Gateway, and carry its name and its infrastructure's labels and annotations", async () => {
-    const { uid } = (await object('gateway', 'web')).metadata;
-    const objects = await objectsOf('web');
+    const { uid } = (await object('gateway', 'edge')).metadata;
+    const objects = await objectsOf('edge');
     expect(objects.map(({ kind }) => kind)).to.have.members([
       'ServiceAccount',
       'ConfigMap',
@@ -76,7 +66,7 @@ describe("a Gateway's proxies", () => {
     const pod = await object('pod', (await podNames())[0]);
     expect(pod.spec.containers).to.have.length(1);
     for (const { metadata } of [...objects, pod]) {
-      expect(metadata.labels).to.include({ team: 'edge', 'gateway.networking.k8s.io/gateway-name': 'web' });
+      expect(metadata.labels).to.include({ team: 'web', 'gateway.networking.k8s.io/gateway-name': 'edge' });
       expect(metadata.annotations).to.include(infrastructure.annotations);
     }
     for (const { metadata } of objects)
@@ -95,12 +85,12 @@ describe("a Gateway's proxies", () => {
 
   it('follow listeners without being replaced, and keep their Service while no listener is valid', async () => {
     const [pods, { metadata }] = [await podNames(), await object('deployment')];
-    await applyWeb({ listeners: [httpListener(80), httpListener(8081)] });
-    await serving(`${url}:8081`);
+    await applyEdge({ listeners: [httpListener(80), httpListener(8081)] });
+    await serving(url.replace('/orders', ':8081/orders'));
 
-    await applyWeb({ listeners: [httpListener(19090)] });
-    await programmed(NAMESPACE, 'web', 'Invalid');
-    await applyWeb();
+    await applyEdge({ listeners: [httpListener(19090)] });
+    await shop.programmed('Invalid');
+    await applyEdge();
     await eventually(async () => expect(await servicePorts()).to.deep.equal([80]));
     await serving(url);
     expect(await podNames()).to.deep.equal(pods);
@@ -168,30 +158,111 @@ describe("a Gateway's proxies", () => {
       },
     ]);
     const [account, service] = [await object('serviceaccount', metadata.name), await object('service', metadata.name)];
-    await apply(gatewayManifest(NAMESPACE, 'taken'));
-    const reports = (kind: string) =>
+    await apply(shop.gateway({}, 'taken'));
+    const reports = (...kinds: string[]) =>
       eventually(async () => {
-        expect((await programmed(NAMESPACE, 'taken', 'NoResources')).message).to.match(
-          new RegExp(`^${kind} taken-plimsoll already exists`),
-        );
+        const { message } = await shop.programmed('NoResources', 'taken');
+        expect(message.match(/^\w+(?= taken-plimsoll already exists)/gm)).to.deep.equal(kinds);
       });
 
-    await reports('ServiceAccount');
-    expect(await objectsOf('taken')).to.deep.equal([account]);
+    await reports('ServiceAccount', 'Service');
+    expect(await object('serviceaccount', metadata.name)).to.deep.equal(account);
+    expect(await inNamespace('get', `deployment/${metadata.name}`, '--ignore-not-found')).to.equal('');
     await inNamespace('delete', 'serviceaccount', metadata.name);
     await reports('Service');
     expect(await object('service', metadata.name)).to.deep.equal(service);
   });
 
+  describe('while the API server refuses their Deployment, a status and an address', () => {
+    const denial = { apiVersion: 'admissionregistration.k8s.io/v1', metadata: { name: NAMESPACE } };
+    const denials = [
+      {
+        ...denial,
+        kind: 'ValidatingAdmissionPolicy',
+        spec: {
+          matchConstraints: {
+            namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': NAMESPACE } },
+            resourceRules: [
+              {
+                apiGroups: ['*'],
+                apiVersions: ['*'],
+                operations: ['UPDATE'],
+                resources: ['deployments', 'httproutes/status'],
+              },
+            ],
+          },
+          validations: [{ expression: 'false', message: 'frozen' }],
+        },
+      },
+      {
+        ...denial,
+        kind: 'ValidatingAdmissionPolicyBinding',
+        spec: { policyName: NAMESPACE, validationActions: ['Deny'] },
+      },
+    ];
+    const lift = () => kubectl('delete', '--ignore-not-found', ...denials.map(({ kind }) => `${kind}/${NAMESPACE}`));
+    const edit = {
+      infrastructure: { ...infrastructure, labels: { team: 'other' } },
+      listeners: [httpListener(80), httpListener(8082)],
+    };
+    let address: string;
+
+    before(async () => {
+      const holder = { metadata: { namespace: NAMESPACE, name: 'holder' }, spec: { ports: [{ port: 1 }] } };
+      await apply([...denials, { apiVersion: 'v1', kind: 'Service', ...holder }]);
+      address = await clusterIp(NAMESPACE, 'holder');
+      await eventually(async () => {
+        const trial = inNamespace('annotate', `deployment/${NAME}`, 'a=b', '--dry-run=server');
+        expect(await trial.catch(String)).to.include('frozen');
+      });
+    });
+    after(async () => {
+      await lift();
+      await inNamespace('delete', 'gateway/astray', '--ignore-not-found');
+    });
+
+    it('get a new port, and say what was refused', async () => {
+      await applyEdge({ ...edit, addresses: [{ value: address }] });
+      await serving(url.replace('/orders', ':8082/orders'));
+      expect((await shop.programmed('NoResources')).message).to.match(/refused Deployment edge-plimsoll: .*frozen/);
+    });
+
+    it('see no write, but only dry runs', async () => {
+      await apply([shop.route('unreported'), shop.gateway({ addresses: [{ value: '192.0.2.1' }] }, 'astray')]);
+      await shop.programmed('AddressNotUsable', 'astray');
+      await rolledOut(NAMESPACE, 'astray-plimsoll');
+      const since = new Date();
+      const everyRefusalIsRetried = async () => {
+        const tried = (await callsSince(since)).filter(({ user, dryRun }) => user === OPERATOR_USER && dryRun);
+        expect(tried.map(({ resource, name }) => `${resource} ${name}`)).to.include.members([
+          `deployments ${NAME}`,
+          'httproutes/status unreported',
+          'services astray-plimsoll',
+        ]);
+      };
+      await eventually(everyRefusalIsRetried, { intervalMs: 500 });
+      expect((await operatorWritesSince(since)).filter(({ namespace }) => namespace === NAMESPACE)).to.deep.equal([]);
+    });
+
+    it('recover by themselves once the causes are gone', async () => {
+      await Promise.all([lift(), inNamespace('delete', 'service/holder')]);
+      expect((await shop.programmed()).addresses).to.deep.equal([address]);
+      url = await shop.url();
+      await shop.hasStatus('unreported');
+      expect((await object('deployment')).metadata.labels).to.include({ team: 'other' });
+      await rolledOut(NAMESPACE, NAME);
+    });
+  });
+
   it('get safe names for a long, dotted Gateway name, and go with their Gateway or its class', async () => {
     const name = `1.${'long.'.repeat(20)}example`;
-    await apply([gatewayManifest(NAMESPACE, name), routeManifest(NAMESPACE, 'web', name)]);
-    await serving(`http://${(await programmed(NAMESPACE, name)).addresses[0]}`);
+    await apply([shop.gateway({}, name), shop.route('orders', { parents: ['edge', name] })]);
+    await serving(`http://${(await shop.programmed('Programmed', name)).addresses[0]}/orders`);
     await inNamespace('delete', 'gateway', name);
-    await apply(gatewayManifest(NAMESPACE, 'moved'));
+    await apply(shop.gateway({}, 'moved'));
     await eventually(async () => expect(await objectsOf('moved')).to.have.length(5));
     await eventually(async () => expect((await object('gateway', 'moved')).status).to.have.property('addresses'));
-    await apply(gatewayManifest(NAMESPACE, 'moved', { gatewayClassName: 'another' }));
+    await apply(shop.gateway({ gatewayClassName: 'another' }, 'moved'));
     await eventually(async () => {
       const { status } = await object('gateway', 'moved');
       expect(status).to.have.keys('conditions');
@@ -228,17 +299,11 @@ describe("a Gateway's proxies", () => {
     await Promise.all([rolledOut(NAMESPACE, NAME), rolledOut(NAMESPACE, 'taken-plimsoll')]);
     const since = new Date();
     await restartOperators();
-    const holder = async () =>
-      (await get('-n', RELEASE_NAMESPACE, `lease/${RELEASE}`)).spec.holderIdentity.split('_')[0];
-    const operators = (await podsOf(RELEASE_NAMESPACE, RELEASE)).map(({ name }) => name);
-    await eventually(async () => expect(await holder()).to.be.oneOf(operators));
+    await operatorRoles();
     // An absence can only be watched for.
     await sleep(2000);
-    const writes = (await writesSince(since)).filter(
-      ({ user, resource, namespace }) =>
-        user === `system:serviceaccount:${RELEASE_NAMESPACE}:${RELEASE}` &&
-        !['leases', 'tokenreviews'].includes(resource) &&
-        [undefined, NAMESPACE, RELEASE_NAMESPACE].includes(namespace),
+    const writes = (await operatorWritesSince(since)).filter(({ namespace }) =>
+      [undefined, NAMESPACE, RELEASE_NAMESPACE].includes(namespace),
     );
     expect(writes).to.deep.equal([]);
   });

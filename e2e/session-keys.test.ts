@@ -3,34 +3,19 @@ import { expect } from 'chai';
 import { after, before, describe, it } from 'mocha';
 import { deriveSessionKey } from '../operator/trust/session-master.ts';
 import { Secret } from '../snapshot/secret.ts';
-import { deployEcho } from './support/echo.ts';
 import { eventually } from './support/eventually.ts';
 import { send } from './support/http.ts';
-import {
-  apply,
-  createNamespace,
-  deleteNamespace,
-  get,
-  kubectl,
-  rolledOut,
-  withPortForward,
-} from './support/kubectl.ts';
+import { apply, deleteNamespace, get, kubectl, rolledOut, withPortForward } from './support/kubectl.ts';
 import { ensureRelease, helmUpgrade, OPERATOR_PODS, RELEASE_NAMESPACE, upgradeRelease } from './support/release.ts';
-import {
-  expectSession,
-  gatewayManifest,
-  openSession,
-  policyManifest,
-  proxyOrigins,
-  routeManifest,
-} from './support/site.ts';
+import { expectSession, openSession, STICKY, type Session } from './support/sessions.ts';
+import { Shop } from './support/shop.ts';
 
 const NAMESPACE = 'session-keys';
+const shop = new Shop(NAMESPACE);
 const PROXY_PODS = 'app.kubernetes.io/component=proxy';
 
 const newKey = () => randomBytes(32).toString('hex');
 const derived = (master: string) => deriveSessionKey(new Secret(master), NAMESPACE).reveal();
-const origins = () => proxyOrigins(NAMESPACE, 'web');
 const logs = (namespace: string, selector: string) => kubectl('logs', '-n', namespace, '-l', selector, '--tail=-1');
 
 function storeKey(namespace: string, key: string) {
@@ -42,14 +27,14 @@ function storeKey(namespace: string, key: string) {
 
 /** A session from one replica holds on the other, and on the pods that replace them both. */
 async function sessionAcrossRollout() {
-  const old = await origins();
+  const old = await shop.urls();
   expect(old).to.have.length(2);
   const session = await openSession(old[0]!);
   await eventually(() => expectSession(old, session));
-  await kubectl('rollout', 'restart', '-n', NAMESPACE, 'deployment/web-plimsoll');
-  await rolledOut(NAMESPACE, 'web-plimsoll');
-  const fresh = await origins();
-  expect(fresh.filter((origin) => !old.includes(origin))).to.have.length(2);
+  await kubectl('rollout', 'restart', '-n', NAMESPACE, 'deployment/edge-plimsoll');
+  await rolledOut(NAMESPACE, 'edge-plimsoll');
+  const fresh = await shop.urls();
+  expect(fresh.filter((url) => !old.includes(url))).to.have.length(2);
   await expectSession(fresh, session);
   return session;
 }
@@ -57,14 +42,14 @@ async function sessionAcrossRollout() {
 /** Waits until every proxy has moved on to another key: it answers the cookie with a new session. */
 async function forgotten({ cookie }: { cookie: string }) {
   await eventually(async () => {
-    for (const origin of await origins()) {
-      expect((await send(origin, { headers: { cookie } })).headers).to.have.property('set-cookie');
+    for (const url of await shop.urls()) {
+      expect((await send(url, { headers: { cookie } })).headers).to.have.property('set-cookie');
     }
   });
 }
 
 async function expectNowhere(...keys: string[]) {
-  const target = { namespace: NAMESPACE, target: 'deployment/web-plimsoll', port: 19080 };
+  const target = { namespace: NAMESPACE, target: 'deployment/edge-plimsoll', port: 19080 };
   const texts = await Promise.all([
     withPortForward(target, async (origin) => (await send(`${origin}/snapshots`)).body),
     logs(NAMESPACE, PROXY_PODS),
@@ -80,13 +65,12 @@ async function expectNowhere(...keys: string[]) {
 /** Each test starts with the session of the one before, to see the key change. */
 describe('the session key', () => {
   const [shared, existing] = [newKey(), newKey()];
-  let session: { cookie: string; pod: string };
+  let session: Session;
 
   before(async () => {
-    await Promise.all([ensureRelease(), createNamespace(NAMESPACE)]);
-    await apply([gatewayManifest(NAMESPACE, 'web'), routeManifest(NAMESPACE, 'web'), policyManifest(NAMESPACE)]);
-    await deployEcho(NAMESPACE, { name: 'echo', replicas: 2, drainSeconds: 0 });
-    await rolledOut(NAMESPACE, 'web-plimsoll');
+    await ensureRelease();
+    await shop.open({ backends: 2 });
+    await apply(shop.policy('sticky', 'orders', STICKY));
   });
 
   after(async () => {
@@ -118,7 +102,7 @@ describe('the session key', () => {
         .join();
       expect(messages).to.include('Secret plimsoll-system/own-key holds a session key of 9 characters');
     });
-    await expectSession(await origins(), session);
+    await expectSession(await shop.urls(), session);
   });
 
   it('from existingSecret, keeps a session across two replicas and a rollout', async () => {
@@ -138,16 +122,16 @@ describe('the session key', () => {
     await eventually(async () =>
       expect(await logs(RELEASE_NAMESPACE, OPERATOR_PODS)).to.include('keeping the last good session key'),
     );
-    await expectSession(await origins(), session);
+    await expectSession(await shop.urls(), session);
 
     await storeKey(RELEASE_NAMESPACE, shared);
     await forgotten(session);
-    session = await openSession((await origins())[0]!);
+    session = await openSession((await shop.urls())[0]!);
   });
 
   it("from sharedSecretFile, keeps a session too: here one that the namespace's derived key signed", async () => {
     await storeKey(NAMESPACE, `${derived(shared)}\n`);
-    const old = await origins();
+    const old = await shop.urls();
     await upgradeRelease({
       dataplane: {
         sessionPersistence: { sharedSecretFile: '/etc/session-secret/key' },
@@ -155,9 +139,9 @@ describe('the session key', () => {
         extraVolumeMounts: [{ name: 'session-secret', mountPath: '/etc/session-secret', readOnly: true }],
       },
     });
-    await eventually(async () => expect((await origins()).filter((origin) => old.includes(origin))).to.deep.equal([]));
-    await rolledOut(NAMESPACE, 'web-plimsoll');
-    await expectSession(await origins(), session);
+    await eventually(async () => expect((await shop.urls()).filter((url) => old.includes(url))).to.deep.equal([]));
+    await rolledOut(NAMESPACE, 'edge-plimsoll');
+    await expectSession(await shop.urls(), session);
     await sessionAcrossRollout();
     await expectNowhere(derived(shared));
   });

@@ -26,9 +26,8 @@ describe('snapshots and keys', () => {
     await ensureRelease();
     await Promise.all([shop.open(), createNamespace(bank.namespace)]);
     for (const each of [shop, bank])
-      await apply([await each.tlsSecret('tls'), each.gateway('tls'), each.route('orders')]);
-    const side: any = shop.gateway();
-    await apply({ ...side, metadata: { ...side.metadata, name: 'side' } });
+      await apply([await each.tlsSecret('tls'), each.secureGateway('tls'), each.route('orders')]);
+    await apply(shop.gateway({}, 'side'));
     await apply(shop.policy('sticky', 'orders', { session_persistence: { sessionName: 'visit' } }));
     const url = await shop.url();
     await eventually(async () => expect((await send(url)).headers).to.have.property('set-cookie'));
@@ -47,7 +46,7 @@ describe('snapshots and keys', () => {
     expect(ofBank.secrets).to.have.keys('trust-bank/tls', 'session-keys');
     expect(ofBank.routes).to.have.keys('HTTPRoute/trust-bank/orders');
     expect(JSON.stringify(ofBank)).not.to.contain('trust-shop');
-    expect(ofSide.listeners).to.have.keys('trust-shop/side/http');
+    expect(ofSide.listeners).to.have.keys('trust-shop/side/http-80');
     expect(ofSide).not.to.have.property('routes');
     expect(ofSide.secrets).to.deep.equal({ 'session-keys': ofShop.secrets['session-keys'] });
     expect(new Set([ofShop.secrets['session-keys'], ofBank.secrets['session-keys'], await masterKey()]).size).to.equal(

@@ -1,4 +1,4 @@
-# What `hack/cluster audit-log` records: who wrote which object, without its contents.
+# What `hack/cluster audit-log` records: who wrote which object, and what the operator read, without contents.
 apiVersion: audit.k8s.io/v1
 kind: Policy
 omitStages: [RequestReceived]
@@ -9,3 +9,5 @@ rules:
     userGroups: [system:nodes, system:serviceaccounts:kube-system]
   - level: Metadata
     verbs: [create, update, patch, delete, deletecollection]
+  - level: Metadata
+    users: [system:serviceaccount:plimsoll-system:plimsoll]

@@ -1,6 +1,6 @@
 import manifest from '../../package.json' with { type: 'json' };
 import { run } from './command.ts';
-import { kubectl } from './kubectl.ts';
+import { kubectl, type Pod } from './kubectl.ts';
 
 /** The image that `hack/cluster` loads. */
 export const IMAGE = `ghcr.io/plimsoll-dev/plimsoll:${manifest.version}`;
@@ -31,13 +31,25 @@ export async function withoutApiServer<T>(during: () => Promise<T>) {
   }
 }
 
-export interface Write {
+/** Runs `during` while every packet between `pod` and these others is lost, with no word to either end. */
+export async function withPartition<T>(pod: Pod, others: Pod[], during: () => Promise<T>) {
+  for (const { ip } of others) await cluster('partition', 'start', pod.ip, ip);
+  try {
+    return await during();
+  } finally {
+    for (const { ip } of others) await cluster('partition', 'stop', pod.ip, ip);
+  }
+}
+
+export interface Call {
   at: Date;
   /** For a pod, `system:serviceaccount:<namespace>:<name>`. */
   user: string;
   /** The pod whose token was used. */
   pod: string | undefined;
   verb: string;
+  dryRun: boolean;
+  group: string;
   /** With its subresource, as in `gateways/status`. */
   resource: string;
   namespace: string | undefined;
@@ -45,21 +57,28 @@ export interface Write {
   code: number;
 }
 
-/** Every write that a client has sent to the API since then, refused ones too. */
-export async function writesSince(since: Date): Promise<Write[]> {
+/** Every write that a client has sent to the API since then, and every read of the operator's. Refused ones too. */
+export async function callsSince(since: Date): Promise<Call[]> {
   // The last line may be half written.
   const lines = (await run('hack/cluster', ['audit-log'])).stdout.split('\n').slice(0, -1);
   return lines
     .map((line) => JSON.parse(line))
-    .map(({ requestReceivedTimestamp, user, verb, objectRef, responseStatus }) => ({
+    .map(({ requestReceivedTimestamp, requestURI, user, verb, objectRef, responseStatus }) => ({
       at: new Date(requestReceivedTimestamp),
       user: user.username,
       pod: user.extra?.['authentication.kubernetes.io/pod-name']?.[0],
       verb,
+      dryRun: /[?&]dryRun=All/.test(requestURI),
+      group: objectRef.apiGroup ?? '',
       resource: [objectRef.resource, objectRef.subresource].filter(Boolean).join('/'),
       namespace: objectRef.namespace,
       name: objectRef.name,
       code: responseStatus.code,
     }))
-    .filter((write) => write.at >= since);
+    .filter((call) => call.at >= since);
+}
+
+/** What clients have asked the API to store since then, whether or not it did. */
+export async function writesSince(since: Date) {
+  return (await callsSince(since)).filter(({ verb, dryRun }) => !dryRun && !['get', 'list', 'watch'].includes(verb));
 }

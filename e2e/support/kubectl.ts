@@ -67,6 +67,16 @@ export async function podsOf(namespace: string, deployment: string): Promise<Pod
     .map((pod: any) => ({ name: pod.metadata.name, ip: pod.status.podIP }));
 }
 
+/** The containers of the operator's and the proxies' pods there. A restart changes the list. */
+export async function containersIn(...namespaces: string[]): Promise<string[]> {
+  const selector = '--selector=app.kubernetes.io/name=plimsoll';
+  const lists = await Promise.all(namespaces.map((namespace) => get('-n', namespace, 'pods', selector)));
+  return lists
+    .flatMap(({ items }) => items)
+    .filter(({ metadata }) => !metadata.deletionTimestamp)
+    .map(({ status }) => status.containerStatuses[0].containerID);
+}
+
 /** Returns once every pod of the Deployment has gone, and others have taken over. By default it restarts them. */
 export async function replacePods(
   namespace: string,

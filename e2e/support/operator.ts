@@ -9,6 +9,7 @@ import { get, kubectl, podsOf, type Pod } from './kubectl.ts';
 import { RELEASE, RELEASE_NAMESPACE } from './release.ts';
 
 export const SNAPSHOT_AUDIENCE = 'plimsoll.dev/snapshots';
+export const OPERATOR_USER = `system:serviceaccount:${RELEASE_NAMESPACE}:${RELEASE}`;
 
 export const operatorPods = () => podsOf(RELEASE_NAMESPACE, RELEASE);
 
@@ -30,12 +31,27 @@ export function operatorRoles() {
   });
 }
 
+/** Runs `during` while a stranger holds the Lease, so that both operators serve and neither writes. */
+export async function withoutLeader<T>(during: () => Promise<T>) {
+  const giveLeaseTo = (holderIdentity: string) => {
+    const patch = JSON.stringify({ spec: { holderIdentity, leaseDurationSeconds: 3600 } });
+    return kubectl('patch', '-n', RELEASE_NAMESPACE, `lease/${RELEASE}`, '--type=merge', '--patch', patch);
+  };
+  await giveLeaseTo('stranger');
+  try {
+    await eventually(async () => {
+      for (const pod of await operatorPods()) expect(await operatorMetric(pod, 'leader')).to.equal(0);
+    });
+    return await during();
+  } finally {
+    await giveLeaseTo('');
+  }
+}
+
 /** What the operators have stored or tried to, but for their Lease. A TokenReview stores nothing. */
 export async function operatorWritesSince(since: Date) {
   return (await writesSince(since)).filter(
-    ({ user, resource }) =>
-      user === `system:serviceaccount:${RELEASE_NAMESPACE}:${RELEASE}` &&
-      !['leases', 'tokenreviews'].includes(resource),
+    ({ user, resource }) => user === OPERATOR_USER && !['leases', 'tokenreviews'].includes(resource),
   );
 }
 

@@ -7,6 +7,15 @@ import { apply, clusterIp, createNamespace, get, podsOf, rolledOut, withPortForw
 
 const GROUP = 'gateway.networking.k8s.io';
 
+export function httpListener(port: number) {
+  return { name: `http-${port}`, port, protocol: 'HTTP' };
+}
+
+/** Waits until a backend answers there. */
+export function serving(url: string) {
+  return eventually(async () => (await send(url, { timeoutMs: 2000 })).echo);
+}
+
 /** A namespace with the Gateway `edge`, its two proxies, and a route to the echo backend `orders`. */
 export class Shop {
   readonly namespace: string;
@@ -15,17 +24,24 @@ export class Shop {
     this.namespace = namespace;
   }
 
-  /** With a Secret's name, it has an HTTPS listener too. */
-  gateway(certificate?: string) {
-    const https = { name: 'https', port: 443, protocol: 'HTTPS', tls: { certificateRefs: [{ name: certificate }] } };
-    const listeners = [{ name: 'http', port: 80, protocol: 'HTTP' }, ...(certificate ? [https] : [])];
-    return this.#object('v1', 'Gateway', 'edge', { gatewayClassName: 'plimsoll', listeners });
+  gateway(spec: object = {}, name = 'edge') {
+    return this.#object('v1', 'Gateway', name, {
+      gatewayClassName: 'plimsoll',
+      listeners: [httpListener(80)],
+      ...spec,
+    });
+  }
+
+  /** With an HTTPS listener too. */
+  secureGateway(secret: string) {
+    const https = { name: 'https', port: 443, protocol: 'HTTPS', tls: { certificateRefs: [{ name: secret }] } };
+    return this.gateway({ listeners: [httpListener(80), https] });
   }
 
   /** It matches `/<name>`. */
-  route(name: string, { parent = 'edge', path = { value: `/${name}` } as object } = {}) {
+  route(name: string, { parents = ['edge'], path = { value: `/${name}` } as object } = {}) {
     const rules = [{ matches: [{ path }], backendRefs: [{ name: 'orders', port: 8080 }] }];
-    return this.#object('v1', 'HTTPRoute', name, { parentRefs: [{ name: parent }], rules });
+    return this.#object('v1', 'HTTPRoute', name, { parentRefs: parents.map((parent) => ({ name: parent })), rules });
   }
 
   policy(name: string, service: string, features: object = { loadBalancing: { type: 'Random' } }) {
@@ -40,10 +56,10 @@ export class Shop {
     return { apiVersion: 'v1', kind: 'Secret', metadata, type: 'kubernetes.io/tls', stringData };
   }
 
-  async open() {
+  async open({ backends = 1, gateway = {} } = {}) {
     await createNamespace(this.namespace);
-    await apply([this.gateway(), this.route('orders')]);
-    await deployEcho(this.namespace, { name: 'orders', drainSeconds: 0 });
+    await apply([this.gateway(gateway), this.route('orders')]);
+    await deployEcho(this.namespace, { name: 'orders', replicas: backends, drainSeconds: 0 });
     await rolledOut(this.namespace, 'edge-plimsoll');
     await this.serves('orders');
   }
@@ -52,17 +68,22 @@ export class Shop {
     return podsOf(this.namespace, 'edge-plimsoll');
   }
 
+  /** Straight to each proxy pod. */
+  async urls(path = 'orders') {
+    return (await this.proxies()).map(({ ip }) => `http://${ip}/${path}`);
+  }
+
   /** Through the Gateway's Service, once that leads somewhere. */
   async url() {
     const url = `http://${await clusterIp(this.namespace, 'edge-plimsoll')}/orders`;
-    await eventually(async () => expect((await send(url, { timeoutMs: 2000 })).status).to.equal(200));
+    await serving(url);
     return url;
   }
 
   /** Waits until both proxies forward `/<path>`. */
   serves(path: string) {
     return eventually(async () => {
-      const replies = await Promise.all((await this.proxies()).map(({ ip }) => send(`http://${ip}/${path}`)));
+      const replies = await Promise.all((await this.urls(path)).map((url) => send(url)));
       expect(replies.map(({ status }) => status)).to.deep.equal([200, 200]);
     });
   }
@@ -74,6 +95,19 @@ export class Shop {
   /** Waits for a route's first status. */
   hasStatus(route: string) {
     return eventually(async () => expect((await this.statusOf(`httproute/${route}`))?.parents).to.have.length(1));
+  }
+
+  /** Waits until a Gateway's `Programmed` condition has this reason, and returns its message and the addresses. */
+  programmed(reason = 'Programmed', gateway = 'edge') {
+    return eventually(async () => {
+      const { metadata, status } = await get('-n', this.namespace, `gateway/${gateway}`);
+      const condition = status.conditions.find(({ type }: any) => type === 'Programmed');
+      expect(condition).to.include({ reason, observedGeneration: metadata.generation });
+      return {
+        message: condition.message as string,
+        addresses: (status.addresses ?? []).map(({ value }: any) => value),
+      };
+    });
   }
 
   snapshotOf({ name }: Pod) {

@@ -1,0 +1,80 @@
+import { expect } from 'chai';
+import { before, describe, it } from 'mocha';
+import { parseAllDocuments } from 'yaml';
+import { RESOURCES } from '../operator/kube/resources.ts';
+import { callsSince } from './support/cluster.ts';
+import { helm } from './support/helm.ts';
+import { OPERATOR_USER } from './support/operator.ts';
+import { CHART, RELEASE, RELEASE_NAMESPACE } from './support/release.ts';
+
+/** Each verb on each resource that the chart can grant. */
+async function grants() {
+  const text = await helm(
+    'template',
+    RELEASE,
+    CHART,
+    '-n',
+    RELEASE_NAMESPACE,
+    '--set=dataplane.autoscaling.enabled=true',
+  );
+  const roles = parseAllDocuments(text)
+    .map((document) => document.toJS())
+    .filter((object) => object?.rules);
+  return roles.flatMap(({ kind, rules }) =>
+    rules.flatMap(({ apiGroups, resources, verbs, resourceNames = [undefined] }) =>
+      apiGroups.flatMap((group) =>
+        resources.flatMap((resource) =>
+          verbs.flatMap((verb) =>
+            resourceNames.map((name) => ({ group, resource, verb, name, everywhere: kind === 'ClusterRole' })),
+          ),
+        ),
+      ),
+    ),
+  );
+}
+
+/** One writer serves every kind that has our status, so its table stands in for the kinds that no test here has. */
+const STATUS_CALLS = Object.values(RESOURCES)
+  .filter((resource) => 'hasOurStatus' in resource)
+  .flatMap(({ apiVersion, plural }) => {
+    const [group] = apiVersion.split('/');
+    return [
+      { group, resource: `${plural}/status`, verb: 'patch' },
+      // After a conflict.
+      { group, resource: plural, verb: 'get' },
+    ];
+  });
+
+const allows = (grant, { group, resource, verb, name, namespace }) =>
+  [group, resource, verb].join() === [grant.group, grant.resource, grant.verb].join() &&
+  (grant.name === undefined || grant.name === name) &&
+  (grant.everywhere || namespace === RELEASE_NAMESPACE);
+const describeAll = (list) => [...new Set(list.map(({ verb, resource }) => `${verb} ${resource}`))];
+
+/** It reads what the other files have made the operator do on this cluster, so its name sorts last. */
+describe("the operator's rights", () => {
+  let granted, used;
+
+  before(async () => {
+    const calls = (await callsSince(new Date(0))).filter(({ user }) => user === OPERATOR_USER);
+    // A server-side apply that creates its object needs both verbs.
+    const creations = calls.filter(({ verb, code }) => verb === 'patch' && code === 201);
+    used = [...calls, ...creations.map((call) => ({ ...call, verb: 'create' })), ...STATUS_CALLS];
+    granted = await grants();
+  });
+
+  it('have each been used, in the run of the whole suite', () => {
+    expect(granted).to.have.length.above(50);
+    expect(describeAll(granted.filter((grant) => !used.some((call) => allows(grant, call))))).to.deep.equal([]);
+  });
+
+  it('reach beyond its namespace only where it has gone there', () => {
+    const outside = used.filter(({ namespace }) => namespace !== RELEASE_NAMESPACE);
+    const tooWide = granted.filter((grant) => grant.everywhere && !outside.some((call) => allows(grant, call)));
+    expect(describeAll(tooWide)).to.deep.equal([]);
+  });
+
+  it('cover all that it has asked for', () => {
+    expect(describeAll(used.filter((call) => !granted.some((grant) => allows(grant, call))))).to.deep.equal([]);
+  });
+});
