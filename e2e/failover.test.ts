@@ -7,7 +7,6 @@ import { send } from './support/http.ts';
 import { apply, containersIn, deleteNamespace, get, kubectl, rolledOut, type Pod } from './support/kubectl.ts';
 import { underLoad } from './support/load.ts';
 import {
-  allowSignals,
   operatorCa,
   operatorMetric,
   operatorPods,
@@ -17,7 +16,7 @@ import {
   SnapshotStream,
   tokenOf,
 } from './support/operator.ts';
-import { ensureRelease, oldOperatorsGone, RELEASE, RELEASE_NAMESPACE } from './support/release.ts';
+import { ensureRelease, oldOperatorsGone, RELEASE, RELEASE_NAMESPACE, restartOperators } from './support/release.ts';
 import { Shop } from './support/shop.ts';
 
 const inRelease = (...args: string[]) => kubectl('-n', RELEASE_NAMESPACE, ...args);
@@ -56,7 +55,6 @@ describe('when the operator fails', () => {
     await eventually(async () => expect(await shop.statusOf('backendlbpolicy/sticky')).to.have.property('conditions'));
   });
   after(async () => {
-    await allowSignals(false);
     await deleteNamespace(shop.namespace);
     await rolledOut(RELEASE_NAMESPACE, RELEASE);
   });
@@ -65,12 +63,7 @@ describe('when the operator fails', () => {
     let since: Date;
     await losesNoRequest(async () => {
       since = new Date();
-      const failures = await admissionFailuresDuring(async () => {
-        await allowSignals(true);
-        await rolledOut(RELEASE_NAMESPACE, RELEASE);
-        await oldOperatorsGone();
-      });
-      expect(failures).to.deep.equal([]);
+      expect(await admissionFailuresDuring(restartOperators)).to.deep.equal([]);
     });
     const { leader } = await operatorRoles();
     await eventually(async () => expect(await operatorMetric(leader, 'status_backlog')).to.equal(0));
@@ -145,7 +138,7 @@ describe('when the operator fails', () => {
     expect([...new Set((await writesSince(since!)).map(({ pod }) => pod))]).to.deep.equal([follower.name]);
   });
 
-  it('a restart of the API server fails no request, restarts no pod and takes nothing from a snapshot', async () => {
+  it('a restart of the API server is noticed, fails no request, restarts no pod and takes nothing from a snapshot', async () => {
     const { follower } = await operatorRoles();
     const stream = new SnapshotStream(follower, ca, { token });
     const watchErrors = async () =>
@@ -233,7 +226,6 @@ describe('when the operator fails', () => {
         await oldOperatorsGone();
         const snapshot = await shop.snapshotOf(proxy!);
         const since = new Date();
-        await allowSignals(false);
         await apply(shop.route('while-away'));
         await setRules(role.rules.filter(({ resources }: any) => !resources.includes('endpointslices')));
         await scale(2);

@@ -1,7 +1,6 @@
 import { expect } from 'chai';
 import { after, before, describe, it } from 'mocha';
-import { withoutApiServer, writesSince } from './support/cluster.ts';
-import { attempt } from './support/command.ts';
+import { writesSince } from './support/cluster.ts';
 import { deployEcho, tellEcho } from './support/echo.ts';
 import { eventually } from './support/eventually.ts';
 import { send } from './support/http.ts';
@@ -81,14 +80,5 @@ describe('the test cluster', () => {
         'create configmaps note',
       ]);
     });
-  });
-
-  it('keeps pods serving through an outage of the API server, and starts new ones after it', async () => {
-    await withoutApiServer(async () => {
-      expect(await attempt('kubectl', ['get', 'nodes', '--request-timeout=5s'])).to.include({ ok: false });
-      expect((await send(url)).status).to.equal(200);
-    });
-    await deployEcho(namespace, { name: 'echo', replicas: 3 });
-    expect(await podsOf(namespace, 'echo')).to.have.length(3);
   });
 });

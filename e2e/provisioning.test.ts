@@ -83,6 +83,29 @@ describe("a Gateway's proxies", () => {
     expect(await heapMiB(RELEASE_NAMESPACE, RELEASE)).to.be.within(600, 950);
   });
 
+  it('have probes, requests, spreading and a disruption budget that cover them, as the operator does', async () => {
+    for (const [namespace, name] of [
+      [NAMESPACE, NAME],
+      [RELEASE_NAMESPACE, RELEASE],
+    ] as const) {
+      const { metadata, spec } = await get('-n', namespace, `pod/${(await podsOf(namespace, name))[0]!.name}`);
+      expect(spec.containers[0]).to.nested.include({
+        'readinessProbe.httpGet.path': '/readyz',
+        'livenessProbe.httpGet.path': '/healthz',
+      });
+      expect(spec.containers[0].resources.requests).to.have.keys('cpu', 'memory');
+      expect(spec.topologySpreadConstraints).to.have.length(2);
+      for (const { labelSelector } of spec.topologySpreadConstraints)
+        expect(metadata.labels).to.include(labelSelector.matchLabels);
+      await eventually(async () => {
+        expect((await get('-n', namespace, `pdb/${name}`)).status).to.include({
+          expectedPods: 2,
+          disruptionsAllowed: 1,
+        });
+      });
+    }
+  });
+
   it('follow listeners without being replaced, and keep their Service while no listener is valid', async () => {
     const [pods, { metadata }] = [await podNames(), await object('deployment')];
     await applyEdge({ listeners: [httpListener(80), httpListener(8081)] });
@@ -281,8 +304,12 @@ describe("a Gateway's proxies", () => {
     // The API server rewrites these quantities, which the next test must not take for drift.
     const resources = { requests: { cpu: 0.05 }, limits: { memory: '1024Mi' } };
     const autoscaling = { enabled: true, minReplicas: 1 };
+    const scheduling = {
+      nodeSelector: { 'kubernetes.io/os': 'linux' },
+      tolerations: [{ key: 'edge', operator: 'Exists' }],
+    };
     const report = await underLoad({ url, keepAlive: false, perSecond: 40 }, async () => {
-      await upgradeRelease({ dataplane: { config: { workers: 1 }, resources, autoscaling } });
+      await upgradeRelease({ dataplane: { config: { workers: 1 }, resources, autoscaling, ...scheduling } });
       await eventually(async () => {
         const pods = await inNamespace('get', 'pods', '--output=name');
         expect(old.filter((name) => pods.includes(name))).to.deep.equal([]);
@@ -290,6 +317,8 @@ describe("a Gateway's proxies", () => {
     });
     expect(report.failures).to.deep.equal([]);
     expect((await object('configmap')).data['config.yaml']).to.include('workers: 1');
+    const { nodeSelector, tolerations } = (await object('pod', (await podNames())[0])).spec;
+    expect({ nodeSelector, tolerations: tolerations.slice(0, 1) }).to.deep.equal(scheduling);
     expect((await object('hpa')).spec).to.nested.include({ minReplicas: 1, 'scaleTargetRef.name': NAME });
     expect((await object('deployment')).spec.replicas, 'the count that the autoscaler found').to.equal(2);
   });

@@ -4,9 +4,9 @@ import { after, before, describe, it } from 'mocha';
 import { tellEcho } from './support/echo.ts';
 import { eventually } from './support/eventually.ts';
 import { Client, send } from './support/http.ts';
-import { apply, deleteNamespace, get, kubectl, podsOf, rolledOut, type Pod } from './support/kubectl.ts';
-import { allowSignals, operatorRoles, operatorWritesSince, signalOperator } from './support/operator.ts';
-import { ensureRelease, oldOperatorsGone, RELEASE, RELEASE_NAMESPACE } from './support/release.ts';
+import { apply, deleteNamespace, get, kubectl, podsOf, type Pod } from './support/kubectl.ts';
+import { operatorRoles, operatorWritesSince, signalOperator } from './support/operator.ts';
+import { ensureRelease } from './support/release.ts';
 import { Shop } from './support/shop.ts';
 
 const LIMIT = 20;
@@ -78,8 +78,7 @@ describe('a limit with scope: Gateway', () => {
 
   before(async () => {
     await ensureRelease();
-    await allowSignals(true);
-    await Promise.all([shop.open(), rolledOut(RELEASE_NAMESPACE, RELEASE).then(oldOperatorsGone)]);
+    await shop.open();
     [backend] = (await podsOf(shop.namespace, 'orders')) as [Pod];
     // The operator leaves the number of replicas to whoever has an autoscaler on them. This one never acts.
     const disabled = { selectPolicy: 'Disabled' };
@@ -101,9 +100,7 @@ describe('a limit with scope: Gateway', () => {
   });
   after(async () => {
     await stopLoad();
-    await allowSignals(false);
     await deleteNamespace(shop.namespace);
-    await rolledOut(RELEASE_NAMESPACE, RELEASE);
   });
 
   it('is never passed while replicas go from 1 to 3', async () => {

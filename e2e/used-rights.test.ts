@@ -7,7 +7,7 @@ import { helm } from './support/helm.ts';
 import { OPERATOR_USER } from './support/operator.ts';
 import { CHART, RELEASE, RELEASE_NAMESPACE } from './support/release.ts';
 
-/** Each verb on each resource that the chart can grant. */
+/** Each verb on each resource that the chart can grant the operator. */
 async function grants() {
   const text = await helm(
     'template',
@@ -15,6 +15,7 @@ async function grants() {
     CHART,
     '-n',
     RELEASE_NAMESPACE,
+    '--no-hooks',
     '--set=dataplane.autoscaling.enabled=true',
   );
   const roles = parseAllDocuments(text)

@@ -1,6 +1,6 @@
 import manifest from '../../package.json' with { type: 'json' };
 import { run } from './command.ts';
-import { kubectl, type Pod } from './kubectl.ts';
+import { get, kubectl, type Pod } from './kubectl.ts';
 
 /** The image that `hack/cluster` loads. */
 export const IMAGE = `ghcr.io/plimsoll-dev/plimsoll:${manifest.version}`;
@@ -39,6 +39,12 @@ export async function withPartition<T>(pod: Pod, others: Pod[], during: () => Pr
   } finally {
     for (const { ip } of others) await cluster('partition', 'stop', pod.ip, ip);
   }
+}
+
+/** From the node, since a container's first process ignores SIGKILL and SIGSTOP from inside its pod. */
+export async function signalPod(namespace: string, { name }: Pod, signal: string) {
+  const { containerID } = (await get('-n', namespace, `pod/${name}`)).status.containerStatuses[0];
+  await cluster('signal', signal, containerID);
 }
 
 export interface Call {

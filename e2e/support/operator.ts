@@ -1,8 +1,7 @@
 import { createInterface } from 'node:readline';
 import { connect } from 'node:tls';
 import { expect } from 'chai';
-import { writesSince } from './cluster.ts';
-import { attempt } from './command.ts';
+import { signalPod, writesSince } from './cluster.ts';
 import { eventually } from './eventually.ts';
 import { send } from './http.ts';
 import { get, kubectl, podsOf, type Pod } from './kubectl.ts';
@@ -55,20 +54,7 @@ export async function operatorWritesSince(since: Date) {
   );
 }
 
-/** Process 1 ignores SIGKILL and SIGSTOP from inside its pod. With a shared namespace, the operator is not process 1. */
-export function allowSignals(allowed: boolean) {
-  const patch = { spec: { template: { spec: { shareProcessNamespace: allowed || null } } } };
-  return kubectl('patch', '-n', RELEASE_NAMESPACE, `deployment/${RELEASE}`, '--patch', JSON.stringify(patch));
-}
-
-/** A SIGKILL ends the container, and with it the command, so the outcome tells nothing. */
-export async function signalOperator({ name }: Pod, signal: string) {
-  const script = `
-    const isOperator = (pid) => fs.readFileSync('/proc/' + pid + '/cmdline', 'utf8').split('\\0').includes('operator');
-    process.kill(Number(fs.readdirSync('/proc').filter(Number).find(isOperator)), '${signal}');`;
-  const outcome = await attempt('kubectl', ['exec', '-n', RELEASE_NAMESPACE, name, '--', 'node', '--eval', script]);
-  if (signal !== 'SIGKILL') expect(outcome.ok, outcome.stderr).to.equal(true);
-}
+export const signalOperator = (pod: Pod, signal: string) => signalPod(RELEASE_NAMESPACE, pod, signal);
 
 export function tokenOf(namespace: string, serviceAccount: string, audience = SNAPSHOT_AUDIENCE) {
   return kubectl('create', 'token', '-n', namespace, serviceAccount, ...(audience ? [`--audience=${audience}`] : []));

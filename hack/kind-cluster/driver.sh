@@ -50,6 +50,6 @@ driver_stop_api_server() {
 
 driver_start_api_server() { docker exec "$node" find /root -name kube-apiserver.yaml -exec mv {} "$manifests" \; ; }
 
-driver_iptables() { docker exec "$node" iptables "$@"; }
+driver_on_node() { docker exec "$node" "$@"; }
 
 driver_audit_log() { docker exec "$node" cat /var/log/kubernetes/audit.log; }

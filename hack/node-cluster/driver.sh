@@ -109,6 +109,6 @@ driver_stop_api_server() {
 
 driver_start_api_server() { [[ -f $state/kube-apiserver.pid ]] || start_api_server; }
 
-driver_iptables() { on_node iptables "$@"; }
+driver_on_node() { on_node "$@"; }
 
 driver_audit_log() { cat "$state/log/audit.log"; }
