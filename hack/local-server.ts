@@ -39,7 +39,7 @@ export class LocalServer implements AsyncDisposable {
     const server = new LocalServer(url, command, env);
     const deadline = performance.now() + START_TIMEOUT_MS;
     while (!(await server.#answers(ask))) {
-      if (!server.#running || performance.now() > deadline) {
+      if (!server.running || performance.now() > deadline) {
         await server[Symbol.asyncDispose]();
         throw new Error(`${command.join(' ')} does not serve ${url}:\n${server.output}`);
       }
@@ -61,7 +61,7 @@ export class LocalServer implements AsyncDisposable {
     return this.#child.pid!;
   }
 
-  get #running(): boolean {
+  get running(): boolean {
     return this.#child.exitCode === null && this.#child.signalCode === null;
   }
 

@@ -1,0 +1,151 @@
+// Each limit on one request or connection, tried in real time.
+import { createSocket } from 'node:dgram';
+import { once } from 'node:events';
+import { constants, type OutgoingHttpHeaders } from 'node:http2';
+import type { Socket } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
+import * as http1 from '../../../proxy/http1/limits.ts';
+import { MAX_CONCURRENT_STREAMS, RESET_BURST } from '../../../proxy/http2/limits.ts';
+import { MAX_UDP_FLOWS, TLS_TIMEOUT_MS } from '../../../proxy/l4/limits.ts';
+import { GRPC_HEADERS, inParallel } from '../../bench/client.ts';
+import { range } from '../../bench/objects.ts';
+import { whole } from '../../bench/report.ts';
+import { answerTo, closeOf, dial, headOf, http2Over, upgradeOf } from '../dial.ts';
+import { comesTrue, inMb, Outcome } from '../outcome.ts';
+import { startPlainSite } from '../plain-site.ts';
+import { ignore } from '../pod.ts';
+import { PORTS } from '../site.ts';
+import { HOST, POD_BYTES, type Subject, type Terms } from '../subject.ts';
+
+/** How long after its time a refusal may come. */
+const SLACK_MS = 2000;
+
+type Trial = readonly [name: string, expected: RegExp, attempt: () => Promise<string>, afterMs?: number];
+
+const filler = (bytes: number): string => 'x'.repeat(bytes);
+const CHUNKED = headOf('POST', '/http', 'transfer-encoding: chunked');
+
+async function sent(bytes: string | Buffer, socket: Socket = dial('HTTP')): Promise<string> {
+  const answer = await answerTo(socket, bytes);
+  socket.destroy();
+  return [answer.split('\r\n')[0], /details="(.*)"/.exec(answer)?.[1]].filter(Boolean).join(': ');
+}
+
+const withHeaders = (lines: string[]) => (): Promise<string> => sent(headOf('GET', '/http/ok', ...lines));
+
+async function overHttp2(headers: OutgoingHttpHeaders): Promise<string> {
+  const session = http2Over(dial('HTTP'));
+  const stream = session.request({ ':path': '/h2c/ok', ...headers });
+  const answer = await once(stream, 'response').then(([head]) => String(head[':status']), String);
+  session.destroy();
+  return answer;
+}
+
+async function tooManyStreams(): Promise<string> {
+  const session = http2Over(dial('HTTP'));
+  await once(session, 'remoteSettings');
+  let answered = 0;
+  const open = (): unknown =>
+    session
+      .request({ ':path': '/h2c/events' })
+      .on('error', ignore)
+      .on('response', () => answered++);
+  range(MAX_CONCURRENT_STREAMS + 10, open);
+  await comesTrue(() => answered >= MAX_CONCURRENT_STREAMS, SLACK_MS);
+  await sleep(200);
+  session.destroy();
+  return `${answered} served, the rest wait`;
+}
+
+async function tooManyResets(): Promise<string> {
+  const session = http2Over(dial('HTTP'));
+  let resets = 0;
+  for (; !session.closed && !session.destroyed && resets < 5 * RESET_BURST; resets += 100) {
+    const streams = range(100, () => session.request({ ':path': '/h2c' }));
+    await sleep(0);
+    await Promise.all(streams.map((stream) => (stream.close(constants.NGHTTP2_CANCEL), closeOf(stream))));
+  }
+  const answer = session.closed || session.destroyed ? 'sent away' : 'still served';
+  session.destroy();
+  return `${answer} after ${resets}`;
+}
+
+/** A record that announces a ClientHello of 1 MB. */
+const HUGE_HELLO = Buffer.from('160301000401100000', 'hex');
+
+const QUICK: readonly Trial[] = [
+  ['A cookie of 48 kB', / 200/, withHeaders([`cookie: a=${filler(48_000)}`])],
+  ['A cookie of 48 kB over HTTP/2', /200/, () => overHttp2({ cookie: `a=${filler(48_000)}` })],
+  ['Too large a head', / 431/, withHeaders([`cookie: a=${filler(http1.MAX_HEAD_BYTES)}`])],
+  ['Too large a head over HTTP/2', /431/, () => overHttp2({ 'x-a': filler(40_000), 'x-b': filler(40_000) })],
+  ['Too long a target', / 414/, () => sent(headOf('GET', `/${filler(http1.MAX_HEAD_BYTES)}`))],
+  ['Too many headers', / 431/, withHeaders(range(http1.MAX_HEADER_COUNT + 1, () => 'a: b'))],
+  ['Too many headers over HTTP/2', /CALM/, () => overHttp2({ a: range(http1.MAX_HEADER_COUNT + 1, () => 'b') })],
+  ['Too long a chunk size line', / 400/, () => sent(`${CHUNKED}1;${filler(http1.MAX_CHUNK_LINE_BYTES)}`)],
+  ['Too large a head from a backend', / 502/, () => sent(headOf('GET', '/http/large-head'))],
+  ['Too large a ClientHello', /closed/, () => sent(HUGE_HELLO, dial('HTTPS'))],
+  ['Too many streams', new RegExp(`^${MAX_CONCURRENT_STREAMS} `), tooManyStreams],
+  ['Too many resets', /sent away/, tooManyResets],
+];
+
+const SLOW: readonly Trial[] = [
+  ['A slow ClientHello', /closed/, () => sent(HUGE_HELLO.subarray(0, 3), dial('HTTPS')), TLS_TIMEOUT_MS],
+  ['A slow head', / 408/, () => sent('GET / HT'), http1.HEAD_TIMEOUT_MS],
+  ['A stalled body', / 408/, () => sent(CHUNKED), http1.BODY_TIMEOUT_MS],
+  ['A stalled body over HTTP/2', /408/, () => overHttp2({ ':method': 'POST', ':path': '/h2c' }), http1.BODY_TIMEOUT_MS],
+];
+
+async function attempt([name, expected, act, afterMs = 0]: Trial, outcome: Outcome): Promise<void> {
+  const start = performance.now();
+  const answer = await Promise.race([act(), sleep(afterMs + 5 * SLACK_MS, 'no answer', { ref: false })]);
+  const tookMs = performance.now() - start;
+  const isOnTime = tookMs >= afterMs && tookMs < afterMs + SLACK_MS;
+  outcome.check(name, expected.test(answer) && isOnTime, `${answer}, in ${whole(tookMs)} ms`);
+}
+
+async function tooManyUdpFlows(subject: Subject, outcome: Outcome): Promise<void> {
+  const before = subject.descriptors;
+  const answered = await inParallel(range(MAX_UDP_FLOWS + 2000, Number), 16, async (n) => {
+    const socket = createSocket('udp4').bind(0, `127.98.${n >> 7}.${1 + (n % 128)}`);
+    socket.send('query', PORTS.UDP, HOST);
+    const reply = once(socket, 'message', { signal: AbortSignal.timeout(SLACK_MS) });
+    return reply.then(Boolean, () => false).finally(() => socket.close());
+  });
+  const [flows, served] = [subject.descriptors - before, answered.filter(Boolean).length];
+  outcome.check(
+    'Too many UDP flows',
+    flows <= MAX_UDP_FLOWS && served === answered.length,
+    `${whole(served)} answered, ${whole(flows)} kept`,
+  );
+}
+
+export async function limits(terms: Terms): Promise<Outcome> {
+  await using running = new AsyncDisposableStack();
+  const subject = await startPlainSite(running, terms);
+  const outcome = new Outcome();
+  await tooManyUdpFlows(subject, outcome);
+  for (const trial of QUICK) await attempt(trial, outcome);
+
+  const [events, webSocket, tcp, upload] = [dial('HTTP'), dial('HTTP'), dial('TCP'), dial('HTTP')];
+  await Promise.all([answerTo(events, headOf('GET', '/http/events')), answerTo(webSocket, upgradeOf('/http'))]);
+  const call = http2Over(dial('HTTP'))
+    .request({ ':method': 'POST', ':path': '/h2c', ...GRPC_HEADERS })
+    .on('error', ignore);
+  upload.write(CHUNKED);
+  const trickle = setInterval(() => upload.write('1\r\nx\r\n'), http1.BODY_TIMEOUT_MS / 2);
+  await Promise.all(SLOW.map((trial) => attempt(trial, outcome)));
+  await sleep(SLACK_MS);
+  clearInterval(trickle);
+  const open = [events, webSocket, tcp, upload, call].filter(
+    (stream) => !stream.resume().destroyed && !stream.readableEnded,
+  );
+  const claim = 'Quiet events, WebSocket, TCP and gRPC, and an upload of a byte a minute, outlast these';
+  outcome.check(claim, open.length === 5 && upload.bytesRead === 0, `${open.length} of 5 open`);
+  outcome.check(
+    'The proxy stays within its memory',
+    subject.peakResidentBytes < POD_BYTES,
+    `at most ${inMb(subject.peakResidentBytes)}`,
+  );
+  for (const stream of open) stream.destroy();
+  return outcome;
+}

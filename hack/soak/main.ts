@@ -1,0 +1,33 @@
+import { randomInt } from 'node:crypto';
+import { Argument, Command, InvalidArgumentError } from 'commander';
+import { compile, PLIMSOLL } from '../bench/dist.ts';
+import { faults, type Plan } from './faults/faults.ts';
+import { floods } from './limits/floods.ts';
+import { limits } from './limits/limits.ts';
+import type { Outcome } from './outcome.ts';
+import type { Terms } from './subject.ts';
+import { transfers } from './transfers.ts';
+
+const SCENARIOS: Record<string, (terms: Terms, plan: Plan) => Promise<Outcome>> = { faults, limits, floods, transfers };
+
+function positive(text: string): number {
+  if (!(Number(text) > 0)) throw new InvalidArgumentError('Give a number above 0.');
+  return Number(text);
+}
+
+const command = new Command('npm run soak --')
+  .addArgument(new Argument('[scenario...]', 'default: faults').choices(Object.keys(SCENARIOS)))
+  .option('--minutes <n>', 'faults: how long they last; memory is judged from 5', positive, 10)
+  .option('--seed <n>', 'faults: of the choices that clients and pods make', positive, randomInt(1, 1e6))
+  .parse();
+
+if (process.platform !== 'linux') command.error('The soak needs Linux, for its loopback addresses and /proc.');
+
+const plan = command.opts<Plan>();
+compile();
+for (const name of command.args.length > 0 ? command.args : ['faults']) {
+  console.log(`\n${name}${name === 'faults' ? ` for ${plan.minutes} minutes, with --seed ${plan.seed}` : ''}\n`);
+  const outcome = await SCENARIOS[name]!({ command: PLIMSOLL }, plan);
+  console.log(String(outcome));
+  if (outcome.breaches.length > 0) process.exitCode = 1;
+}

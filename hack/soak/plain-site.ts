@@ -1,0 +1,29 @@
+// A proxy with one pod of each kind, and no policy.
+import type { Manifest } from '../bench/objects.ts';
+import { Pod, type Conduct } from './pod.ts';
+import { backendOf, front, type Speech } from './site.ts';
+import { MB, Subject, type Terms } from './subject.ts';
+
+const LARGE = Buffer.alloc(MB);
+
+/** By the end of the path. Any other request is neither read nor answered. */
+const CONDUCT: Conduct = {
+  onRequest({ url = '' }, response) {
+    if (url.endsWith('/ok')) response.end('ok');
+    else if (url.endsWith('/large')) response.write(LARGE);
+    else if (url.endsWith('/events')) response.write('data: open\n\n');
+    else if (url.endsWith('/large-head')) response.setHeader('x-large', 'x'.repeat(70_000)).end();
+  },
+  onStream: (socket) => void socket.pipe(socket),
+  onDatagram: (datagram) => datagram,
+};
+
+/** Each kind of pod has a Service of that name. */
+export async function startPlainSite(running: AsyncDisposableStack, terms: Terms, conduct = CONDUCT): Promise<Subject> {
+  const manifests: Manifest[] = front();
+  for (const speech of ['http', 'h2c', 'tcp', 'udp'] satisfies Speech[]) {
+    const pod = await running.use(new Pod(speech, conduct)).start();
+    manifests.push(...backendOf(speech, speech, [pod.address]));
+  }
+  return Subject.start(running, terms, manifests);
+}

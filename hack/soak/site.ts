@@ -1,0 +1,49 @@
+// The Gateway that the scenarios share.
+import { selfSigned } from '../../platform/testing/key-pair.ts';
+import { endpointSlice, gateway, manifest, route, type Manifest } from '../bench/objects.ts';
+import type { Endpoints } from '../orders-site.ts';
+import { anotherPort } from './subject.ts';
+
+export const PORTS = {
+  HTTP: await anotherPort(),
+  HTTPS: await anotherPort(),
+  TCP: await anotherPort(),
+  UDP: await anotherPort(),
+};
+export const POD_PORT = await anotherPort();
+
+export const KEY_PAIRS = [await selfSigned('localhost'), await selfSigned('localhost')];
+export const TRUSTING = { servername: 'localhost', rejectUnauthorized: false };
+
+/** What a Service's pods speak. */
+export type Speech = 'http' | 'h2c' | 'tcp' | 'udp';
+
+export function front({ cert, key } = KEY_PAIRS[0]!, more: readonly object[] = []): Manifest[] {
+  const listeners = Object.entries(PORTS).map(([protocol, port]) => ({
+    name: protocol.toLowerCase(),
+    protocol,
+    port,
+    tls: protocol === 'HTTPS' ? { certificateRefs: [{ name: 'shop' }] } : undefined,
+  }));
+  return [
+    manifest('v1', 'Secret', 'shop', {
+      type: 'kubernetes.io/tls',
+      data: { 'tls.crt': btoa(cert), 'tls.key': btoa(key) },
+    }),
+    { ...gateway({}), spec: { gatewayClassName: 'plimsoll', listeners: [...listeners, ...more] } },
+  ];
+}
+
+/** A Service with its route, which over HTTP takes the paths under `/<name>`. */
+export function backendOf(name: string, speech: Speech, addresses: Endpoints['addresses'], rule = {}): Manifest[] {
+  const port = { name: 'http', protocol: speech === 'udp' ? 'UDP' : 'TCP' };
+  const appProtocol = speech === 'h2c' ? 'kubernetes.io/h2c' : undefined;
+  const matches = [{ path: { type: 'PathPrefix', value: `/${name}` } }];
+  return [
+    manifest('v1', 'Service', name, { spec: { ports: [{ ...port, port: 8080, appProtocol }] } }),
+    { ...endpointSlice(name, { addresses, port: POD_PORT }), ports: [{ ...port, port: POD_PORT }] } as Manifest,
+    speech === 'tcp' || speech === 'udp'
+      ? route(name, name, { kind: speech === 'tcp' ? 'TCPRoute' : 'UDPRoute' })
+      : route(name, name, { rule: { matches, ...rule } }),
+  ];
+}

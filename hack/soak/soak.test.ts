@@ -1,0 +1,68 @@
+import { join } from 'node:path';
+import { expect } from 'chai';
+import { afterEach, beforeEach, describe, it } from 'mocha';
+import { until } from '../../platform/testing/until.ts';
+import { inParallel } from '../bench/client.ts';
+import { ROOT } from '../bench/dist.ts';
+import { range } from '../bench/objects.ts';
+import { answerTo, closeOf, dial, headOf } from './dial.ts';
+import { faults } from './faults/faults.ts';
+import { FLOODS, tryFlood } from './limits/floods.ts';
+import { startPlainSite } from './plain-site.ts';
+import { MB } from './subject.ts';
+
+const command = [process.execPath, join(ROOT, 'cli/main.ts')];
+
+(process.platform === 'linux' ? describe : describe.skip)('a proxy process', function () {
+  this.timeout(240_000);
+  let running;
+  beforeEach(() => void (running = new AsyncDisposableStack()));
+  afterEach(() => running.disposeAsync());
+
+  it('keeps every promise through a short soak', async () => {
+    expect((await faults({ command }, { minutes: 0.1, seed: 1 })).breaches).to.eql([]);
+  });
+
+  it('outlives an HTTP/2 backend that answers before uploads have ended', async () => {
+    const onRequest = (request, response) => (request.resume(), response.write('a'), response.end('b'));
+    await startPlainSite(running, { command }, { onRequest });
+    const answers = await inParallel(range(1000, Number), 12, async (n) => {
+      const half = Buffer.alloc(1 + ((n * 7919) % (n % 2 ? 200_000 : 1500)));
+      const socket = dial('HTTP');
+      socket.write(headOf('POST', '/h2c', 'connection: close', `content-length: ${2 * half.length}`));
+      setTimeout(() => socket.write(half), n % 4);
+      return (await Promise.all([answerTo(socket, half), closeOf(socket)]))[0].split('\r\n')[0];
+    });
+    expect([...new Set(answers)]).to.eql(['HTTP/1.1 200 OK']);
+  });
+
+  describe('with little memory', () => {
+    const terms = { command, memoryBytes: 16 * MB };
+
+    it('refuses connections beyond it with 503, counts them, and keeps those that it has', async () => {
+      const subject = await startPlainSite(running, terms);
+      const sockets = [];
+      running.defer(() => sockets.forEach((socket) => socket.destroy()));
+      const greet = (socket) => answerTo(socket, headOf('GET', '/http/ok'));
+      const refusal = await until(async () => {
+        const answers = await Promise.all(range(20, () => (sockets.push(dial('HTTP')), greet(sockets.at(-1)))));
+        return answers.find((answer) => answer.includes(' 503 '));
+      }, 100_000);
+      expect(refusal).to.include('details="the proxy has no memory for another connection"');
+      expect((await subject.metrics())('rejections_total.*no_memory')[0]).to.be.above(0);
+      expect(await greet(sockets[0])).to.include(' 200 ');
+    });
+
+    for (const [name, connections] of Object.entries({
+      halfHeads: 300,
+      compressedHeads: 1,
+      uploads: 1,
+      downloads: 1,
+    })) {
+      it(`cuts connections ${FLOODS[name].name}, and spares a quiet WebSocket`, async () => {
+        const result = await tryFlood(terms, { ...FLOODS[name], connections }, 0);
+        expect(result).to.include({ warned: true, servesAgain: true, spared: true });
+      });
+    }
+  });
+});
