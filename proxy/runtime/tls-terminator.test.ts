@@ -2,9 +2,11 @@ import { expect } from 'chai';
 import { afterEach, describe, it } from 'mocha';
 import { selfSigned } from '../../platform/testing/key-pair.ts';
 import { Secret } from '../../snapshot/secret.ts';
+import { TLS_TIMEOUT_MS } from '../l4/limits.ts';
 import { startPod } from '../testing/backends.ts';
 import { freePort, startGateway } from '../testing/gateway.ts';
 import { cluster, route, rule, sticky } from '../testing/snapshots.ts';
+import { clientHello, closed, dial } from '../testing/streams.ts';
 import { teardown } from '../testing/teardown.ts';
 
 async function pem(name) {
@@ -29,7 +31,7 @@ async function start() {
   const send = (servername, host = servername || 'other.example') =>
     gateway.send('/', { port, headers: { host }, tls: { servername, rejectUnauthorized: false } });
   await load();
-  return { pod, load, send, presented: async (name) => (await send(name)).certificate.subject.CN };
+  return { pod, port, load, send, presented: async (name) => (await send(name)).certificate.subject.CN };
 }
 
 describe('an HTTPS listener', () => {
@@ -47,6 +49,15 @@ describe('an HTTPS listener', () => {
     const expected = ['us.shop.example', 'eu.shop.example', 'eu.shop.example', 'fallback', 'fallback'];
     expect(await Promise.all(names.map(presented))).to.eql(expected);
   });
+
+  it('lets go of a client that leaves during the handshake, long before that times out', async () => {
+    const { port } = await start();
+    await closed(
+      dial(port)
+        .end(await clientHello('other.example'))
+        .resume(),
+    );
+  }).timeout(TLS_TIMEOUT_MS - 5000);
 
   it('takes a renewed certificate at once', async () => {
     const { load, presented } = await start();

@@ -49,8 +49,11 @@ export class TlsTerminator {
     const conclude = (socket: TLSSocket): void => {
       forget();
       transport.off('close', forget);
+      socket.allowHalfOpen = transport.allowHalfOpen = true;
       onSecure(socket);
     };
+    // The TLS socket inherits it. A client that has ended its half can finish no handshake.
+    transport.allowHalfOpen = false;
     this.#handshaking.set(ends, conclude);
     this.#server.emit('connection', transport.on('close', forget));
   }
