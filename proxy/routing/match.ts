@@ -1,6 +1,5 @@
-import { createRequire } from 'node:module';
-import type * as Re2 from 're2js';
 import type { Match, Route, ValueMatch } from '../../snapshot/types.ts';
+import { re2 } from './re2.ts';
 import type { Request } from './request.ts';
 
 export type Predicate = (request: Request) => boolean;
@@ -19,9 +18,7 @@ export interface Candidate<R> {
 /** RE2 takes time in proportion to the text, whatever the pattern. It must match the whole value. */
 function valueTest({ type, value }: Pick<ValueMatch, 'type' | 'value'>): (actual: string | undefined) => boolean {
   if (type === 'Exact') return (actual) => actual === value;
-  // Loaded at first use, since it costs each worker megabytes.
-  const { RE2JS } = createRequire(import.meta.url)('re2js') as typeof Re2;
-  const pattern = RE2JS.compile(value);
+  const pattern = re2().RE2JS.compile(value);
   return (actual) => actual !== undefined && pattern.matches(actual);
 }
 

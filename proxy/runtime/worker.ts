@@ -7,6 +7,7 @@ import { MAX_UDP_FLOWS } from '../l4/limits.ts';
 import { UdpPort, type UdpContext } from '../l4/udp-port.ts';
 import { LiveSnapshot } from '../pipeline/live-snapshot.ts';
 import { TrustedProxies } from '../routing/client.ts';
+import { loadRe2For } from '../routing/re2.ts';
 import { AccessLog, LogBacklog } from '../telemetry/access-log.ts';
 import { Observer } from '../telemetry/observer.ts';
 import { EJECTIONS, Tally } from '../telemetry/tally.ts';
@@ -66,6 +67,7 @@ function retire(name: string): void {
 
 async function apply({ update, slots, tallies, bindings }: ApplyOrder): Promise<ListenFailure[]> {
   const { delta } = unpackUpdate(update);
+  await loadRe2For(Object.values(delta.routes ?? {}));
   certificates.apply(delta.secrets);
   newTallies = tallies;
   context.snapshot.apply(delta, slots, Date.now());
