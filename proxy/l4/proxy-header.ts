@@ -8,7 +8,7 @@ export interface ProxyHeader {
 }
 
 const V1_SIGNATURE = Buffer.from('PROXY ');
-const V1_MAX_BYTES = 107;
+export const V1_MAX_BYTES = 107;
 const V1_LINE = /^PROXY TCP([46]) ([\da-fA-F:.]+) ([\da-fA-F:.]+) (0|[1-9]\d*) (0|[1-9]\d*)\r\n$/;
 const V1_UNKNOWN = /^PROXY UNKNOWN(?: [^\r]*)?\r\n$/;
 

@@ -5,7 +5,7 @@ import { Split } from '../balancing/split.ts';
 import { FilterChain } from '../filters/chain.ts';
 
 /** A mirror that hangs must not hold its permit and its connection for ever. */
-const MIRROR_TIMEOUT_MS = 30_000;
+export const MIRROR_TIMEOUT_MS = 30_000;
 
 export interface LiveMirror {
   readonly fraction: number;

@@ -8,7 +8,7 @@ import { NO_AFFINITY, type Affinity } from '../sessions/affinity.ts';
 import { REPLIES, type Reply } from './replies.ts';
 
 /** Endpoints known to be unhealthy are tried for want of others, but a request does not work through them all. */
-const MAX_UNHEALTHY_TRIES = 3;
+export const MAX_UNHEALTHY_TRIES = 3;
 
 /** After this long, a request that is still failing to connect tries no further endpoint. */
 export const CONNECT_BUDGET_MS = 10_000;

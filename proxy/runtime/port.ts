@@ -5,7 +5,7 @@ import { Connections } from './connections.ts';
 
 /** The kernel lowers it to `net.core.somaxconn`. */
 const BACKLOG = 65_535;
-const TCP_KEEPALIVE_MS = 60_000;
+export const CLIENT_KEEPALIVE_MS = 60_000;
 
 export interface PortContext extends ArrivalContext {
   readonly warn: (message: string) => void;
@@ -23,7 +23,7 @@ export class Port {
     this.#number = number;
     this.#context = context;
     this.#connections = new Connections(context.memory);
-    const options = { allowHalfOpen: true, noDelay: true, keepAlive: true, keepAliveInitialDelay: TCP_KEEPALIVE_MS };
+    const options = { allowHalfOpen: true, noDelay: true, keepAlive: true, keepAliveInitialDelay: CLIENT_KEEPALIVE_MS };
     this.#server = createServer(options, (socket) => new Arrival(socket, number, this.#connections, context).begin());
   }
 

@@ -1,0 +1,123 @@
+import { readFileSync } from 'node:fs';
+import { expect } from 'chai';
+import { describe, it } from 'mocha';
+import * as manifests from '../../../cli/manifests/limits.ts';
+import { LEDGER_SLOTS } from '../../../proxy/balancing/ledger.ts';
+import { MAX_SHARE_WAITERS, SHARE_WAIT_MS } from '../../../proxy/balancing/share-queue.ts';
+import * as http1 from '../../../proxy/http1/limits.ts';
+import * as http2 from '../../../proxy/http2/limits.ts';
+import { MAX_HELLO_BYTES, MAX_HELLO_RECORDS } from '../../../proxy/l4/client-hello.ts';
+import * as l4 from '../../../proxy/l4/limits.ts';
+import { V1_MAX_BYTES, V2_MAX_BYTES } from '../../../proxy/l4/proxy-header.ts';
+import { SNAPSHOT_WAIT_MS } from '../../../proxy/pipeline/flow.ts';
+import { MIRROR_TIMEOUT_MS } from '../../../proxy/pipeline/live-rule.ts';
+import { MAX_MIRROR_BACKLOG_BYTES, MAX_MIRROR_BYTES, MAX_MIRRORS } from '../../../proxy/pipeline/mirror.ts';
+import { CONNECT_BUDGET_MS, MAX_UNHEALTHY_TRIES } from '../../../proxy/pipeline/placement.ts';
+import { MAX_REPLAY_BYTES } from '../../../proxy/pipeline/request-body.ts';
+import * as weights from '../../../proxy/pipeline/weights.ts';
+import { MAX_VALUES } from '../../../proxy/routing/cookies.ts';
+import { ADMISSION_PERCENT, BUDGET_PERCENT } from '../../../proxy/runtime/memory-budget.ts';
+import { CLIENT_KEEPALIVE_MS } from '../../../proxy/runtime/port.ts';
+import { MAX_BACKLOG_CHARACTERS } from '../../../proxy/telemetry/access-log.ts';
+import { CONNECT_TIMEOUT_MS, HANDSHAKE_TIMEOUT_MS } from '../../../proxy/upstream/connecting.ts';
+import { MAX_IDLE_MS } from '../../../proxy/upstream/endpoint-pool.ts';
+
+const UNITS = { kB: 2 ** 10, MB: 2 ** 20, ms: 1, s: 1000, min: 60_000, h: 3_600_000 };
+
+const unlisted = new Set(
+  [http1, http2, l4, manifests].flatMap((module) =>
+    Object.keys(module).filter((key) => typeof module[key] === 'number'),
+  ),
+);
+const listed = (module, ...names) => names.map((name) => (unlisted.delete(name), module[name]));
+
+const ROWS = {
+  'Head or trailers': listed(http1, 'MAX_HEAD_BYTES'),
+  Headers: listed(http1, 'MAX_HEADER_COUNT'),
+  'Chunk size line': listed(http1, 'MAX_CHUNK_LINE_BYTES'),
+  'Time for an HTTP/1.1 head': listed(http1, 'HEAD_TIMEOUT_MS'),
+  'Silence in a body': listed(http1, 'BODY_TIMEOUT_MS'),
+  'A client that reads nothing': listed(http1, 'STALLED_READER_TIMEOUT_MS'),
+  'Body kept for another try': [MAX_REPLAY_BYTES],
+  'Body dropped after an early response': listed(http1, 'MAX_DISCARDED_BYTES'),
+  'Cookies read of one name': [MAX_VALUES],
+  'Memory for all connections': [BUDGET_PERCENT],
+  'Memory in use when one arrives': [ADMISSION_PERCENT],
+  'Time without a request': listed(http1, 'IDLE_TIMEOUT_MS'),
+  'The same at shutdown': listed(http1, 'DRAIN_GRACE_MS'),
+  'Pipelined requests that wait': listed(http1, 'MAX_PIPELINED_BYTES'),
+  'Silence on a half-closed WebSocket': listed(http1, 'HALF_CLOSED_TIMEOUT_MS'),
+  'Sending on after the last response': listed(http1, 'LINGER_TIMEOUT_MS', 'LINGER_QUIET_MS'),
+  'PROXY header': [V1_MAX_BYTES, V2_MAX_BYTES, ...listed(l4, 'PROXY_HEADER_TIMEOUT_MS')],
+  'TLS ClientHello': [MAX_HELLO_BYTES, MAX_HELLO_RECORDS],
+  'Time for it, and again for the handshake': listed(l4, 'TLS_TIMEOUT_MS'),
+  'Streams on a connection': listed(http2, 'MAX_CONCURRENT_STREAMS'),
+  'Resets by a client': listed(http2, 'RESET_BURST', 'RESETS_PER_SECOND'),
+  'Unread body': listed(http2, 'STREAM_WINDOW_BYTES', 'CONNECTION_WINDOW_BYTES'),
+  'Unsent data of a connection': listed(http2, 'MAX_CONNECTION_MEGABYTES').map((count) => count * UNITS.MB),
+  'Informational responses': listed(http2, 'MAX_INTERIM_HEADS'),
+  "Streams and resets sent on a backend's connection": listed(http2, 'MAX_STREAMS_TO_BACKEND', 'MAX_RESETS_TO_BACKEND'),
+  Silence: listed(l4, 'TCP_IDLE_TIMEOUT_MS', 'TCP_HALF_CLOSED_TIMEOUT_MS'),
+  'Silence on a flow': listed(l4, 'UDP_IDLE_TIMEOUT_MS', 'UDP_DRAIN_IDLE_MS'),
+  'Flows on a port': listed(l4, 'MAX_UDP_FLOWS'),
+  'Endpoints that refuse one flow': listed(l4, 'MAX_UDP_REFUSALS'),
+  'Datagrams that wait for one socket': listed(l4, 'MAX_UDP_QUEUE_BYTES'),
+  'Response head': listed(http1, 'MAX_HEAD_BYTES', 'MAX_HEADER_COUNT'),
+  'Time to connect': [CONNECT_TIMEOUT_MS],
+  'Time to find one that connects': [CONNECT_BUDGET_MS, MAX_UNHEALTHY_TRIES],
+  'TLS handshake, or first frame of HTTP/2': [HANDSHAKE_TIMEOUT_MS],
+  'An upload that it does not read or answer': listed(http1, 'STALLED_READER_TIMEOUT_MS'),
+  'Idle connection': [MAX_IDLE_MS],
+  'Silence before TCP keep-alive probes': [...listed(http1, 'TCP_KEEPALIVE_MS'), CLIENT_KEEPALIVE_MS],
+  'Wait for the pod that a new session names': [SNAPSHOT_WAIT_MS],
+  'Wait for a [share](shared-limits.md)': [SHARE_WAIT_MS, MAX_SHARE_WAITERS],
+  'In flight, for a worker': [MAX_MIRRORS, MAX_MIRROR_BYTES],
+  'One copy': [MAX_MIRROR_BACKLOG_BYTES, MIRROR_TIMEOUT_MS],
+  'Services and endpoints': [LEDGER_SLOTS],
+  'Access log lines that wait': [MAX_BACKLOG_CHARACTERS],
+  Size: listed(manifests, 'MAX_FILE_BYTES'),
+  'Words and marks in one object': listed(manifests, 'MAX_OBJECT_TOKENS'),
+  'Depth of lists and maps': listed(manifests, 'MAX_DEPTH'),
+  "Values that a file's aliases stand for": listed(manifests, 'MAX_ALIASED_VALUES'),
+  'Errors in a file': listed(manifests, 'MAX_FILE_ERRORS'),
+};
+
+function quantitiesIn(cell) {
+  const found = cell.matchAll(/(\d+(?:,\d{3})*)(?: (kB|MB|ms|s|min|h)\b)?/g);
+  return [...found].map(([, digits, unit]) => Number(digits.replaceAll(',', '')) * (UNITS[unit] ?? 1));
+}
+
+describe('docs/limits.md', () => {
+  const page = readFileSync(new URL('../../../docs/limits.md', import.meta.url), 'utf8');
+  const [limits, capacities] = page.match(/(?<=---\|\n)(\|.*\n)+/g).map((table) =>
+    table
+      .trim()
+      .split('\n')
+      .map((row) =>
+        row
+          .split('|')
+          .slice(1, -1)
+          .map((cell) => cell.trim()),
+      ),
+  );
+
+  it('gives the values that the code has', () => {
+    expect(Object.fromEntries(limits.map(([, name, value]) => [name, quantitiesIn(value)]))).to.eql(ROWS);
+  });
+
+  it('leaves out no constant of a limits.ts', () => expect([...unlisted]).to.eql([]));
+
+  it('gives the capacities that follow from the weights', () => {
+    const { SOCKET_BYTES: socket, TLS_BYTES: tls, HTTP2_BYTES, REQUEST_BYTES } = weights;
+    const request = REQUEST_BYTES + weights.weightOfHead({ target: '/', headers: ['cookie', 'x'.repeat(200)] });
+    const room = (2 ** 30 * BUDGET_PERCENT * ADMISSION_PERCENT) / 100 ** 2;
+    const connections = [socket, socket + HTTP2_BYTES, 2 * socket, socket + request].flatMap((bytes) => [
+      bytes,
+      bytes + tls,
+    ]);
+    const stated = capacities.flatMap(([, ...cells]) => cells.flatMap(quantitiesIn));
+    [...connections, request, request].forEach((bytes, index) =>
+      expect(stated[index] / (room / bytes)).to.be.closeTo(1, 0.07),
+    );
+  });
+});

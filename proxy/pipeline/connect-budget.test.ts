@@ -1,0 +1,32 @@
+import { mock } from 'node:test';
+import { expect } from 'chai';
+import { afterEach, beforeEach, describe, it } from 'mocha';
+import { Replica, requestOf } from '../testing/replica.ts';
+import { cluster, pods, route, rule } from '../testing/snapshots.ts';
+import { CONNECT_TIMEOUT_MS } from '../upstream/connecting.ts';
+import { Flow } from './flow.ts';
+import { CONNECT_BUDGET_MS } from './placement.ts';
+
+describe('a request to a large Service whose pods are all silent', () => {
+  beforeEach(() => mock.timers.enable({ apis: ['Date'] }));
+  afterEach(() => mock.timers.reset());
+
+  it('gets 503 once its time to connect is spent, and holds nothing afterwards', () => {
+    const replica = new Replica([route(rule({ a: 1 })), cluster('a', pods('a', 50))]);
+    const dialled = [];
+    const pools = { of: (endpoint) => ({ takeIdle() {}, connect: () => dialled.push(endpoint) }) };
+    const pipeline = { snapshot: replica.live, pools, observer: { request() {} }, memory: { expect() {} } };
+    let response;
+    const { client, head } = requestOf();
+    const flow = new Flow(pipeline, client, { head: (sent) => (response = sent), data() {}, end() {} });
+    flow.onRequestHead(head);
+    while (!response) {
+      mock.timers.tick(CONNECT_TIMEOUT_MS + 1);
+      flow.onNoConnection('unreachable');
+    }
+    expect(response.status).to.equal(503);
+    expect(new Set(dialled).size).to.equal(CONNECT_BUDGET_MS / CONNECT_TIMEOUT_MS);
+    const slots = [replica.slots.serviceSlot('ns/a'), ...dialled.map(({ slot }) => slot)];
+    expect(slots.filter((slot) => replica.ledger.inFlight(slot) !== 0)).to.eql([]);
+  });
+});
