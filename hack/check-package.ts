@@ -5,9 +5,11 @@ import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync, mkdtempDisposableSync } from 'node:fs';
 import { createServer } from 'node:http';
+import { connect } from 'node:http2';
 import type { AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
 import { pathToFileURL } from 'node:url';
 import manifest from '../package.json' with { type: 'json' };
 import { freePort, LocalServer } from './local-server.ts';
@@ -48,6 +50,9 @@ async function tryOut(folder: string, env: NodeJS.ProcessEnv): Promise<void> {
   const response = await fetch(proxy.url);
   assert.equal(await response.text(), 'an order');
   assert.match(response.headers.get('set-cookie') ?? '', /^orders-session=/);
+  const session = connect(proxy.url);
+  assert.equal(await text(session.request()), 'an order');
+  session.close();
   assert.equal((await fetch(`http://127.0.0.1:${adminPort}/page/main.js`)).status, 200);
   assert.equal(ONE_WORKER_NOTICE.test(proxy.output), node.startsWith('v20.'), proxy.output);
 }

@@ -7,10 +7,21 @@ import { startPod } from '../testing/backends.ts';
 import { tally, times } from '../testing/jar.ts';
 import { teardown } from '../testing/teardown.ts';
 import { MAX_RESETS_TO_BACKEND } from './limits.ts';
-import { DATA, END_STREAM, frame, GOAWAY, headers, reset, startRawHttp2Pod, words } from './testing/frames.ts';
+import {
+  DATA,
+  END_STREAM,
+  frame,
+  GOAWAY,
+  headers,
+  rawClient,
+  reset,
+  RST_STREAM,
+  startRawHttp2Pod,
+  words,
+} from './testing/frames.ts';
 import { callHttp2, callIn, complete, connectHttp2, gatewayToHttp2, startStreamPod } from './testing/peers.ts';
 
-const { NGHTTP2_NO_ERROR, NGHTTP2_INTERNAL_ERROR, NGHTTP2_REFUSED_STREAM } = constants;
+const { NGHTTP2_CANCEL, NGHTTP2_NO_ERROR, NGHTTP2_INTERNAL_ERROR, NGHTTP2_REFUSED_STREAM } = constants;
 const OK = { ':status': '200' };
 const POST = { method: 'POST', body: 'order' };
 
@@ -93,6 +104,20 @@ describe('an HTTP/2 backend', () => {
     call.request.write(Buffer.alloc(1_000_000));
     expect((await call.answered).status).to.equal(502);
   });
+
+  for (const type of ['application/grpc', 'text/plain']) {
+    it(`sees an upload of ${type} that its client gave up as cancelled, and never as ended`, async () => {
+      const received = [];
+      const client = rawClient((await gatewayToHttp2(await startRawHttp2Pod(() => [], received))).port);
+      const head = { ':method': 'POST', ':scheme': 'http', ':path': '/', ':authority': 'a', 'content-type': type };
+      client.send(headers(1, head), frame(DATA, 0, 1, 'first'));
+      await until(() => received.some((one) => one.type === DATA));
+      client.send(frame(DATA, 0, 1, 'second'), reset(1, NGHTTP2_CANCEL));
+      const { payload } = await until(() => received.find((one) => one.type === RST_STREAM));
+      expect(payload.readUInt32BE()).to.equal(NGHTTP2_CANCEL);
+      expect(received.filter((one) => one.id > 0 && one.flags & END_STREAM)).to.eql([]);
+    });
+  }
 
   it('cannot inject a line into an HTTP/1.1 response', async () => {
     const fields = { ...OK, 'x-bad': 'a\r\nx-injected: 1' };

@@ -2,7 +2,9 @@ import type { ClientHttp2Session, ClientHttp2Stream } from 'node:http2';
 import { isIPv6, type Socket } from 'node:net';
 import { TLSSocket } from 'node:tls';
 import type { RequestHead, ResponseHandler, Upstream, UpstreamConnection, UpstreamFailure } from '../exchange.ts';
+import { isGrpc } from '../pipeline/replies.ts';
 import { ClientExchange, type StreamCarrier } from './client-exchange.ts';
+import { asHead } from './fields.ts';
 import { writeRequestHead } from './heads.ts';
 import {
   CONNECTION_WINDOW_BYTES,
@@ -24,10 +26,10 @@ export interface Http2ConnectionOwner {
   onClosed(connection: Http2ClientConnection, unexpected: boolean): void;
 }
 
-function originOf(socket: Socket): string {
+function authorityOf(socket: Socket): string {
   const { remoteAddress = 'localhost', remotePort = 0 } = socket;
   const host = isIPv6(remoteAddress) ? `[${remoteAddress.split('%')[0]}]` : remoteAddress;
-  return `${socket instanceof TLSSocket ? 'https' : 'http'}://${host}:${remotePort}`;
+  return `${host}:${remotePort}`;
 }
 
 /** One HTTP/2 connection to a backend, which carries many exchanges at a time. */
@@ -38,6 +40,7 @@ export class Http2ClientConnection implements UpstreamConnection, StreamCarrier 
   /** For the owner's use. */
   idleSince = 0;
   readonly #socket: Socket;
+  readonly #scheme: string;
   readonly #session: ClientHttp2Session;
   readonly #pulse: Pulse;
   readonly #owner: Http2ConnectionOwner;
@@ -53,7 +56,9 @@ export class Http2ClientConnection implements UpstreamConnection, StreamCarrier 
   constructor(socket: Socket, owner: Http2ConnectionOwner) {
     this.#socket = socket;
     this.#owner = owner;
-    const session = nodeHttp2().connect(originOf(socket), { ...SESSION_OPTIONS, createConnection: () => socket });
+    this.#scheme = socket instanceof TLSSocket ? 'https' : 'http';
+    const origin = `${this.#scheme}://${authorityOf(socket)}`;
+    const session = nodeHttp2().connect(origin, { ...SESSION_OPTIONS, createConnection: () => socket });
     this.#session = session;
     this.#pulse = new Pulse(session, socket, () => this.destroy());
     session.setLocalWindowSize(CONNECTION_WINDOW_BYTES);
@@ -79,9 +84,10 @@ export class Http2ClientConnection implements UpstreamConnection, StreamCarrier 
   /** Only while it has room. */
   send(head: RequestHead, handler: ResponseHandler): Upstream {
     const endStream = !head.bodyLength;
-    // Waiting for trailers also keeps Node from ending a request that we cancel.
-    const stream = this.#session.request(writeRequestHead(head), { endStream, waitForTrailers: !endStream });
-    const exchange = new ClientExchange(this, stream, head, handler);
+    // It costs a frame and two turns of the event loop, and a gRPC request has no trailers.
+    const waitForTrailers = !endStream && !isGrpc(head);
+    const stream = this.#session.request(asHead(writeRequestHead(head, this.#scheme)), { endStream, waitForTrailers });
+    const exchange = new ClientExchange(this, stream, head, handler, waitForTrailers);
     this.active++;
     if (++this.#sent >= MAX_STREAMS_TO_BACKEND) this.retire();
     stream.on('error', ignore).on('close', () => {

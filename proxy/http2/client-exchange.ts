@@ -24,14 +24,19 @@ export class ClientExchange implements Upstream {
   /** The backend has ended its response, though not all of it may have been passed on. */
   #whole = false;
 
-  constructor(carrier: StreamCarrier, stream: ClientHttp2Stream, head: RequestHead, handler: ResponseHandler) {
+  constructor(
+    carrier: StreamCarrier,
+    stream: ClientHttp2Stream,
+    head: RequestHead,
+    handler: ResponseHandler,
+    waitsForTrailers: boolean,
+  ) {
     this.#carrier = carrier;
     this.#stream = stream;
     this.#isHeadRequest = head.method === 'HEAD';
     this.#handler = handler;
     if (head.bodyLength) {
-      this.#writer = new BodyWriter(stream, head.bodyLength);
-      stream.on('drain', () => this.#handler?.onUpstreamDrain());
+      this.#writer = new BodyWriter(stream, head.bodyLength, waitsForTrailers, this);
     }
     this.#watchForEnd();
     stream.on('end', () => this.#onEnd());
@@ -60,6 +65,10 @@ export class ClientExchange implements Upstream {
 
   resume(): void {
     if (this.#stream.isPaused()) this.#stream.resume();
+  }
+
+  onDrain(): void {
+    this.#handler?.onUpstreamDrain();
   }
 
   /** The stream has closed. `failure` is what that means if the backend had not answered. */

@@ -42,18 +42,37 @@ export function readFields(raw: readonly string[]): Headers {
   return headers;
 }
 
-/** Headers in a form that `node:http2` accepts, whatever they are. */
-export function writeFields(headers: Headers): OutgoingHttpHeaders {
-  const fields: Record<string, string | string[]> = Object.create(null);
+function indexOfName(fields: Headers, name: string): number {
+  for (let index = 0; index < fields.length; index += 2) if (fields[index] === name) return index;
+  return -1;
+}
+
+/** Appends headers to `fields` in a form that `node:http2` accepts, whatever they are. */
+export function writeFields(headers: Headers, fields: Headers = []): Headers {
   for (let index = 0; index < headers.length; index += 2) {
     const name = headers[index]!;
     const value = headers[index + 1]!;
     if (NOT_RELAYED.has(name)) continue;
-    const earlier = fields[name];
-    if (earlier === undefined) fields[name] = value;
-    else if (Array.isArray(earlier)) earlier.push(value);
-    else if (!mustJoin(name)) fields[name] = [earlier, value];
-    else if (earlier !== value) fields[name] = earlier + (name === 'cookie' ? '; ' : ', ') + value;
+    const earlier = indexOfName(fields, name) + 1;
+    if (earlier === 0 || !mustJoin(name)) fields.push(name, value);
+    else if (fields[earlier] !== value) fields[earlier] += (name === 'cookie' ? '; ' : ', ') + value;
   }
   return fields;
 }
+
+/** For the calls that take no list. */
+export function asObject(fields: Headers): OutgoingHttpHeaders {
+  const object: Record<string, string | string[]> = Object.create(null);
+  for (let index = 0; index < fields.length; index += 2) {
+    const name = fields[index]!;
+    const value = fields[index + 1]!;
+    object[name] = name in object ? [object[name]!, value].flat() : value;
+  }
+  return object;
+}
+
+const [major = 0, minor = 0] = process.versions.node.split('.').map(Number);
+
+/** For `request` and `respond`, which take a list since Node 24.7. An object costs a gRPC call a tenth more. */
+export const asHead: (fields: Headers) => Headers | OutgoingHttpHeaders =
+  major > 24 || (major === 24 && minor >= 7) ? (fields) => fields : asObject;

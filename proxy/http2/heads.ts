@@ -1,5 +1,5 @@
-import type { IncomingHttpHeaders, IncomingHttpStatusHeader, OutgoingHttpHeaders } from 'node:http2';
-import { STREAMED, type RequestHead, type ResponseHead } from '../exchange.ts';
+import type { IncomingHttpHeaders, IncomingHttpStatusHeader } from 'node:http2';
+import { STREAMED, type Headers, type RequestHead, type ResponseHead } from '../exchange.ts';
 import { parseLength } from '../http1/fields.ts';
 import { MAX_HEAD_BYTES } from '../http1/limits.ts';
 import { ProtocolError } from '../http1/protocol-error.ts';
@@ -55,13 +55,13 @@ export function readRequestHead(...[fields, flags, raw]: HeaderBlock): RequestHe
   };
 }
 
-export function writeRequestHead(head: RequestHead): OutgoingHttpHeaders {
-  const fields = writeFields(head.headers);
-  fields[':method'] = head.method;
-  fields[':path'] = head.target;
-  if (head.authority !== '') fields[':authority'] = head.authority;
-  if (head.acceptsTrailers) fields['te'] = 'trailers';
-  if (head.bodyLength !== undefined && head.bodyLength !== STREAMED) fields['content-length'] = head.bodyLength;
+export function writeRequestHead(head: RequestHead, scheme: string): Headers {
+  const fields = [':method', head.method, ':scheme', scheme, ':path', head.target];
+  if (head.authority !== '') fields.push(':authority', head.authority);
+  writeFields(head.headers, fields);
+  if (head.acceptsTrailers) fields.push('te', 'trailers');
+  if (head.bodyLength !== undefined && head.bodyLength !== STREAMED)
+    fields.push('content-length', `${head.bodyLength}`);
   return fields;
 }
 
@@ -75,11 +75,10 @@ export function readResponseHead([fields, flags, raw]: HeaderBlock, toHeadReques
   return { status, headers: readFields(raw!), bodyLength, upgrade: undefined };
 }
 
-export function writeResponseHead({ status, headers, bodyLength }: ResponseHead): OutgoingHttpHeaders {
-  const fields = writeFields(headers);
-  fields[':status'] = status;
+export function writeResponseHead({ status, headers, bodyLength }: ResponseHead): Headers {
+  const fields = writeFields(headers, [':status', `${status}`]);
   if (bodyLength !== STREAMED && status >= 200 && status !== 204 && status !== 205) {
-    fields['content-length'] = bodyLength;
+    fields.push('content-length', `${bodyLength}`);
   }
   return fields;
 }

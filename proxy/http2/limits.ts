@@ -27,6 +27,8 @@ export const SESSION_OPTIONS = {
   maxHeaderListPairs: MAX_HEADER_COUNT + PSEUDO_HEADER_COUNT,
   // Node ends the whole connection over a larger head, so it lies well above any that we accept.
   maxSendHeaderBlockLength: 16 * MAX_HEAD_BYTES,
+  // `writeFields` has seen to it.
+  strictSingleValueFields: false,
   settings: {
     enablePush: false,
     initialWindowSize: STREAM_WINDOW_BYTES,

@@ -14,7 +14,7 @@ import { hasBody } from '../http1/response-head.ts';
 import { isGrpc } from '../pipeline/replies.ts';
 import { bytesWaitingIn, REQUEST_BYTES } from '../pipeline/weights.ts';
 import { BodyWriter } from './body-writer.ts';
-import { readFields } from './fields.ts';
+import { asHead, asObject, readFields } from './fields.ts';
 import { readRequestHead, writeResponseHead, type HeaderBlock } from './heads.ts';
 import { MAX_INTERIM_HEADS } from './limits.ts';
 
@@ -70,7 +70,7 @@ export class ServerExchange implements Downstream {
     const stream = this.#stream;
     if (stream.closed || stream.headersSent) return;
     if (head.status >= 200) this.#respond(head);
-    else if (++this.#interimHeads <= MAX_INTERIM_HEADS) stream.additionalHeaders(writeResponseHead(head));
+    else if (++this.#interimHeads <= MAX_INTERIM_HEADS) stream.additionalHeaders(asObject(writeResponseHead(head)));
   }
 
   data(chunk: Buffer): boolean {
@@ -95,6 +95,10 @@ export class ServerExchange implements Downstream {
 
   resume(): void {
     this.#stream.resume();
+  }
+
+  onDrain(): void {
+    this.#handler?.onClientDrain();
   }
 
   /** The stream has closed, or is about to. */
@@ -135,10 +139,9 @@ export class ServerExchange implements Downstream {
     const endStream = bodyLength === 0 || status === 205 || !hasBody(status, this.#isHeadRequest);
     // It costs a frame and a turn of the event loop, which most responses are spared.
     const waitForTrailers = !endStream && (bodyLength === STREAMED || this.#acceptsTrailers);
-    stream.respond(writeResponseHead(head), { endStream, waitForTrailers });
+    stream.respond(asHead(writeResponseHead(head)), { endStream, waitForTrailers });
     if (endStream) return;
-    this.#writer = new BodyWriter(stream, bodyLength);
-    stream.on('drain', () => this.#handler?.onClientDrain());
+    this.#writer = new BodyWriter(stream, bodyLength, waitForTrailers, this);
   }
 
   #refuse(error: ProtocolError): void {

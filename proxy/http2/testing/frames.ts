@@ -59,14 +59,13 @@ export function rawClient(portOrSocket) {
 }
 
 /** `answer` is given a request's stream identifier and its socket, and returns the frames to send. */
-export function startRawHttp2Pod(answer) {
+export function startRawHttp2Pod(answer, received = []) {
   const server = createServer((socket) => {
     socket.write(frame(SETTINGS, 0, 0));
-    readFrames(
-      socket,
-      PREFACE.length,
-      ({ type, id }) => type === HEADERS && socket.write(Buffer.concat(answer(id, socket))),
-    );
+    readFrames(socket, PREFACE.length, (one) => {
+      received.push(one);
+      if (one.type === HEADERS) socket.write(Buffer.concat(answer(one.id, socket)));
+    });
   });
   return podOf(server);
 }
