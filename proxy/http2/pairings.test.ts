@@ -52,8 +52,10 @@ for (const [client, backend] of VERSIONS.flatMap((one) => VERSIONS.map((other) =
       });
       const body = randomBytes(1_000_000).toString('latin1');
       const headers = { cookie: ['a=1', 'b=2'], 'x-many': ['1', '2'], te: 'trailers' };
-      const answer = await complete(open('/p?q=%20', { method: 'PUT', headers }), body, { 'x-sum': '7' });
+      const trailers = { 'x-sum': '7', 'x-forwarded-for': '192.0.2.1' };
+      const answer = await complete(open('/p?q=%20', { method: 'PUT', headers }), body, trailers);
 
+      expect(seen.rawTrailers).to.eql(['x-sum', '7']);
       expect(seen).to.include({ method: 'PUT', url: '/p?q=%20', httpVersionMajor: backend === 'HTTP/2' ? 2 : 1 });
       expect(seen.headers).to.include({ cookie: 'a=1; b=2', 'x-many': '1, 2', te: 'trailers' });
       expect(seen.headers[':authority'] ?? seen.headers.host).to.match(/^127\.0\.0\.1:\d+$/);

@@ -18,7 +18,7 @@ import { readAffinity } from '../sessions/affinity.ts';
 import { withSessionCookies } from '../sessions/issue.ts';
 import type { RequestRecord } from '../telemetry/request-record.ts';
 import type { ConnectFailure, ConnectionUser, Pool } from '../upstream/endpoint-pool.ts';
-import { forwardedHead } from './forwarding.ts';
+import { forwardedHead, forwardedTrailers } from './forwarding.ts';
 import type { LiveMirror, LiveRule } from './live-rule.ts';
 import { startMirrors } from './mirror.ts';
 import type { Pipeline } from './pipeline.ts';
@@ -92,7 +92,7 @@ export class Flow implements RequestHandler, ResponseHandler, ConnectionUser {
   }
 
   onRequestEnd(trailers: Headers | undefined): void {
-    this.#body.end(trailers, this.#upstream);
+    this.#body.end(trailers && forwardedTrailers(trailers), this.#upstream);
     if (this.#phase === 'halfClosed') this.#finish();
   }
 

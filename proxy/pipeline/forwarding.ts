@@ -52,3 +52,8 @@ export function forwardedHead(request: Request): RequestHead {
   const headers = request.client.trusted ? extended(request) : replaced(request);
   return { method, target: request.path + request.search, authority, headers, bodyLength, upgrade, acceptsTrailers };
 }
+
+/** Some servers merge trailers into the headers, where a claim would then pass for ours. */
+export function forwardedTrailers(trailers: Headers): Headers {
+  return trailers.filter((_, index) => !isClaim(trailers[index & ~1]!));
+}
