@@ -12,7 +12,8 @@ import { MB, type Terms } from './subject.ts';
 
 const TOTAL_MB = 2048;
 const MEGABYTE = randomBytes(MB);
-const READ_MB_PER_SECOND = 150;
+/** The reader rests this long after every eight megabytes. */
+const REST_MS = 20;
 /** The reader also stops altogether, once, for longer than the sender needs to fill any buffer. */
 const STOP_MS = 3000;
 /** Sockets' buffers in the kernel hold most of it. */
@@ -55,7 +56,7 @@ class Transfer {
       this.mostAhead = Math.max(this.mostAhead, this.#sentBytes - (bytes += chunk.length));
       for (; bytes >= (megabytes + 1) * MB; megabytes++) {
         if (megabytes === TOTAL_MB / 4) this.#onQuarter();
-        await sleep(megabytes === TOTAL_MB / 2 ? STOP_MS : 1000 / READ_MB_PER_SECOND);
+        if (megabytes % 8 === 0) await sleep(megabytes === TOTAL_MB / 2 ? STOP_MS : REST_MS);
       }
     }
     return bytes === TOTAL_MB * MB && sum === this.#sentSum;
@@ -80,6 +81,7 @@ const CLIENTS: Record<string, () => [Writable, Promise<Readable>]> = {
 
 async function tryTransfer(terms: Terms, protocol: string, way: string, outcome: Outcome): Promise<void> {
   await using running = new AsyncDisposableStack();
+  console.error(`${way} over ${protocol}…`);
   let warmBytes = 0;
   const transfer = new Transfer(() => (warmBytes = subject.peakResidentBytes));
   const serve = (source: Readable, sink: Writable): void =>

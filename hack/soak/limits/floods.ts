@@ -56,7 +56,12 @@ const full = (headers: OutgoingHttpHeaders, use?: (stream: ClientHttp2Stream) =>
   withStreams(dial('HTTP'), MAX_CONCURRENT_STREAMS, headers, use);
 
 export const FLOODS = {
-  webSockets: { name: 'WebSockets', connections: 9000, fits: true, open: () => used(dial('HTTP'), upgradeOf('/http')) },
+  webSockets: {
+    name: 'with a WebSocket each',
+    connections: 9000,
+    fits: true,
+    open: () => used(dial('HTTP'), upgradeOf('/http')),
+  },
   calls: { name: 'of 256 quiet streams each', connections: 80, fits: true, open: full({ ':path': '/h2c/events' }) },
   moreCalls: { name: 'of 256 quiet streams each', connections: 200, open: full({ ':path': '/h2c/events' }) },
   crumbs: { name: 'with bodies in chunks of a byte', connections: 100, fits: true, open: () => sending(CRUMBS) },
@@ -112,11 +117,13 @@ export async function tryFlood(terms: Terms, { connections, open, fits }: Flood,
 export async function floods(terms: Terms): Promise<Outcome> {
   const outcome = new Outcome();
   for (const flood of Object.values<Flood>(FLOODS)) {
+    const title = `${whole(flood.connections)} connections ${flood.name}`;
+    console.error(`${title}…`);
     const { peakBytes, kept, refused, warned, servesAgain, spared } = await tryFlood(terms, flood, 4000);
     const isRight = flood.fits ? kept === flood.connections : warned;
     const troubles = [!servesAgain && 'serves no more', !spared && 'cut a quiet WebSocket'].filter(Boolean);
     outcome.check(
-      `${whole(flood.connections)} connections ${flood.name}`,
+      title,
       peakBytes < POD_BYTES && isRight && troubles.length === 0,
       [`at most ${inMb(peakBytes)}`, `${whole(kept)} kept`, `${whole(refused)} refused`, ...troubles].join(', '),
     );
