@@ -1,7 +1,7 @@
 // Each limit on one request or connection, tried in real time.
 import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
-import { constants, type OutgoingHttpHeaders } from 'node:http2';
+import type { OutgoingHttpHeaders } from 'node:http2';
 import type { Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as http1 from '../../../proxy/http1/limits.ts';
@@ -61,9 +61,12 @@ async function tooManyResets(): Promise<string> {
   const session = http2Over(dial('HTTP'));
   let resets = 0;
   for (; !session.closed && !session.destroyed && resets < 5 * RESET_BURST; resets += 100) {
-    const streams = range(100, () => session.request({ ':path': '/h2c' }));
-    await sleep(0);
-    await Promise.all(streams.map((stream) => (stream.close(constants.NGHTTP2_CANCEL), closeOf(stream))));
+    const streams = range(100, () => session.request({ ':path': '/h2c' }).on('error', ignore));
+    // A stream that has not been sent yet is dropped without a reset. A ping may overtake them, but not two.
+    for (const _ of [1, 2]) if (!session.destroyed) await new Promise((resolve) => session.ping(resolve));
+    await Promise.all(
+      streams.filter((stream) => !stream.destroyed).map((stream) => closeOf(stream.destroy(new Error('reset')))),
+    );
   }
   const answer = session.closed || session.destroyed ? 'sent away' : 'still served';
   session.destroy();
