@@ -39,7 +39,9 @@ export async function anotherPort(): Promise<number> {
 /** Stands in for a container's limit, which only root could set: Node is told of it, and its size is watched. */
 function asInPod(bytes: number): string {
   const heapMb = Math.max(128, Math.floor((bytes * HEAP_SHARE) / MB));
-  return `--max-old-space-size=${heapMb} --import=data:text/javascript,process.constrainedMemory=()=>${bytes}`;
+  // The workers' cap. On a large machine, the main thread's young generation would grow in steps that look like a leak.
+  const heap = `--max-old-space-size=${heapMb} --max-semi-space-size=8`;
+  return `${heap} --import=data:text/javascript,process.constrainedMemory=()=>${bytes}`;
 }
 
 async function read(url: string): Promise<string> {

@@ -59,6 +59,7 @@ async function tooManyStreams(): Promise<string> {
 
 async function tooManyResets(): Promise<string> {
   const session = http2Over(dial('HTTP'));
+  await once(session, 'remoteSettings');
   let resets = 0;
   for (; !session.closed && !session.destroyed && resets < 5 * RESET_BURST; resets += 100) {
     const streams = range(100, () => session.request({ ':path': '/h2c' }).on('error', ignore));
