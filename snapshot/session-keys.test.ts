@@ -14,6 +14,17 @@ describe('parseSessionKeys', () => {
     expect(parse(`${'#'.repeat(40)}\n#Rotated in January, by the platform team\n# old\n#${key}`)).to.eql([`#${key}`]);
   });
 
+  it('keeps the keys of a file in which all look like comments', () => {
+    const passphrases = [
+      '# correct horse battery staple, twice',
+      '#1 of the keys that our shop has had',
+      '#'.repeat(32),
+    ];
+    for (const passphrase of passphrases) expect(parse(`${passphrase}\r\n`)).to.eql([passphrase]);
+    expect(parse(passphrases.join('\n'))).to.eql(passphrases);
+    expect(() => parse(`# To do\n${passphrases[0]}`)).to.throw(/holds no session key/);
+  });
+
   it('refuses no key, a short key and too many, without quoting any', () => {
     expect(() => parse(' \n')).to.throw(/^the file holds no session key/);
     expect(() => parse(` ${key.slice(1)} `)).to.throw(/^(?!.*kkk)the file holds a session key of 31 characters/);

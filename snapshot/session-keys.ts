@@ -9,12 +9,16 @@ export const MAX_SESSION_KEYS = 3;
 /** Words or a rule after `#` would be a key that anyone can guess. A generated key may start with `#`, but has no space. */
 const COMMENT = /^#(.*\s|[-#=*]*$)/;
 
+/** Where it is all there is, a line that is long enough is a passphrase, whatever it starts with. */
+function withoutComments(lines: readonly string[]): readonly string[] {
+  const keys = lines.filter((line) => !COMMENT.test(line));
+  return keys.length === 0 && lines.every((line) => line.length >= MIN_KEY_LENGTH) ? lines : keys;
+}
+
 /** Reads the keys of a file or Secret, one a line. Errors name `source` and never quote a key. */
 export function parseSessionKeys(text: string, source: string): Secret[] {
-  const keys = text
-    .split('\n')
-    .map((line) => line.trim())
-    .filter((line) => line !== '' && !COMMENT.test(line));
+  const lines = text.split('\n').map((line) => line.trim());
+  const keys = withoutComments(lines.filter((line) => line !== ''));
   const fix = text.includes('\0')
     ? "it is not UTF-8 text; save it as UTF-8 (Windows PowerShell's > writes UTF-16)"
     : 'make one with `openssl rand -hex 32`';
