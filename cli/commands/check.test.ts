@@ -107,6 +107,16 @@ describe('plimsoll check', () => {
     ]);
   });
 
+  it('waits for standard input that a parent has made non-blocking', async () => {
+    const unblock = '--import=data:text/javascript,process.stdin';
+    // The writer pauses once the reader has begun, since a pipe cannot hold the padding.
+    box.write({ 'padding.yaml': '# padding\n'.repeat(20_000), 'all.yaml': valid });
+    const script = '(cat padding.yaml; sleep 0.3; cat all.yaml) | "$@" check -';
+    const ended = await box.start('sh', ['-c', script, 'sh', process.execPath, unblock, join(ROOT, 'cli/main.ts')])
+      .ended;
+    expect(ended).to.include({ code: 0, stderr: '' });
+  });
+
   it('notes what is surprising in standard input, and still exits with 0', async () => {
     const { code, stdout } = await box.plimsoll(['check', '-'], service() + policy()).ended;
     expect(code).to.equal(0);

@@ -41,6 +41,16 @@ describe('a List, whose items are parsed one by one', () => {
     });
   });
 
+  it('is not mistaken for a list that has the field items, or for a map under that field', () => {
+    expect(read('[items: [{ a: 1 }, { a: 2 }]]')[0].value).to.eql([{ items: [{ a: 1 }, { a: 2 }] }]);
+    expect(read('items: { { a: 1 }, b: 2 }')[0].message).to.include('is this a template?');
+  });
+
+  it('is refused for a stray comma between brackets', () => {
+    for (const items of [', {}, {}, {}', '{},, {}, {}', '{}, {},, {}, {}'])
+      expect(read(`items: [${items}]`)[0].severity, items).to.equal('error');
+  });
+
   it('keeps the line of every field', () => {
     const items = Array.from({ length: 5 }, (_, n) => ({ kind: 'x', spec: { [`field${n}`]: 'x'.repeat(80) } }));
     for (const text of SPELLINGS.map((spell) => spell({ items, kind: 'List' }))) {

@@ -1,6 +1,5 @@
 import { createReadStream, readdirSync, statSync, type BigIntStats } from 'node:fs';
 import { join } from 'node:path';
-import { buffer } from 'node:stream/consumers';
 import { plainMessage, decodeText } from '../../platform/text-file.ts';
 import type { Finding } from '../finding.ts';
 import { MAX_FILE_BYTES } from './limits.ts';
@@ -66,9 +65,14 @@ export function listFiles(paths: readonly string[]): Listing {
 }
 
 export async function readText(path: string): Promise<string> {
-  const bytes = await buffer(
-    createReadStream(path, { end: MAX_FILE_BYTES, ...(path === STANDARD_INPUT && { fd: 0 }) }),
-  );
-  if (bytes.length <= MAX_FILE_BYTES) return decodeText(bytes);
-  throw new Error(`it is larger than ${MAX_FILE_BYTES / 2 ** 20} MiB; split it into several files`);
+  const chunks: Buffer[] = [];
+  let length = 0;
+  for await (const chunk of path === STANDARD_INPUT ? process.stdin : createReadStream(path)) {
+    length += (chunk as Buffer).length;
+    if (length > MAX_FILE_BYTES) {
+      throw new Error(`it is larger than ${MAX_FILE_BYTES / 2 ** 20} MiB; split it into several files`);
+    }
+    chunks.push(chunk as Buffer);
+  }
+  return decodeText(Buffer.concat(chunks));
 }

@@ -21,13 +21,24 @@ export function tooDeep(offset: number): OverLimit {
 /** Of the parser's stack: the document, its map, and the list under `items`. */
 const ITEMS_LEVEL = 3;
 
-/** Takes the first of a document's `items` out of the tree, if it is a map, complete, and not the last. */
+function isMap(token: CST.Token | undefined): token is CST.BlockMap | CST.FlowCollection {
+  return token?.type === 'block-map' || (token?.type === 'flow-collection' && token.start.source === '{');
+}
+
+function commasBefore({ start }: CST.CollectionItem): number {
+  return start.filter(({ type }) => type === 'comma').length;
+}
+
+/** Takes the first of a document's `items` out of the tree, if it is a collection, complete, and not the last. */
 function takeItem([, object, list]: readonly CST.Token[]): CST.Token | undefined {
-  if (!object || !('items' in object) || !list || !('items' in list) || list.type === 'block-map') return undefined;
+  if (!isMap(object) || !list || !('items' in list) || list.type === 'block-map') return undefined;
+  if (list.type === 'flow-collection' && list.start.source !== '[') return undefined;
   const key = object.items.at(-1)?.key;
   if (!key || !('source' in key) || !['items', '"items"'].includes(key.source)) return undefined;
   const [first, second] = list.items as CST.CollectionItem[];
   if (!first || !second || !(second.value ?? second.key)) return undefined;
+  // A stray comma stays in the tree, to be reported.
+  if (commasBefore(first) > 0 || commasBefore(second) > 1) return undefined;
   // Between brackets, the parser holds an item as a key until the list is closed.
   const item = first.value ?? first.key;
   if (first.sep?.some(({ type }) => type === 'map-value-ind') || !item || !('items' in item)) return undefined;
