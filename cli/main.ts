@@ -4,6 +4,7 @@ import { isIP } from 'node:net';
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
 import { printable } from '../platform/printable.ts';
 import { standardError } from '../platform/standard-error.ts';
+import { ADMIN_PORT, METRICS_PORT } from '../snapshot/ports.ts';
 import { describeFinding, UnreadableInput } from './finding.ts';
 
 /** Also for a wrong command line, so that 1 from `check` always means that an object has a problem. */
@@ -44,8 +45,8 @@ program
   .argument('<path...>', 'YAML or JSON files, or folders of them')
   .option('--config <file>', 'data plane config, shaped like the Helm values')
   .option('--address <ip>', 'the address to listen on', ipAddress, '127.0.0.1')
-  .option('--admin-port <port>', 'the port of the live page; 0 takes a free one', wholeNumber(0, 65_535), 19_080)
-  .option('--metrics-port <port>', 'the port of /healthz, /readyz and /metrics', wholeNumber(0, 65_535), 19_090)
+  .option('--admin-port <port>', 'the port of the live page; 0 takes a free one', wholeNumber(0, 65_535), ADMIN_PORT)
+  .option('--metrics-port <port>', 'the port of /healthz, /readyz and /metrics', wholeNumber(0, 65_535), METRICS_PORT)
   .option('--workers <count>', 'worker threads (default: from the config, else by CPUs)', wholeNumber(1, 64))
   .action(async (paths, options) => (await import('./commands/run.ts')).run(paths, options));
 

@@ -15,7 +15,7 @@ export interface Verdict {
 }
 
 /** RFC 9110's token, which is also RFC 6265's cookie name. */
-const TOKEN = /^[!#$%&'*+.^_`|~0-9A-Za-z-]+$/;
+export const TOKEN = /^[!#$%&'*+.^_`|~0-9A-Za-z-]+$/;
 
 export function checkToken(name: string, what: 'cookie' | 'header', path: Path, { errors }: Verdict): void {
   if (TOKEN.test(name)) return;

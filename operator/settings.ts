@@ -14,8 +14,6 @@ import { parse } from 'yaml';
 
 export const WEBHOOK_PORT = 9443;
 export const SNAPSHOT_PORT = 9444;
-/** `/healthz`, `/readyz` and `/metrics`, on operator and proxy alike. */
-export const METRICS_PORT = 19090;
 
 type Strings = Readonly<Record<string, string>>;
 type Quantities = Readonly<Record<string, string | number>>;

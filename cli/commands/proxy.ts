@@ -4,6 +4,7 @@ import { shutdownRequested } from '../../platform/shutdown.ts';
 import { loadDataplaneConfig } from '../../proxy/runtime/config.ts';
 import { OperatorFeed, parseOperatorAddress } from '../../proxy/runtime/operator-feed.ts';
 import { startProxy } from '../../proxy/runtime/proxy.ts';
+import { ADMIN_PORT, METRICS_PORT } from '../../snapshot/ports.ts';
 
 export interface ProxyOptions {
   readonly config?: string;
@@ -12,9 +13,6 @@ export interface ProxyOptions {
   readonly caFile: string;
   readonly tokenFile: string;
 }
-
-const ADMIN_PORT = 19080;
-const METRICS_PORT = 19090;
 
 /** `onStarted` is called when the first snapshot is being served. */
 export async function runProxy(options: ProxyOptions, onStarted: () => void): Promise<void> {

@@ -6,9 +6,8 @@ import { proxyName } from '../../operator/provision/names.ts';
 import { podSelector } from '../../operator/provision/ownership.ts';
 import type { Explanation } from '../../proxy/explain/explanation.ts';
 import { BadQuestion, type Asked } from '../../proxy/explain/question.ts';
+import { ADMIN_PORT } from '../../snapshot/ports.ts';
 import { explainFromAdmin, TIMEOUT_MS } from './from-admin.ts';
-
-const ADMIN_PORT = 19_080;
 
 export interface GatewayName {
   readonly namespace: string;

@@ -1,8 +1,8 @@
 import { validatePolicy } from '../../crds/validate.ts';
-import { serviceOfCluster } from '../../operator/translate/service.ts';
 import type { Logger } from '../../platform/log.ts';
 import type { Proxy } from '../../proxy/runtime/proxy.ts';
 import { isEmptyDelta, SnapshotState, type Delta } from '../../snapshot/delta.ts';
+import { serviceOf } from '../../snapshot/shares.ts';
 import { describeFinding, type Finding } from '../finding.ts';
 import type { ManifestSet } from '../manifests/loader.ts';
 import { findingAt, titleOf, type Manifest } from '../manifests/manifest.ts';
@@ -20,7 +20,7 @@ function policyErrors(manifest: Manifest): Finding[] {
 function emptyClusters({ manifests }: OfflineCluster, { state }: Merged): Finding[] {
   return Object.values(state.backendClusters ?? {}).flatMap((cluster) => {
     if (!cluster || cluster.endpoints.length > 0) return [];
-    const service = manifests.get(titleOf({ kind: 'Service', key: serviceOfCluster(cluster.name) }));
+    const service = manifests.get(titleOf({ kind: 'Service', key: serviceOf(cluster.name) }));
     const message = `${cluster.name} has no ready endpoint, so its requests get 503; list one in an EndpointSlice`;
     return service ? [findingAt(service, 'warning', { path: [], message })] : [];
   });

@@ -7,7 +7,7 @@ import { send } from './http.ts';
 import { get, kubectl, podsOf, type Pod } from './kubectl.ts';
 import { RELEASE, RELEASE_NAMESPACE } from './release.ts';
 
-export const SNAPSHOT_AUDIENCE = 'plimsoll.dev/snapshots';
+const SNAPSHOT_AUDIENCE = 'plimsoll.dev/snapshots';
 export const OPERATOR_USER = `system:serviceaccount:${RELEASE_NAMESPACE}:${RELEASE}`;
 
 export const operatorPods = () => podsOf(RELEASE_NAMESPACE, RELEASE);

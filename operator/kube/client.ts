@@ -57,13 +57,12 @@ export class KubeClient {
     return this.#write(resource, place, { method: 'PATCH', contentType, body: patch });
   }
 
-  /** Server-side apply. It takes fields over from other managers, unless `force` is false. */
-  apply<T = KubeObject>(resource: Resource, object: Manifest, options: ApplyOptions = {}): Promise<T> {
-    const { force = true, fieldManager = FIELD_MANAGER } = options;
+  /** Server-side apply. It takes fields over from other managers. */
+  apply<T = KubeObject>(resource: Resource, object: Manifest): Promise<T> {
     return this.#write(resource, named(object), {
       method: 'PATCH',
       contentType: 'application/apply-patch+yaml',
-      query: { force: String(force), fieldManager },
+      query: { force: 'true' },
       body: typed(resource, object),
     });
   }
@@ -115,12 +114,7 @@ function asDryRun(write: Write): Write {
   return { ...write, query: { ...write.query, dryRun: 'All' }, body };
 }
 
-export type PatchType = 'merge' | 'strategic-merge' | 'json';
-
-export interface ApplyOptions {
-  readonly force?: boolean;
-  readonly fieldManager?: string;
-}
+type PatchType = 'merge' | 'strategic-merge';
 
 /** An object to write. `apiVersion` and `kind` are filled in. */
 export type Manifest =

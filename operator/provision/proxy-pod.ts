@@ -1,6 +1,7 @@
 import type { V1Container, V1EnvVar, V1PodSpec, V1TopologySpreadConstraint } from '@kubernetes/client-node';
+import { METRICS_PORT } from '../../snapshot/ports.ts';
 import { TOKEN_AUDIENCE } from '../../snapshot/wire.ts';
-import { METRICS_PORT, type DataplaneSettings } from '../settings.ts';
+import type { DataplaneSettings } from '../settings.ts';
 
 export const CONFIG_ENTRY = 'config.yaml';
 export const CA_ENTRY = 'ca.crt';

@@ -8,7 +8,7 @@ export interface Claim {
 }
 
 /** With more busy replicas than permits, how long one keeps its permit before a starved one may have it. */
-export const TURN_MS = 1000;
+const TURN_MS = 1000;
 /** A share this near to what its replica is due is not worth a write. */
 const TOLERANCE = 0.95;
 

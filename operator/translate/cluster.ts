@@ -1,11 +1,12 @@
 import { durationMs } from '../../crds/duration.ts';
 import type { PolicyFeatures } from '../../crds/policy.ts';
 import { policyPrecedes, precedenceKey } from '../../crds/precedence.ts';
+import { serviceOf } from '../../snapshot/shares.ts';
 import type { BackendCluster } from '../../snapshot/types.ts';
 import { tlsPolicyFor } from './backend-tls.ts';
 import { collectEndpoints } from './endpoints.ts';
 import type { Candidate, Model } from './model.ts';
-import { portOfCluster, serviceOfCluster } from './service.ts';
+import { portOfCluster } from './service.ts';
 
 function durationsOf({ loadBalancing, outlierDetection, healthCheck }: PolicyFeatures): Partial<BackendCluster> {
   const durations = {
@@ -42,7 +43,7 @@ function outrankedFor(model: Model, service: string): Partial<BackendCluster> {
 
 /** Builds a cluster that some Gateway needs, once for all of them. */
 export function buildCluster(model: Model, name: string): void {
-  const key = serviceOfCluster(name);
+  const key = serviceOf(name);
   const service = model.services.get(key);
   const servicePort = service && portOfCluster(name, service);
   if (!service || !servicePort) return;

@@ -3,6 +3,7 @@ import type { IHTTPHeaderFilter } from '@kubernetes-models/gateway-api/gateway.n
 import type { IHTTPPathModifier } from '@kubernetes-models/gateway-api/gateway.networking.k8s.io/v1/HTTPPathModifier';
 import type { IHTTPRequestMirrorFilter } from '@kubernetes-models/gateway-api/gateway.networking.k8s.io/v1/HTTPRequestMirrorFilter';
 import type { IHTTPRouteFilter } from '@kubernetes-models/gateway-api/gateway.networking.k8s.io/v1/HTTPRouteFilter';
+import { TOKEN } from '../../crds/verdict.ts';
 import type { Filter, Header, HeaderFilter, PathChange } from '../../snapshot/filters.ts';
 import type { Match } from '../../snapshot/types.ts';
 import { qualifiedKind, Refusal } from './conditions.ts';
@@ -27,7 +28,6 @@ export interface CompiledFilters {
   readonly unresolved: readonly Refusal[];
 }
 
-const TOKEN = /^[-\w!#$%&'*+.^`|~]+$/;
 const AUTHORITY = /^[-\w.:[\]]+$/;
 
 /** These frame a message or describe one hop, so only the proxy may write them. */

@@ -1,4 +1,4 @@
-export const EVERY_HOST = '*';
+const EVERY_HOST = '*';
 
 /** A wildcard covers one or more labels, so `*.example.com` covers `*.eu.example.com` but not `example.com`. */
 function covers(pattern: string, hostname: string): boolean {

@@ -1,4 +1,5 @@
 import type { IListener } from '@kubernetes-models/gateway-api/gateway.networking.k8s.io/v1/Listener';
+import { ADMIN_PORT, METRICS_PORT } from '../../snapshot/ports.ts';
 import type { Listener } from '../../snapshot/types.ts';
 import { resolveCertificate } from './certificates.ts';
 import { combine, condition, qualifiedKind, Refusal, refusalsAt, verdict } from './conditions.ts';
@@ -19,8 +20,8 @@ const ROUTE_KINDS: ReadonlyMap<string, readonly string[]> = new Map([
 ]);
 
 const RESERVED_PORTS: ReadonlyMap<number, string> = new Map([
-  [19080, 'admin API'],
-  [19090, 'health checks and metrics'],
+  [ADMIN_PORT, 'admin API'],
+  [METRICS_PORT, 'health checks and metrics'],
 ]);
 
 /** A Gateway or a ListenerSet. */

@@ -1,4 +1,5 @@
 import type { IBackendObjectReference } from '@kubernetes-models/gateway-api/gateway.networking.k8s.io/v1/BackendObjectReference';
+import { serviceOf } from '../../snapshot/shares.ts';
 import { tlsPolicyFor } from './backend-tls.ts';
 import { qualifiedKind, Refusal } from './conditions.ts';
 import { checkGrant, type Referrer } from './grants.ts';
@@ -59,12 +60,8 @@ function clusterName(key: ObjectKey, { ports }: ServicePorts, { port, protocol }
   return `${key}:${port}${shared ? UDP_SUFFIX : ''}`;
 }
 
-export function serviceOfCluster(cluster: string): ObjectKey {
-  return cluster.slice(0, cluster.lastIndexOf(':'));
-}
-
 export function portOfCluster(cluster: string, service: ServicePorts): ServicePort | undefined {
-  const key = serviceOfCluster(cluster);
+  const key = serviceOf(cluster);
   return service.ports.find((port) => port.protocol !== 'SCTP' && clusterName(key, service, port) === cluster);
 }
 
