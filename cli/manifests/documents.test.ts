@@ -46,8 +46,8 @@ describe('a List, whose items are parsed one by one', () => {
     expect(read('items: { { a: 1 }, b: 2 }')[0].message).to.include('is this a template?');
   });
 
-  it('is refused for a stray comma between brackets', () => {
-    for (const items of [', {}, {}, {}', '{},, {}, {}', '{}, {},, {}, {}'])
+  it('is refused for a stray or missing comma between brackets, and loses no item to one', () => {
+    for (const items of [', {}, {}, {}', '{},, {}, {}', '{}, {},, {}, {}', '{}\n {}, {}', '{}, - {}, {}'])
       expect(read(`items: [${items}]`)[0].severity, items).to.equal('error');
   });
 

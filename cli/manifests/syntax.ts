@@ -20,28 +20,41 @@ export function tooDeep(offset: number): OverLimit {
 
 /** Of the parser's stack: the document, its map, and the list under `items`. */
 const ITEMS_LEVEL = 3;
+const BLANKS = new Set(['space', 'newline', 'comment']);
 
-function isMap(token: CST.Token | undefined): token is CST.BlockMap | CST.FlowCollection {
-  return token?.type === 'block-map' || (token?.type === 'flow-collection' && token.start.source === '{');
+function opensWith(token: CST.Token | null | undefined, bracket: string): token is CST.FlowCollection {
+  return token?.type === 'flow-collection' && token.start.source === bracket;
 }
 
-function commasBefore({ start }: CST.CollectionItem): number {
-  return start.filter(({ type }) => type === 'comma').length;
+function isMap(token: CST.Token | null | undefined): token is CST.BlockMap | CST.FlowCollection {
+  return token?.type === 'block-map' || opensWith(token, '{');
 }
 
-/** Takes the first of a document's `items` out of the tree, if it is a collection, complete, and not the last. */
-function takeItem([, object, list]: readonly CST.Token[]): CST.Token | undefined {
-  if (!isMap(object) || !list || !('items' in list) || list.type === 'block-map') return undefined;
-  if (list.type === 'flow-collection' && list.start.source !== '[') return undefined;
+/** The list that is being parsed, if it is the `items` of the document's map. */
+function itemsOf([, object, list]: readonly CST.Token[]): CST.BlockSequence | CST.FlowCollection | undefined {
+  if (!isMap(object)) return undefined;
   const key = object.items.at(-1)?.key;
   if (!key || !('source' in key) || !['items', '"items"'].includes(key.source)) return undefined;
-  const [first, second] = list.items as CST.CollectionItem[];
-  if (!first || !second || !(second.value ?? second.key)) return undefined;
-  // A stray comma stays in the tree, to be reported.
-  if (commasBefore(first) > 0 || commasBefore(second) > 1) return undefined;
+  return list?.type === 'block-seq' || opensWith(list, '[') ? list : undefined;
+}
+
+function marksOf(tokens: readonly CST.SourceToken[] = []): string {
+  return tokens.flatMap(({ type, source }) => (BLANKS.has(type) ? [] : source)).join('');
+}
+
+/**
+ * Takes the first of `items` out of the tree, if it is a map, complete, and not the last. One with anything odd
+ * around it, such as a missing comma, stays for the composer to judge.
+ */
+function takeItem(stack: readonly CST.Token[]): CST.Token | undefined {
+  const list = itemsOf(stack);
+  const [first, second] = list?.items ?? [];
+  if (!list || !first || !second || !(second.value ?? second.key)) return undefined;
+  const marks = [first.start, first.sep, second.start].map(marksOf).join(' ');
+  if (marks !== (list.type === 'block-seq' ? '-  -' : '  ,') || (first.key && first.value)) return undefined;
   // Between brackets, the parser holds an item as a key until the list is closed.
   const item = first.value ?? first.key;
-  if (first.sep?.some(({ type }) => type === 'map-value-ind') || !item || !('items' in item)) return undefined;
+  if (!isMap(item)) return undefined;
   list.items.shift();
   second.start = second.start.filter(({ type }) => type !== 'comma');
   return item;
@@ -49,7 +62,8 @@ function takeItem([, object, list]: readonly CST.Token[]): CST.Token | undefined
 
 /**
  * The syntax trees of a text's documents, within the limits. A tree is some fifty times as large as its text, so the
- * items of a List go to `onItem` as they end, and the List's own tree lacks them. An anchor or alias keeps the rest together.
+ * items of a List go to `onItem` as they end, and the List's own tree lacks them. An anchor, alias or tag keeps
+ * the rest together.
  */
 export function* syntaxOf(
   text: string,
@@ -65,7 +79,7 @@ export function* syntaxOf(
       yield tree;
       [tokens, isLinked] = [0, false];
     }
-    isLinked ||= /^[&*]/.test(lexeme);
+    isLinked ||= /^[&*!]/.test(lexeme);
     const item = !isLinked && parser.stack.length >= ITEMS_LEVEL && takeItem(parser.stack);
     if (item) {
       onItem(item);
