@@ -3,7 +3,7 @@ import { writeSync } from 'node:fs';
 /** How much may wait for a slow reader. Beyond it the oldest lines go, since the last tell why a process ended. */
 export const MAX_LOG_BACKLOG_BYTES = 2 ** 20;
 /** How long a process that is ending waits for the reader. */
-export const LOG_EXIT_WAIT_MS = 1000;
+const LOG_EXIT_WAIT_MS = 1000;
 const RETRY_MS = 10;
 
 /**

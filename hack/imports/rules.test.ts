@@ -31,6 +31,13 @@ describe('the import check', () => {
     });
   }
 
+  it('keeps the codecs apart from the pipeline', () => {
+    const source = ['../exchange', '../http1/b', '../pipeline/c'].map((path) => `import '${path}.ts';`).join('\n');
+    expect(check({ 'proxy/http2/a.ts': source })).to.deep.equal([
+      'proxy/http2/a.ts imports proxy/pipeline/c.ts: a codec meets the rest only in proxy/exchange.ts',
+    ]);
+  });
+
   it('takes no string for an import', () => {
     expect(check({ 'crds/a.ts': `export const hint = 'take it from ' + 'operator';` })).to.deep.equal([]);
   });

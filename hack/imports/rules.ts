@@ -22,6 +22,9 @@ export const SHIPPED_FOLDERS = Object.keys(MAY_IMPORT);
 
 const TEST_CODE = /\.test\.ts$|\/testing\//;
 const KUBERNETES_CODE = /^(@?kubernetes|crds\/|operator\/|webhook\/)/;
+const CODEC = /^proxy\/http[12]\//;
+/** A codec, or a file that lies directly in `proxy/`. */
+const KNOWN_TO_CODECS = /^proxy\/(http[12]\/|[^/]+$)/;
 
 /** Every command starts here, and loads its own code lazily. */
 const DISPATCHER = 'cli/main.ts';
@@ -45,6 +48,7 @@ function objection(
     return installed ? undefined : 'it is not among the dependencies in package.json';
   }
   if (TEST_CODE.test(target)) return 'test code is not shipped';
+  if (CODEC.test(file) && !KNOWN_TO_CODECS.test(target)) return 'a codec meets the rest only in proxy/exchange.ts';
   const to = folderOf(target);
   if (to === from || target === 'package.json') return undefined;
   const allowed = MAY_IMPORT[from]?.[to];

@@ -1,7 +1,8 @@
 import type { CorsFilter } from '../../snapshot/filters.ts';
 import type { Headers } from '../exchange.ts';
-import { headerValue, type Request } from '../routing/request.ts';
-import { emptyResponse, withoutHeaders, type Filter } from './filter.ts';
+import { headerValue, withoutHeaders } from '../headers.ts';
+import type { Request } from '../routing/request.ts';
+import { emptyResponse, type Filter } from './filter.ts';
 
 const ORIGIN = /^(https?):\/\/([\w*.-]+|\[[\da-f:]+\])(?::(\d+))?$/;
 

@@ -13,9 +13,3 @@ export interface Filter {
 export function emptyResponse(status: number, headers: Headers): ResponseHead {
   return { status, headers, bodyLength: 0, upgrade: undefined };
 }
-
-export function withoutHeaders(headers: Headers, isDropped: (name: string) => boolean): Headers {
-  const kept: Headers = [];
-  for (let i = 0; i < headers.length; i += 2) if (!isDropped(headers[i]!)) kept.push(headers[i]!, headers[i + 1]!);
-  return kept;
-}

@@ -1,6 +1,7 @@
 import type { Header, HeaderFilter } from '../../snapshot/filters.ts';
 import type { Headers } from '../exchange.ts';
-import { withoutHeaders, type Filter } from './filter.ts';
+import { withoutHeaders } from '../headers.ts';
+import type { Filter } from './filter.ts';
 
 /** Header values are bytes, and manifests are UTF-8. HTTP/1.1 would ignore outer spaces, but HTTP/2 forbids them. */
 function onTheWire({ name, value }: Header): Headers {

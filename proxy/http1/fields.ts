@@ -1,4 +1,5 @@
 import type { Headers } from '../exchange.ts';
+import { withoutHeaders } from '../headers.ts';
 import { MAX_HEADER_COUNT } from './limits.ts';
 import { ProtocolError } from './protocol-error.ts';
 
@@ -59,7 +60,7 @@ export class Fields {
   }
 
   remove(names: ReadonlySet<string>): void {
-    this.headers = this.headers.filter((_, index, all) => !names.has(all[index - (index % 2)]!));
+    this.headers = withoutHeaders(this.headers, (name) => names.has(name));
   }
 
   private add(name: string, value: string): void {

@@ -2,7 +2,7 @@ import type { ClientHttp2Session, ClientHttp2Stream } from 'node:http2';
 import { isIPv6, type Socket } from 'node:net';
 import { TLSSocket } from 'node:tls';
 import type { RequestHead, ResponseHandler, Upstream, UpstreamConnection, UpstreamFailure } from '../exchange.ts';
-import { isGrpc } from '../pipeline/replies.ts';
+import { isGrpc } from '../headers.ts';
 import { ClientExchange, type StreamCarrier } from './client-exchange.ts';
 import { asHead } from './fields.ts';
 import { writeRequestHead } from './heads.ts';

@@ -8,11 +8,11 @@ import {
   type RequestHandler,
   type ResponseHead,
 } from '../exchange.ts';
+import { isGrpc } from '../headers.ts';
 import { ClientTimeouts, type Awaited } from '../http1/client-timeouts.ts';
 import { ProtocolError, refusalOf } from '../http1/protocol-error.ts';
 import { hasBody } from '../http1/response-head.ts';
-import { isGrpc } from '../pipeline/replies.ts';
-import { bytesWaitingIn, REQUEST_BYTES } from '../pipeline/weights.ts';
+import { bytesWaitingIn, REQUEST_BYTES } from '../memory-weights.ts';
 import { BodyWriter } from './body-writer.ts';
 import { asHead, asObject, readFields } from './fields.ts';
 import { readRequestHead, writeResponseHead, type HeaderBlock } from './heads.ts';

@@ -1,9 +1,9 @@
 import type { Socket } from 'node:net';
 import type { Listener } from '../../snapshot/types.ts';
+import { bytesWaitingIn } from '../memory-weights.ts';
 import type { Pipeline } from '../pipeline/pipeline.ts';
 import { CONNECT_BUDGET_MS, Placement } from '../pipeline/placement.ts';
 import { REPLIES, type Reply } from '../pipeline/replies.ts';
-import { bytesWaitingIn } from '../pipeline/weights.ts';
 import type { StreamRecord } from '../telemetry/stream-record.ts';
 import type { DialFailure } from '../upstream/dial.ts';
 import { lendingTo } from '../read-buffer.ts';

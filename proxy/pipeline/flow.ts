@@ -11,7 +11,9 @@ import type {
   UpstreamFailure,
 } from '../exchange.ts';
 import type { FilterChain } from '../filters/chain.ts';
+import { isGrpc } from '../headers.ts';
 import { ejectsOutlier } from '../health/outliers.ts';
+import { PAUSED_BODY_BYTES, REQUEST_BYTES, TLS_BYTES, weightOfHead } from '../memory-weights.ts';
 import type { Client } from '../routing/client.ts';
 import { Request } from '../routing/request.ts';
 import { readAffinity } from '../sessions/affinity.ts';
@@ -23,10 +25,9 @@ import type { LiveMirror, LiveRule } from './live-rule.ts';
 import { startMirrors } from './mirror.ts';
 import type { Pipeline } from './pipeline.ts';
 import { CONNECT_BUDGET_MS, Placement } from './placement.ts';
-import { isGrpc, grpcReplyHead, grpcTrailers, REPLIES, replyHead, type Reply } from './replies.ts';
+import { grpcReplyHead, grpcTrailers, REPLIES, replyHead, type Reply } from './replies.ts';
 import { RequestBody } from './request-body.ts';
 import { isSafeToRepeat, maxResends, retryDelayMs, type Failure } from './retries.ts';
-import { PAUSED_BODY_BYTES, REQUEST_BYTES, TLS_BYTES, weightOfHead } from './weights.ts';
 
 /** How long a request waits to hear of the endpoint that its young session names. */
 export const SNAPSHOT_WAIT_MS = 500;

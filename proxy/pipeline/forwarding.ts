@@ -1,4 +1,5 @@
 import type { Headers, RequestHead } from '../exchange.ts';
+import { withoutHeaders } from '../headers.ts';
 import type { Request } from '../routing/request.ts';
 
 /** CGI-style servers read an underscore as a dash, so that spelling is a claim too. */
@@ -36,7 +37,7 @@ function replaced(request: Request): Headers {
 
 function extended(request: Request): Headers {
   const { headers, authority } = request.head;
-  const result = headers.filter((_, index) => !['x-forwarded-for', 'forwarded'].includes(headers[index & ~1]!));
+  const result = withoutHeaders(headers, (name) => name === 'x-forwarded-for' || name === 'forwarded');
   const hops = request.header('x-forwarded-for');
   const elements = request.header('forwarded');
   result.push('x-forwarded-for', hops ? `${hops}, ${request.client.address}` : request.client.address);
@@ -55,5 +56,5 @@ export function forwardedHead(request: Request): RequestHead {
 
 /** Some servers merge trailers into the headers, where a claim would then pass for ours. */
 export function forwardedTrailers(trailers: Headers): Headers {
-  return trailers.filter((_, index) => !isClaim(trailers[index & ~1]!));
+  return withoutHeaders(trailers, isClaim);
 }

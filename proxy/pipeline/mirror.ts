@@ -1,6 +1,6 @@
 import type { Downstream, Headers, Peer, RequestHandler, RequestHead } from '../exchange.ts';
+import { weightOfHead } from '../memory-weights.ts';
 import type { LiveMirror, LiveRule } from './live-rule.ts';
-import { weightOfHead } from './weights.ts';
 
 /** How far a mirror may fall behind a request's body before it is dropped. */
 export const MAX_MIRROR_BACKLOG_BYTES = 1024 * 1024;

@@ -1,5 +1,4 @@
-import type { Headers, RequestHead, ResponseHead } from '../exchange.ts';
-import { headerValue } from '../routing/request.ts';
+import type { Headers, ResponseHead } from '../exchange.ts';
 
 /** An answer that the proxy gives itself. Its text is fixed, so it can leak no address and echo no input. */
 export interface Reply {
@@ -45,10 +44,6 @@ export function replyHead({ status, proxyStatus, body }: Reply): ResponseHead {
 const GRPC_UNAVAILABLE = '14';
 /** INTERNAL, UNIMPLEMENTED and DEADLINE_EXCEEDED. */
 const GRPC_STATUSES: Readonly<Record<number, string>> = { 400: '13', 404: '12', 504: '4' };
-
-export function isGrpc({ headers }: RequestHead | ResponseHead): boolean {
-  return /^application\/grpc(?:$|[+;])/.test(headerValue(headers, 'content-type') ?? '');
-}
 
 export function grpcTrailers({ status, details, proxyStatus }: Reply): Headers {
   return [

@@ -1,20 +1,11 @@
 import type { KeySource } from '../balancing/selection.ts';
-import type { Headers, RequestHead } from '../exchange.ts';
+import type { RequestHead } from '../exchange.ts';
+import { headerValue } from '../headers.ts';
 import { MAX_HEAD_BYTES } from '../http1/limits.ts';
 import type { Client } from './client.ts';
 import { cookieValues } from './cookies.ts';
 import { hostOf } from './hostnames.ts';
 import { normalisePath } from './path.ts';
-
-/** All lines of a header as one value, or `undefined`. */
-export function headerValue(headers: Headers, name: string): string | undefined {
-  let value: string | undefined;
-  for (let i = 0; i < headers.length; i += 2) {
-    if (headers[i] !== name) continue;
-    value = value === undefined ? headers[i + 1] : `${value}${name === 'cookie' ? '; ' : ','}${headers[i + 1]}`;
-  }
-  return value;
-}
 
 /** A request as routing, balancing and sessions see it. */
 export class Request {

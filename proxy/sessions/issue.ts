@@ -1,7 +1,7 @@
 import type { Endpoint } from '../balancing/endpoint.ts';
 import { HEALTHY, SUSPECT } from '../balancing/ledger.ts';
 import type { Headers } from '../exchange.ts';
-import { withoutHeaders } from '../filters/filter.ts';
+import { withoutHeaders } from '../headers.ts';
 import type { Request } from '../routing/request.ts';
 import type { Affinity, HeldSession, SessionStore } from './affinity.ts';
 import type { HeaderLine } from './carriers.ts';

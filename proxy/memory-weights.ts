@@ -1,6 +1,6 @@
 // What things are taken to cost in the memory budget. `npm run soak -- floods` holds them to the real resident size.
 import type { Duplex } from 'node:stream';
-import type { RequestHead } from '../exchange.ts';
+import type { RequestHead } from './exchange.ts';
 
 export const SOCKET_BYTES = 8 * 1024;
 /** On top of the socket, each. */
