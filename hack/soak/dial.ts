@@ -25,8 +25,8 @@ export function headOf(method: string, path: string, ...lines: string[]): string
   return [`${method} ${path} HTTP/1.1`, 'host: localhost', ...lines, '', ''].join('\r\n');
 }
 
-export function upgradeOf(path: string): string {
-  return headOf('GET', path, 'connection: upgrade', 'upgrade: websocket');
+export function upgradeOf(path: string, ...lines: string[]): string {
+  return headOf('GET', path, 'connection: upgrade', 'upgrade: websocket', ...lines);
 }
 
 export function closeOf(stream: EventEmitter): Promise<void> {

@@ -5,7 +5,7 @@ import { until } from '../../platform/testing/until.ts';
 import { inParallel } from '../bench/client.ts';
 import { ROOT } from '../bench/dist.ts';
 import { range } from '../bench/objects.ts';
-import { answerTo, closeOf, dial, headOf } from './dial.ts';
+import { answerTo, closeOf, dial, headOf, upgradeOf } from './dial.ts';
 import { faults } from './faults/faults.ts';
 import { FLOODS, tryFlood } from './limits/floods.ts';
 import { startPlainSite } from './plain-site.ts';
@@ -51,6 +51,21 @@ const command = [process.execPath, join(ROOT, 'cli/main.ts')];
       expect(refusal).to.include('details="the proxy has no memory for another connection"');
       expect((await subject.metrics())('rejections_total.*no_memory')[0]).to.be.above(0);
       expect(await greet(sockets[0])).to.include(' 200 ');
+    });
+
+    it('refuses WebSockets with large cookies too, and cuts none that it let in', async () => {
+      await startPlainSite(running, terms);
+      const sockets = [];
+      running.defer(() => sockets.forEach((socket) => socket.destroy()));
+      const upgrade = upgradeOf('/http', `cookie: a=${'x'.repeat(8000)}`);
+      const admitted = [];
+      while (sockets.length < 250) {
+        sockets.push(dial('HTTP'));
+        if ((await answerTo(sockets.at(-1), upgrade)).includes(' 101 ')) admitted.push(sockets.at(-1));
+      }
+      expect(admitted.length).to.be.within(100, 249);
+      const echoes = await Promise.all(admitted.map((socket) => answerTo(socket, 'still here')));
+      expect([...new Set(echoes)]).to.eql(['still here']);
     });
 
     for (const [name, connections] of Object.entries({

@@ -54,9 +54,13 @@ export class ServerConnection implements ExchangeHost {
   }
 
   get heldBytes(): number {
-    const { socket, heads, body, backlog, handler } = this;
+    const { socket, heads, body, backlog } = this;
     const unparsed = socket.readableLength + heads.heldBytes + body.heldBytes + (backlog?.length ?? 0);
-    return unparsed + socket.writableLength + (handler?.heldBytes ?? 0);
+    return unparsed + socket.writableLength + this.requestBytes;
+  }
+
+  get requestBytes(): number {
+    return this.handler?.heldBytes ?? 0;
   }
 
   /** Closes after the next response head, or after a short grace if no request comes. WebSockets stay open. */

@@ -70,8 +70,11 @@ export class Flow implements RequestHandler, ResponseHandler, ConnectionUser {
   }
 
   get heldBytes(): number {
-    const paused = Number(this.#isRequestPaused) + Number(this.#isResponsePaused && this.#pool!.http2);
-    const tlsBytes = this.#pool?.tls && !this.#pool.http2 ? TLS_BYTES : 0;
+    const http2 = this.#pool?.http2 === true;
+    // No drain need follow a body's end. HTTP/2 may hold its last chunks until the backend has answered.
+    const isSent = this.#body.ended && (!http2 || this.#response !== undefined);
+    const paused = Number(this.#isRequestPaused && !isSent) + Number(this.#isResponsePaused && http2);
+    const tlsBytes = this.#pool?.tls && !http2 ? TLS_BYTES : 0;
     return this.#ownBytes + tlsBytes + this.#body.heldBytes + paused * PAUSED_BODY_BYTES;
   }
 

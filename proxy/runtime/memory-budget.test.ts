@@ -42,6 +42,16 @@ describe('the memory budget', () => {
     expect(budget.admits()).to.equal(true);
   });
 
+  it('counts requests at the door, but not unfinished heads of the same weight', () => {
+    const admitsBeside = (requestBytes) => {
+      const { budget, connect } = budgetOf(10 * MB);
+      times(200, () => Object.assign(connect(MB / 16), { requestBytes }));
+      budget.sweep(0);
+      return budget.admits();
+    };
+    expect([admitsBeside(MB / 16), admitsBeside(0)]).to.eql([false, true]);
+  });
+
   it('does not wait for a sweep in a flood, nor cut from inside the call', async () => {
     const { budget, connect } = budgetOf(10 * MB);
     const holder = connect(11 * MB);

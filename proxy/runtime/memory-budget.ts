@@ -5,8 +5,13 @@ import { getHeapStatistics } from 'node:v8';
 export const BUDGET_PERCENT = 50;
 /** Of the budget. The rest stays free for the bodies of those that were let in. */
 export const ADMISSION_PERCENT = 90;
-/** What a connection holds beyond this counts for nothing at the door, so slow readers cannot shut others out. */
-const USUAL_HELD_BYTES = 32 * 1024;
+/**
+ * A request with an 8 kB head and TLS to its backend. What a connection holds beyond this counts for nothing at the
+ * door, so a few heavy ones cannot shut others out.
+ */
+const USUAL_HELD_BYTES = 96 * 1024;
+/** What a new connection may come to hold before it calls `expect`: an unfinished head, and the read that brought it. */
+const UNANNOUNCED_BYTES = 128 * 1024;
 /** At most half of what is counted lies on the heap, and the heap's stated limit includes its young generation. */
 const BUDGET_PER_HEAP = 1.25;
 /** However full the budget is, this share of it is taken between two counts. */
@@ -16,6 +21,8 @@ const WARNING_INTERVAL_MS = 10_000;
 export interface Holder {
   /** An estimate of its requests in flight, and of the bytes that wait in it. */
   readonly heldBytes: number;
+  /** Its requests' part of that, if it can tell. The rest then counts for nothing at the door. */
+  readonly requestBytes?: number;
   destroy(): void;
 }
 
@@ -24,9 +31,9 @@ interface Account {
   /** What it costs while idle. */
   readonly ownBytes: number;
   heldBytes: number;
+  /** What it counts for at the door. */
+  usualBytes: number;
 }
-
-const usualBytes = ({ ownBytes, heldBytes }: Account): number => ownBytes + Math.min(heldBytes, USUAL_HELD_BYTES);
 
 /** For the thread that asks, as one of `workers`. */
 export function budgetBytes(workers: number): number {
@@ -63,18 +70,16 @@ export class MemoryBudget {
   }
 
   add(holder: Holder, ownBytes: number): void {
-    const account = { holder, ownBytes, heldBytes: 0 };
-    this.#accounts.set(holder, account);
+    this.#accounts.set(holder, { holder, ownBytes, heldBytes: 0, usualBytes: ownBytes });
     this.#usualBytes += ownBytes;
-    // Until it is counted, it may be anything. A whole head is the most that it can hold without a word.
-    this.expect(ownBytes + 4 * USUAL_HELD_BYTES);
+    this.expect(ownBytes + UNANNOUNCED_BYTES);
   }
 
   delete(holder: Holder): void {
     const account = this.#accounts.get(holder);
     if (!account) return;
     this.#accounts.delete(holder);
-    this.#usualBytes -= usualBytes(account);
+    this.#usualBytes -= account.usualBytes;
   }
 
   /** A flood can fill the memory between two sweeps. The count runs on a stack of its own, since it cuts connections. */
@@ -100,9 +105,11 @@ export class MemoryBudget {
     this.#isCountDue = false;
     this.#usualBytes = 0;
     for (const account of this.#accounts.values()) {
-      account.heldBytes = account.holder.heldBytes;
-      room -= account.ownBytes + account.heldBytes;
-      this.#usualBytes += usualBytes(account);
+      const { heldBytes, requestBytes = heldBytes } = account.holder;
+      account.heldBytes = heldBytes;
+      account.usualBytes = account.ownBytes + Math.min(requestBytes, USUAL_HELD_BYTES);
+      room -= account.ownBytes + heldBytes;
+      this.#usualBytes += account.usualBytes;
     }
     if (room < 0) this.#free(-room);
     this.#room = Math.max(room, this.#bytes * MIN_STEP);
