@@ -1,6 +1,8 @@
+import { execFile } from 'node:child_process';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { promisify } from 'node:util';
 import { expect } from 'chai';
 import { afterEach, describe, it } from 'mocha';
 import { until } from '../../platform/testing/until.ts';
@@ -61,5 +63,24 @@ describe('the session key', () => {
     writeFileSync(sessionKeyFile, `${'n'.repeat(32)}\n${key}\n`);
     await until(async () => (await gateway.send('/', { jar })).cookies.length > 0);
     expect([(await gateway.send('/', { jar })).pod, jar.headers.cookie.split('.').length]).to.eql([pod, 2]);
+  });
+
+  it('takes up a change that came while there was no descriptor to read it with', async () => {
+    const program = `
+      import { closeSync, openSync, writeSync } from 'node:fs';
+      import { SessionKeySource } from '${new URL('session-key-source.ts', import.meta.url)}';
+      const held = [openSync(process.argv[1], 'r+')];
+      const editing = setInterval(() => writeSync(held[0], 'n', 0), 100);
+      const onError = () => {
+        clearInterval(editing);
+        setTimeout(() => held.splice(0).forEach((fd) => closeSync(fd)), 1200);
+      };
+      const source = new SessionKeySource(process.argv[1], { error: onError });
+      source.follow(() => (console.log(source.current().reveal()[0]), process.exit()));
+      setTimeout(() => {}, 8000);
+      try { for (;;) held.push(openSync('/dev/null')); } catch {}`;
+    const node = [process.execPath, '--input-type=module', '-e', program, keyFile('k'.repeat(32))];
+    const { stdout } = await promisify(execFile)('sh', ['-c', 'ulimit -n 100 && exec "$@"', 'sh', ...node]);
+    expect(stdout).to.equal('n\n');
   });
 });

@@ -4,7 +4,9 @@ import type { Logger } from '../../platform/log.ts';
 import { plainMessage, readSettingsFile } from '../../platform/text-file.ts';
 import { Secret } from '../../snapshot/secret.ts';
 import { parseSessionKeys } from '../../snapshot/session-keys.ts';
+import { isOurOwnFault } from '../upstream/connecting.ts';
 
+const POLL_MS = 500;
 const NO_KEY_WARNING =
   'session persistence using auto-generated key; configure sharedSecret or sharedSecretFile for multi-replica deployments';
 
@@ -36,16 +38,26 @@ export class SessionKeySource {
   follow(onChange: () => void): () => void {
     const path = this.#path;
     if (path === undefined) return () => {};
-    const reload = (): void => {
+    let retry: NodeJS.Timeout | undefined;
+    const reload = (isRetry: boolean): void => {
+      clearTimeout(retry);
       try {
         this.#keys = readKeyFile(path);
         onChange();
       } catch (error) {
-        this.#log.error(`${(error as Error).message}; the previous key stays in use`);
+        const { message, cause } = error as Error;
+        // The file may never change again, and a replica that missed a rotation would lose sessions.
+        const isPassing = isOurOwnFault(cause as Error | undefined);
+        if (isPassing) retry = setTimeout(reload, POLL_MS, true).unref();
+        if (!isPassing || !isRetry) this.#log.error(`${message}; the previous key stays in use`);
       }
     };
-    watchFile(path, { interval: 500, persistent: false }, reload);
-    return () => unwatchFile(path, reload);
+    const onEdit = (): void => reload(false);
+    watchFile(path, { interval: POLL_MS, persistent: false }, onEdit);
+    return () => {
+      unwatchFile(path, onEdit);
+      clearTimeout(retry);
+    };
   }
 
   current(fromOperator: Secret | undefined): Secret {
