@@ -2,7 +2,7 @@ import { closeSync, openSync, readSync } from 'node:fs';
 import { getSystemErrorMap } from 'node:util';
 
 /** Of a config or key file. A ConfigMap or Secret can hold no more. */
-const MAX_SETTINGS_FILE_BYTES = 2 ** 20;
+export const MAX_SETTINGS_FILE_BYTES = 2 ** 20;
 
 /** Reads no further than the limit, since the path may lead to a device that never ends. */
 export function readSettingsFile(path: string): Buffer {

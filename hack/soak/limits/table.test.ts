@@ -2,8 +2,10 @@ import { readFileSync } from 'node:fs';
 import { expect } from 'chai';
 import { describe, it } from 'mocha';
 import * as manifests from '../../../cli/manifests/limits.ts';
+import { MAX_SETTINGS_FILE_BYTES } from '../../../platform/text-file.ts';
 import { LEDGER_SLOTS } from '../../../proxy/balancing/ledger.ts';
 import { MAX_SHARE_WAITERS, SHARE_WAIT_MS } from '../../../proxy/balancing/share-queue.ts';
+import { MAX_CHECK_BODY_BYTES } from '../../../proxy/health/check.ts';
 import * as http1 from '../../../proxy/http1/limits.ts';
 import * as http2 from '../../../proxy/http2/limits.ts';
 import { MAX_HELLO_BYTES, MAX_HELLO_RECORDS } from '../../../proxy/l4/client-hello.ts';
@@ -15,6 +17,7 @@ import { MIRROR_TIMEOUT_MS } from '../../../proxy/pipeline/live-rule.ts';
 import { MAX_MIRROR_BACKLOG_BYTES, MAX_MIRROR_BYTES, MAX_MIRRORS } from '../../../proxy/pipeline/mirror.ts';
 import { CONNECT_BUDGET_MS, MAX_UNHEALTHY_TRIES } from '../../../proxy/pipeline/placement.ts';
 import { MAX_REPLAY_BYTES } from '../../../proxy/pipeline/request-body.ts';
+import { READ_BUFFER } from '../../../proxy/read-buffer.ts';
 import { MAX_VALUES } from '../../../proxy/routing/cookies.ts';
 import { ADMISSION_PERCENT, BUDGET_PERCENT } from '../../../proxy/runtime/memory-budget.ts';
 import { CLIENT_KEEPALIVE_MS } from '../../../proxy/runtime/port.ts';
@@ -69,12 +72,14 @@ const ROWS = {
   'An upload that it does not read or answer': listed(http1, 'STALLED_READER_TIMEOUT_MS'),
   'Idle connection': [MAX_IDLE_MS],
   'Silence before TCP keep-alive probes': [...listed(http1, 'TCP_KEEPALIVE_MS'), CLIENT_KEEPALIVE_MS],
+  'Body of a health check': [MAX_CHECK_BODY_BYTES],
   'Wait for the pod that a new session names': [SNAPSHOT_WAIT_MS],
   'Wait for a [share](shared-limits.md)': [SHARE_WAIT_MS, MAX_SHARE_WAITERS],
   'In flight, for a worker': [MAX_MIRRORS, MAX_MIRROR_BYTES],
   'One copy': [MAX_MIRROR_BACKLOG_BYTES, MIRROR_TIMEOUT_MS],
   'Services and endpoints': [LEDGER_SLOTS],
   'Access log lines that wait': [MAX_BACKLOG_CHARACTERS],
+  'Config or key file': [MAX_SETTINGS_FILE_BYTES],
   Size: listed(manifests, 'MAX_FILE_BYTES'),
   'Words and marks in one object': listed(manifests, 'MAX_OBJECT_TOKENS'),
   'Depth of lists and maps': listed(manifests, 'MAX_DEPTH'),
@@ -116,7 +121,11 @@ describe('docs/limits.md', () => {
       bytes + tls,
     ]);
     const stated = capacities.flatMap(([, ...cells]) => cells.flatMap(quantitiesIn));
-    [...connections, request, request].forEach((bytes, index) =>
+    // They are cut when the budget is full, not refused at the door.
+    const downloads = [0, tls].map(
+      (more) => ((socket + more + request + READ_BUFFER.length) * ADMISSION_PERCENT) / 100,
+    );
+    [...connections, request, request, ...downloads].forEach((bytes, index) =>
       expect(stated[index] / (room / bytes)).to.be.closeTo(1, 0.07),
     );
   });
