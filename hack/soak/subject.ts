@@ -11,7 +11,7 @@ import type { Manifest } from '../bench/objects.ts';
 import { freePort, LocalServer } from '../local-server.ts';
 
 export const MB = 2 ** 20;
-export const WORKERS = 2;
+const WORKERS = 2;
 /** The chart's default limit, and the share of it that a pod's settings give to each heap with two workers. */
 export const POD_BYTES = 1024 * MB;
 const HEAP_SHARE = 0.7 / (WORKERS + 1);

@@ -1,11 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
-import { sharedLimit } from '../../snapshot/shares.ts';
+import { serviceOf, sharedLimit } from '../../snapshot/shares.ts';
 import type { BackendCluster } from '../../snapshot/types.ts';
 import { UNCOUNTED, type Tally } from '../telemetry/tally.ts';
 import { Cluster } from './cluster.ts';
 import type { Ledger } from './ledger.ts';
 import { Service } from './service.ts';
-import { serviceOf, type ClusterSlots } from './slots.ts';
+import type { ClusterSlots } from './slots.ts';
 
 export function inFlightLimit({ circuitBreaker }: BackendCluster, gatewayDefault: number): number {
   return circuitBreaker?.maxInflightRequests || gatewayDefault || Infinity;

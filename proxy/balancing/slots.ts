@@ -8,8 +8,6 @@ export interface ClusterSlots {
   readonly endpoints: readonly number[];
 }
 
-export { serviceOf };
-
 export function endpointKey({ name, address, port }: Endpoint): string {
   return `${name} ${address} ${port}`;
 }

@@ -1,10 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Delta } from '../../snapshot/delta.ts';
 import { parseSessionKeys, SESSION_KEYS } from '../../snapshot/session-keys.ts';
+import { serviceOf } from '../../snapshot/shares.ts';
 import type { BackendCluster, Listener, Route } from '../../snapshot/types.ts';
 import { Clusters } from '../balancing/clusters.ts';
 import type { Ledger } from '../balancing/ledger.ts';
-import { serviceOf, type ClusterSlots } from '../balancing/slots.ts';
+import type { ClusterSlots } from '../balancing/slots.ts';
 import type { Split } from '../balancing/split.ts';
 import { listenersByPort, type PortListeners } from '../routing/listener-table.ts';
 import type { Request } from '../routing/request.ts';

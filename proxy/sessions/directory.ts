@@ -1,5 +1,5 @@
+import { serviceOf } from '../../snapshot/shares.ts';
 import type { BackendCluster, Route } from '../../snapshot/types.ts';
-import { serviceOf } from '../balancing/slots.ts';
 import { HostMap } from '../routing/hostnames.ts';
 import { Terms } from './terms.ts';
 

@@ -1,6 +1,7 @@
 import type { Delta } from '../../snapshot/delta.ts';
+import { serviceOf } from '../../snapshot/shares.ts';
 import type { BackendCluster } from '../../snapshot/types.ts';
-import { serviceOf, type ClusterSlots } from '../balancing/slots.ts';
+import type { ClusterSlots } from '../balancing/slots.ts';
 import { TALLY_CELLS } from './tally.ts';
 
 /** Posting a message takes time by the square of its shared buffers, so Services share one. */

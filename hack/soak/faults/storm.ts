@@ -12,7 +12,7 @@ import { Http1Client, Http2Client, PipeliningClient } from './http-clients.ts';
 import { manifestsOf, SERVICES } from './services.ts';
 import { StreamClient, UdpClient } from './stream-clients.ts';
 
-export const DESCRIPTORS = 600;
+const DESCRIPTORS = 600;
 const PODS_PER_SERVICE = 3;
 
 /** Each kind of client, how many there are, and the longest that one rests between visits. */
