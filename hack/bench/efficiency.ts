@@ -4,6 +4,7 @@ import { pathWith } from '../tool.ts';
 import { loopbackEndpoints, startBackend, startServer } from './backend.ts';
 import type { RequestHeaders } from './client.ts';
 import { ON_PROXY_CORE, usesTls, type Contender, type Protocol } from './contender.ts';
+import { PLIMSOLL } from './dist.ts';
 import { applyLoad, loadToolFor, scratchFolder } from './load.ts';
 import { profile, profileFile, profilingEnv } from './profile.ts';
 
@@ -87,7 +88,7 @@ async function enter(workload: Workload, { profileAs }: Schedule, running: Async
     const url = `${usesTls(protocol) ? 'https' : 'http'}://127.0.0.1:${port}/`;
     const command = contender.configure({ folder: newFolder(), port, endpoints, protocol });
     const isNode = command.includes(process.execPath);
-    const file = profileAs && isNode ? profileFile(profileAs, name) : undefined;
+    const file = profileAs && command.includes(PLIMSOLL[1]!) ? profileFile(profileAs, name) : undefined;
     const env = file ? profilingEnv(file) : process.env;
     const proxy = running.use(await startServer(url, [...pinning, ...command], protocol, env));
     entrants.push({ name, proxy, workload, isNode, profileFile: file });

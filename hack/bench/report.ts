@@ -15,6 +15,14 @@ export function median(samples: readonly Sample[], figure: keyof Sample): number
   );
 }
 
+/** The median of each round's ratio, since the machine's speed changes more between rounds than within one. */
+export function ratioOf(ours: readonly Sample[], theirs: readonly Sample[], figure: keyof Sample): number {
+  return quantile(
+    ours.map((sample, round) => sample[figure] / theirs[round]![figure]),
+    0.5,
+  );
+}
+
 export function whole(value: number): string {
   return Math.round(value).toLocaleString('en');
 }
@@ -39,7 +47,7 @@ export function efficiencyTable(
     const rounds = samples.map((sample) => sample.perCpuSecond);
     return [
       name,
-      ...rivals.map(([, theirs]) => (efficiency / median(theirs, 'perCpuSecond')).toFixed(2)),
+      ...rivals.map(([, theirs]) => ratioOf(samples, theirs, 'perCpuSecond').toFixed(2)),
       whole(efficiency),
       `${whole(Math.min(...rounds))}–${whole(Math.max(...rounds))}`,
       whole(median(samples, 'perSecond')),

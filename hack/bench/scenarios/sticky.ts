@@ -5,7 +5,7 @@ import { plimsoll } from '../contenders/plimsoll.ts';
 import { traefik, traefikFastProxy } from '../contenders/traefik.ts';
 import { measureEfficiency, type Sample, type Schedule, type Workload } from '../efficiency.ts';
 import { plot } from '../plot.ts';
-import { efficiencyTable, median } from '../report.ts';
+import { efficiencyTable, ratioOf } from '../report.ts';
 import { oneSession } from '../sessions.ts';
 
 const CHART = 'docs/performance.svg';
@@ -20,9 +20,9 @@ export const HEADLINE: Workload = {
 };
 
 function chartOf(results: ReadonlyMap<string, Sample[]>): string {
-  const base = median(results.get(haproxy.name)!, 'perCpuSecond');
+  const base = results.get(haproxy.name)!;
   const bars = [...results]
-    .map(([name, samples]) => ({ name, ratio: median(samples, 'perCpuSecond') / base }))
+    .map(([name, samples]) => ({ name, ratio: ratioOf(samples, base, 'perCpuSecond') }))
     .toSorted((a, b) => b.ratio - a.ratio);
   const panel = { title: 'HAProxy = 1', max: bars[0]!.ratio, values: bars.map(({ ratio }) => [ratio]), digits: 2 };
   return plot(
