@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { outlastShortage } from '../../platform/shortage.ts';
 import { isError, UnreadableInput, type Finding } from '../finding.ts';
 import { cannotRead, listFiles, readText, type ManifestFile } from './files.ts';
 import { titleOf, type Manifest } from './manifest.ts';
@@ -19,7 +20,7 @@ async function readFile(
 ): Promise<Reading> {
   let text: string;
   try {
-    text = await readText(path);
+    text = await outlastShortage(() => readText(path));
   } catch (error) {
     return { manifests: [], findings: [cannotRead(path, error)], blank: true };
   }

@@ -1,9 +1,10 @@
 import { connect } from 'node:net';
 import type { Logger } from '../../platform/log.ts';
+import { isShortage } from '../../platform/shortage.ts';
 import type { Endpoint } from '../../snapshot/types.ts';
 import { DOWN, SUSPECT, type Ledger } from '../balancing/ledger.ts';
 import type { SlotRegistry } from '../balancing/slots.ts';
-import { CONNECT_TIMEOUT_MS, isOurOwnFault } from '../upstream/connecting.ts';
+import { CONNECT_TIMEOUT_MS } from '../upstream/connecting.ts';
 
 const PROBE_INTERVAL_MS = 500;
 
@@ -40,7 +41,7 @@ export class Prober {
     const conclude = (accepted: boolean, error?: Error): void => {
       socket.destroy();
       if (this.#spells.get(endpoint) !== spell || this.#slots.endpointAt(slot) !== endpoint) return;
-      if (isOurOwnFault(error)) return;
+      if (isShortage(error)) return;
       if (!accepted) return void this.#ledger.raise(slot, DOWN);
       this.#ledger.clear(slot, DOWN | SUSPECT);
       this.#end(endpoint);

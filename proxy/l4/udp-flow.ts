@@ -1,10 +1,10 @@
 import type { Socket } from 'node:dgram';
+import { isShortage } from '../../platform/shortage.ts';
 import type { Split } from '../balancing/split.ts';
 import type { KeySource } from '../balancing/selection.ts';
 import { Placement } from '../pipeline/placement.ts';
 import { REPLIES } from '../pipeline/replies.ts';
 import type { StreamRecord } from '../telemetry/stream-record.ts';
-import { isOurOwnFault } from '../upstream/connecting.ts';
 import { MAX_UDP_QUEUE_BYTES, MAX_UDP_REFUSALS } from './limits.ts';
 import { socketFor } from './udp-socket.ts';
 
@@ -95,7 +95,7 @@ export class UdpFlow {
   /** The endpoint's health is left alone: only a TCP probe could restore it, and a UDP server answers none. */
   #onError(socket: Socket, error: NodeJS.ErrnoException): void {
     if (socket !== this.#socket || error.code === 'EMSGSIZE') return;
-    if (isOurOwnFault(error)) return this.#isConnected ? undefined : this.close();
+    if (isShortage(error)) return this.#isConnected ? undefined : this.close();
     this.#disconnect();
     this.#placement.giveUpEndpoint();
     if (this.#placement.tried.length < MAX_UDP_REFUSALS) return void this.place();

@@ -1,11 +1,8 @@
 // RE2 is loaded at first use, since it costs each worker megabytes.
 import { createRequire } from 'node:module';
-import { setTimeout as sleep } from 'node:timers/promises';
 import type * as Re2 from 're2js';
+import { outlastShortage } from '../../platform/shortage.ts';
 import type { Match, Route } from '../../snapshot/types.ts';
-import { isOurOwnFault } from '../upstream/connecting.ts';
-
-const RETRY_MS = 100;
 
 const require = createRequire(import.meta.url);
 /** Found now, since Node would take a package that it cannot open for one that is missing. */
@@ -24,11 +21,5 @@ function hasPattern({ path, pathPattern, headers = [], queryParams = [] }: Match
 /** Loading takes a descriptor. While there is none, these routes must wait, and the old ones serve on. */
 export async function loadRe2For(routes: readonly (Route | null)[]): Promise<void> {
   if (!routes.some((route) => route?.rules.some(({ matches }) => matches.some(hasPattern)))) return;
-  for (; ; await sleep(RETRY_MS)) {
-    try {
-      return void re2();
-    } catch (error) {
-      if (!isOurOwnFault(error as Error)) throw error;
-    }
-  }
+  await outlastShortage(re2);
 }

@@ -5,7 +5,9 @@ import type { Logger } from '../../platform/log.ts';
 import { packUpdate, SnapshotState, type Delta, type Update } from '../../snapshot/delta.ts';
 import type { Secret } from '../../snapshot/secret.ts';
 import { SESSION_KEYS } from '../../snapshot/session-keys.ts';
+import { loadAdminApp } from '../admin/load-admin-app.ts';
 import { ProxyMetrics } from '../admin/metrics.ts';
+import { Overviews } from '../admin/page/overview.ts';
 import { answerProbes } from '../admin/probes.ts';
 import { serve, type Responder, type Served } from '../admin/serve.ts';
 import { Ledger } from '../balancing/ledger.ts';
@@ -88,7 +90,7 @@ export class Proxy {
   async openAdminPorts(): Promise<void> {
     const { config, address, adminPort, metricsPort } = this.#options;
     let app: Promise<RequestListener> | undefined;
-    const admin: Responder = async (request, response) => (await (app ??= this.#loadAdminApp()))(request, response);
+    const admin: Responder = async (request, response) => (await (app ??= this.#createAdminApp()))(request, response);
     const probes = answerProbes(() => this.#phase === 'ready', this.metrics);
     try {
       this.#servers.push(await serve(admin, 'admin', adminPort, config.adminAddress));
@@ -122,10 +124,8 @@ export class Proxy {
     await this.#stop();
   }
 
-  /** At its first request, since most replicas never get one. */
-  async #loadAdminApp(): Promise<RequestListener> {
-    const { createAdminApp } = await import('../admin/admin-app.ts');
-    const { Overviews } = await import('../admin/page/overview.ts');
+  async #createAdminApp(): Promise<RequestListener> {
+    const { createAdminApp } = await loadAdminApp();
     const { maxInflightRequests, adminAddress } = this.#options.config;
     const overviews = new Overviews(this.#state, this.#slots, this.#ledger, maxInflightRequests);
     return createAdminApp(

@@ -1,10 +1,10 @@
 import { randomBytes } from 'node:crypto';
 import { unwatchFile, watchFile } from 'node:fs';
 import type { Logger } from '../../platform/log.ts';
+import { isShortage } from '../../platform/shortage.ts';
 import { plainMessage, readSettingsFile } from '../../platform/text-file.ts';
 import { Secret } from '../../snapshot/secret.ts';
 import { parseSessionKeys } from '../../snapshot/session-keys.ts';
-import { isOurOwnFault } from '../upstream/connecting.ts';
 
 const POLL_MS = 500;
 const NO_KEY_WARNING =
@@ -47,7 +47,7 @@ export class SessionKeySource {
       } catch (error) {
         const { message, cause } = error as Error;
         // The file may never change again, and a replica that missed a rotation would lose sessions.
-        const isPassing = isOurOwnFault(cause as Error | undefined);
+        const isPassing = isShortage(cause);
         if (isPassing) retry = setTimeout(reload, POLL_MS, true).unref();
         if (!isPassing || !isRetry) this.#log.error(`${message}; the previous key stays in use`);
       }

@@ -1,10 +1,11 @@
 import { connect, type OnReadOpts, type Socket } from 'node:net';
 import { connect as connectTls } from 'node:tls';
+import { isShortage } from '../../platform/shortage.ts';
 import type { Endpoint } from '../balancing/endpoint.ts';
 import { DOWN, SUSPECT } from '../balancing/ledger.ts';
 import { TCP_KEEPALIVE_MS } from '../http1/limits.ts';
 import type { TlsProfile } from './backend-tls.ts';
-import { CONNECT_TIMEOUT_MS, HANDSHAKE_TIMEOUT_MS, isOurOwnFault } from './connecting.ts';
+import { CONNECT_TIMEOUT_MS, HANDSHAKE_TIMEOUT_MS } from './connecting.ts';
 
 /** `handshake`: it accepted, but TLS failed. That is a fault of configuration, which another endpoint would share. */
 export type DialFailure = 'unreachable' | 'handshake';
@@ -72,7 +73,7 @@ export class Dialler {
 
   /** Without an error, it timed out. Only a refusal proves that nothing listens there. */
   #markUnhealthy({ gone, ledger, slot }: Endpoint, error: NodeJS.ErrnoException | undefined): void {
-    if (gone || isOurOwnFault(error)) return;
+    if (gone || isShortage(error)) return;
     if (ledger.raise(slot, error?.code === 'ECONNREFUSED' ? DOWN : SUSPECT)) this.#onUnhealthy(slot);
   }
 

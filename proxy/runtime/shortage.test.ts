@@ -1,0 +1,27 @@
+import { expect } from 'chai';
+import { describe, it } from 'mocha';
+import { printedWithoutDescriptors } from '../../platform/testing/shortage.ts';
+
+const url = (path) => new URL(path, import.meta.url);
+
+describe('a proxy that is out of descriptors', () => {
+  it('waits to load RE2, but only for a route with a pattern', async () => {
+    const printed = await printedWithoutDescriptors(
+      `import { loadRe2For, re2 } from '${url('../routing/re2.ts')}';`,
+      `await loadRe2For([null, { rules: [{ matches: [{ path: { type: 'PathPrefix' } }] }] }]);
+       console.log(freed);
+       await loadRe2For([{ rules: [{ matches: [{ path: { type: 'RegularExpression' } }] }] }]);
+       console.log(freed, re2().RE2JS.matches('a+', 'aa'));`,
+    );
+    expect(printed).to.equal('false\ntrue true\n');
+  });
+
+  it('waits to load its admin pages', async () => {
+    const printed = await printedWithoutDescriptors(
+      `import { loadAdminApp } from '${url('../admin/load-admin-app.ts')}';`,
+      `const { createAdminApp } = await loadAdminApp();
+       console.log(freed, typeof createAdminApp({}, '127.0.0.1').listen);`,
+    );
+    expect(printed).to.equal('true function\n');
+  });
+});
