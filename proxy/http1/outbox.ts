@@ -1,11 +1,15 @@
 import type { Socket } from 'node:net';
+import { NARROW_READ_BUFFER } from '../read-buffer.ts';
 
 /** Up to this size, bytes join the text around them, so that a head and a small body share one system call. */
 const MAX_TEXT_BYTES = 16 * 1024;
 
 let unflushed: Outbox[] = [];
-/** Holds the copy of a large chunk, and is reused if the kernel takes it whole: new buffers nearly double the cost. */
-let scratch: Buffer | undefined;
+/**
+ * Each holds the copy of a large chunk, and is reused if the kernel takes it whole: new buffers nearly double the cost.
+ * There are two, so that a narrow read that has to wait does not hold a wide buffer.
+ */
+const scratches: (Buffer | undefined)[] = [undefined, undefined];
 
 function flushAll(): void {
   const outboxes = unflushed;
@@ -53,12 +57,14 @@ export class Outbox {
     const text = this.text + before;
     this.text = '';
     const length = text.length + chunk.length + after.length;
+    const width = chunk.length > NARROW_READ_BUFFER.length ? 1 : 0;
+    const scratch = scratches[width];
     const bytes = scratch !== undefined && scratch.length >= length ? scratch : Buffer.allocUnsafeSlow(length);
     bytes.write(text, 0, 'latin1');
     bytes.set(chunk, text.length);
     bytes.write(after, length - after.length, 'latin1');
     this.send(bytes.subarray(0, length));
-    scratch = this.socket.writableLength === 0 ? bytes : undefined;
+    scratches[width] = this.socket.writableLength === 0 ? bytes : undefined;
   }
 
   /** Sends all that is held, then FIN. */

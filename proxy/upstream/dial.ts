@@ -4,6 +4,7 @@ import { isShortage } from '../../platform/shortage.ts';
 import type { Endpoint } from '../balancing/endpoint.ts';
 import { DOWN, SUSPECT } from '../balancing/ledger.ts';
 import { TCP_KEEPALIVE_MS } from '../http1/limits.ts';
+import { NARROW_READ_BUFFER } from '../read-buffer.ts';
 import type { TlsProfile } from './backend-tls.ts';
 import { CONNECT_TIMEOUT_MS, HANDSHAKE_TIMEOUT_MS } from './connecting.ts';
 
@@ -16,6 +17,9 @@ export interface DialOptions {
   readonly onread?: OnReadOpts;
 }
 
+/** A reader that is slow holds one whole read. So only this many sockets of a thread make wide ones. */
+export const MAX_WIDE_READERS = 128;
+
 function open({ address: host, port }: Endpoint, { tls, alpn, onread }: DialOptions): Socket {
   const options = { host, port, allowHalfOpen: true, ...(onread && { onread }) };
   const socket = tls ? connectTls({ ...options, ...tls.options, ALPNProtocols: alpn && [alpn] }) : connect(options);
@@ -26,6 +30,7 @@ function open({ address: host, port }: Endpoint, { tls, alpn, onread }: DialOpti
 export class Dialler {
   readonly #onUnhealthy: (slot: number) => void;
   readonly #onWarning: (message: string) => void;
+  #openSockets = 0;
 
   constructor(onUnhealthy: (slot: number) => void, onWarning: (message: string) => void) {
     this.#onUnhealthy = onUnhealthy;
@@ -37,8 +42,10 @@ export class Dialler {
    * It is not called if the caller destroys the socket first. The socket allows half-close, and never throws an error.
    */
   dial(endpoint: Endpoint, options: DialOptions, done: (failure?: DialFailure) => void): Socket {
-    const { tls } = options;
-    const socket = open(endpoint, options);
+    const { tls, onread } = options;
+    const narrowed = ++this.#openSockets > MAX_WIDE_READERS && onread && { ...onread, buffer: NARROW_READ_BUFFER };
+    const socket = open(endpoint, narrowed ? { ...options, onread: narrowed } : options);
+    socket.on('close', () => this.#openSockets--);
     let stage: DialFailure | 'settled' = 'unreachable';
     let timer: NodeJS.Timeout;
 
