@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { expect } from 'chai';
 import { afterEach, beforeEach, describe, it } from 'mocha';
 import { until } from '../../platform/testing/until.ts';
+import { SOCKET_BYTES } from '../../proxy/memory-weights.ts';
 import { inParallel } from '../bench/client.ts';
 import { ROOT } from '../bench/dist.ts';
 import { range } from '../bench/objects.ts';
@@ -39,18 +40,33 @@ const command = [process.execPath, join(ROOT, 'cli/main.ts')];
   describe('with little memory', () => {
     const terms = { command, memoryBytes: 16 * MB };
 
-    it('refuses connections beyond it with 503, counts them, and keeps those that it has', async () => {
+    it('refuses connections beyond it with 503, counts them, and keeps those that are in use', async () => {
       const subject = await startPlainSite(running, terms);
       const sockets = [];
       running.defer(() => sockets.forEach((socket) => socket.destroy()));
-      const greet = (socket) => answerTo(socket, headOf('GET', '/http/ok'));
-      const refusal = await until(async () => {
-        const answers = await Promise.all(range(20, () => (sockets.push(dial('HTTP')), greet(sockets.at(-1)))));
-        return answers.find((answer) => answer.includes(' 503 '));
-      }, 100_000);
+      const open = () => (sockets.push(dial('HTTP')), answerTo(sockets.at(-1), upgradeOf('/http')));
+      const refusal = await until(
+        async () => (await Promise.all(range(5, open))).find((answer) => answer.includes(' 503 ')),
+        100_000,
+      );
       expect(refusal).to.include('details="the proxy has no memory for another connection"');
       expect((await subject.metrics())('rejections_total.*no_memory')[0]).to.be.above(0);
-      expect(await greet(sockets[0])).to.include(' 200 ');
+      expect(await answerTo(sockets[0], 'still here')).to.equal('still here');
+    });
+
+    it('closes idle connections to let new ones in', async () => {
+      await startPlainSite(running, terms);
+      const sockets = [];
+      running.defer(() => sockets.forEach((socket) => socket.destroy()));
+      const greet = () => (sockets.push(dial('HTTP')), answerTo(sockets.at(-1), headOf('GET', '/http/ok')));
+      // More than the budget holds, and no client closes its own.
+      const wanted = terms.memoryBytes / 2 / SOCKET_BYTES + 100;
+      let served = 0;
+      await until(async () => {
+        served += (await Promise.all(range(20, greet))).filter((answer) => answer.includes(' 200 ')).length;
+        return served > wanted;
+      }, 100_000);
+      expect(sockets.slice(0, 20).some((socket) => socket.destroyed)).to.equal(true);
     });
 
     it('refuses WebSockets with large cookies too, and cuts none that it let in', async () => {

@@ -3,8 +3,6 @@ import type { Holder, MemoryBudget } from './memory-budget.ts';
 export interface Connection extends Holder {
   /** Asks it to close after its next response, however long that takes to come. */
   endKeepAlive?(): void;
-  /** Asks it to close once that costs its client nothing. A byte stream has no such moment. */
-  drain?(): void;
   sweep(nowMs: number): void;
 }
 

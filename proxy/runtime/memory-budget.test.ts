@@ -28,6 +28,15 @@ describe('the memory budget', () => {
     expect(budget.admits()).to.equal(true);
   });
 
+  it('asks the oldest idle connections to go before it is full, and no more of them while they do', () => {
+    const { budget, connect } = budgetOf(100 * MB);
+    const asked = [];
+    for (let index = 0; index < 78; index++) connect(index === 1 ? 1 : 0, MB).drain = () => asked.push(index);
+    budget.sweep(0);
+    budget.sweep(500);
+    expect(asked).to.eql([0, 2, 3, 4]);
+  });
+
   it('cuts no more than it must: those that hold the most, and of equals the newest', () => {
     const { budget, connect } = budgetOf(10 * MB);
     const holders = [0, 4, 8, 4, 4, 1].map((held) => connect(held * MB));

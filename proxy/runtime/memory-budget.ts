@@ -5,6 +5,8 @@ import { getHeapStatistics } from 'node:v8';
 export const BUDGET_PERCENT = 50;
 /** Of the budget. The rest stays free for the bodies of those that were let in. */
 export const ADMISSION_PERCENT = 90;
+/** Of the budget. Beyond it, idle connections make way, or browsers that have long left would shut new clients out. */
+export const IDLE_PERCENT = 75;
 /**
  * A request with an 8 kB head and TLS to its backend. What a connection holds beyond this counts for nothing at the
  * door, so a few heavy ones cannot shut others out.
@@ -23,6 +25,8 @@ export interface Holder {
   readonly heldBytes: number;
   /** Its requests' part of that, if it can tell. The rest then counts for nothing at the door. */
   readonly requestBytes?: number;
+  /** Asks it to close once that costs its client nothing. A byte stream has no such moment. */
+  drain?(): void;
   destroy(): void;
 }
 
@@ -33,6 +37,7 @@ interface Account {
   heldBytes: number;
   /** What it counts for at the door. */
   usualBytes: number;
+  isLeaving: boolean;
 }
 
 /** For the thread that asks, as one of `workers`. */
@@ -54,6 +59,7 @@ export class MemoryBudget {
   #room: number;
   #isCountDue = false;
   #refused = 0;
+  #closed = 0;
   #cut = 0;
   #warnedAt = -Infinity;
 
@@ -70,7 +76,7 @@ export class MemoryBudget {
   }
 
   add(holder: Holder, ownBytes: number): void {
-    this.#accounts.set(holder, { holder, ownBytes, heldBytes: 0, usualBytes: ownBytes });
+    this.#accounts.set(holder, { holder, ownBytes, heldBytes: 0, usualBytes: ownBytes, isLeaving: false });
     this.#usualBytes += ownBytes;
     this.expect(ownBytes + UNANNOUNCED_BYTES);
   }
@@ -91,13 +97,14 @@ export class MemoryBudget {
 
   sweep(nowMs: number): void {
     this.#count();
-    if (this.#refused + this.#cut === 0 || nowMs - this.#warnedAt < WARNING_INTERVAL_MS) return;
+    this.#dismissIdle();
+    if (this.#closed + this.#refused + this.#cut === 0 || nowMs - this.#warnedAt < WARNING_INTERVAL_MS) return;
     this.#warn(
-      `short of memory: refused ${this.#refused} new connections and cut the ${this.#cut} that held the most; ` +
-        'raise the memory limit or add replicas',
+      `short of memory: closed ${this.#closed} idle connections, refused ${this.#refused} new ones and cut the ` +
+        `${this.#cut} that held the most; raise the memory limit or add replicas`,
     );
     this.#warnedAt = nowMs;
-    this.#refused = this.#cut = 0;
+    this.#closed = this.#refused = this.#cut = 0;
   }
 
   #count(): void {
@@ -113,6 +120,20 @@ export class MemoryBudget {
     }
     if (room < 0) this.#free(-room);
     this.#room = Math.max(room, this.#bytes * MIN_STEP);
+  }
+
+  /** The oldest go first. */
+  #dismissIdle(): void {
+    let excess = this.#usualBytes - (this.#bytes * IDLE_PERCENT) / 100;
+    for (const account of this.#accounts.values()) {
+      if (excess <= 0) return;
+      if (account.heldBytes > 0 || !account.holder.drain) continue;
+      excess -= account.ownBytes;
+      if (account.isLeaving) continue;
+      account.isLeaving = true;
+      account.holder.drain();
+      this.#closed++;
+    }
   }
 
   /** Of equals the newest goes, so that a flood does not push out the streams that were there before it. */

@@ -17,9 +17,9 @@ import { MIRROR_TIMEOUT_MS } from '../../../proxy/pipeline/live-rule.ts';
 import { MAX_MIRROR_BACKLOG_BYTES, MAX_MIRROR_BYTES, MAX_MIRRORS } from '../../../proxy/pipeline/mirror.ts';
 import { CONNECT_BUDGET_MS, MAX_UNHEALTHY_TRIES } from '../../../proxy/pipeline/placement.ts';
 import { MAX_REPLAY_BYTES } from '../../../proxy/pipeline/request-body.ts';
-import { READ_BUFFER } from '../../../proxy/read-buffer.ts';
+import { NARROW_READ_BUFFER } from '../../../proxy/read-buffer.ts';
 import { MAX_VALUES } from '../../../proxy/routing/cookies.ts';
-import { ADMISSION_PERCENT, BUDGET_PERCENT } from '../../../proxy/runtime/memory-budget.ts';
+import { ADMISSION_PERCENT, BUDGET_PERCENT, IDLE_PERCENT } from '../../../proxy/runtime/memory-budget.ts';
 import { CLIENT_KEEPALIVE_MS } from '../../../proxy/runtime/port.ts';
 import { MAX_BACKLOG_CHARACTERS } from '../../../proxy/telemetry/access-log.ts';
 import { CONNECT_TIMEOUT_MS, HANDSHAKE_TIMEOUT_MS } from '../../../proxy/upstream/connecting.ts';
@@ -45,6 +45,7 @@ const ROWS = {
   'Body dropped after an early response': listed(http1, 'MAX_DISCARDED_BYTES'),
   'Cookies read of one name': [MAX_VALUES],
   'Memory for all connections': [BUDGET_PERCENT],
+  'Memory in use, for idle ones to stay': [IDLE_PERCENT],
   'Memory in use when one arrives': [ADMISSION_PERCENT],
   'Time without a request': listed(http1, 'IDLE_TIMEOUT_MS'),
   'The same at shutdown': listed(http1, 'DRAIN_GRACE_MS'),
@@ -116,14 +117,13 @@ describe('docs/limits.md', () => {
     const { SOCKET_BYTES: socket, TLS_BYTES: tls, HTTP2_BYTES, REQUEST_BYTES } = weights;
     const request = REQUEST_BYTES + weights.weightOfHead({ target: '/', headers: ['cookie', 'x'.repeat(200)] });
     const room = (2 ** 30 * BUDGET_PERCENT * ADMISSION_PERCENT) / 100 ** 2;
-    const connections = [socket, socket + HTTP2_BYTES, 2 * socket, socket + request].flatMap((bytes) => [
-      bytes,
-      bytes + tls,
-    ]);
+    const plainAndTls = (bytes) => [bytes, bytes + tls];
+    const idle = [socket, socket + HTTP2_BYTES].flatMap(plainAndTls).map((n) => (n * ADMISSION_PERCENT) / IDLE_PERCENT);
+    const connections = [...idle, ...[2 * socket, socket + request].flatMap(plainAndTls)];
     const stated = capacities.flatMap(([, ...cells]) => cells.flatMap(quantitiesIn));
     // They are cut when the budget is full, not refused at the door.
     const downloads = [0, tls].map(
-      (more) => ((socket + more + request + READ_BUFFER.length) * ADMISSION_PERCENT) / 100,
+      (more) => ((socket + more + request + NARROW_READ_BUFFER.length) * ADMISSION_PERCENT) / 100,
     );
     [...connections, request, request, ...downloads].forEach((bytes, index) =>
       expect(stated[index] / (room / bytes)).to.be.closeTo(1, 0.07),
