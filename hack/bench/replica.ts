@@ -20,8 +20,10 @@ export const REPLY_BYTES = 100;
 
 export interface Replica {
   readonly proxy: LocalServer;
-  /** Sends what these objects change, and does not wait for it to apply. */
-  publish(objects: readonly Manifest[]): void;
+  /** The lines for what these objects change. */
+  translate(objects: readonly Manifest[]): Buffer[];
+  /** Does not wait for them to apply. */
+  publish(lines: readonly Buffer[]): void;
 }
 
 /** `plimsoll proxy` with one worker, as a pod runs it, serving the orders site and `more`. We stand in for its operator. */
@@ -38,8 +40,11 @@ export async function startReplica(
   let stream: TLSSocket;
   let sequence = 0;
 
-  function publish(objects: readonly Manifest[]): void {
-    const lines = [...translator.apply(asInputs(objects)).deltas.values()].flatMap(encodeEntries);
+  function translate(objects: readonly Manifest[]): Buffer[] {
+    return [...translator.apply(asInputs(objects)).deltas.values()].flatMap(encodeEntries);
+  }
+
+  function publish(lines: readonly Buffer[]): void {
     const full = ++sequence === 1;
     const commit = { sequence, lines: lines.length, version: String(sequence), full, positions: {} };
     stream.write(Buffer.concat([...lines, Buffer.from(encode({ type: 'commit', ...commit }))]));
@@ -49,7 +54,7 @@ export async function startReplica(
     // Answering each of its lines keeps the stream alive.
     stream = socket.on('error', () => {}).on('data', () => socket.write(encode({ type: 'heartbeat' })));
     const front = [gatewayClass('plimsoll', CONTROLLER_NAME), gateway({ port }), route('orders', ORDERS, {})];
-    publish([...front, ...backend(ORDERS, endpoints), ...more]);
+    publish(translate([...front, ...backend(ORDERS, endpoints), ...more]));
   });
   await once(running.use(operator).listen(0, '127.0.0.1'), 'listening');
 
@@ -65,5 +70,5 @@ export async function startReplica(
     ...Object.keys(files).map((name) => `--${name}=${join(folder, name)}`),
   ];
   const command = [...ON_PROXY_CORE, ...PLIMSOLL, 'proxy', ...options];
-  return { proxy: running.use(await LocalServer.start(`http://127.0.0.1:${port}/`, command)), publish };
+  return { proxy: running.use(await LocalServer.start(`http://127.0.0.1:${port}/`, command)), translate, publish };
 }

@@ -22,11 +22,15 @@ export async function ring({ rounds, seconds }: Schedule): Promise<string> {
   const load = { url, requests, connections: 64, replyBytes: REPLY_BYTES, seconds, rate: RATE };
   const homeOfProbe = async (): Promise<unknown> => (await get(url, requests[0]!)).headers[ENDPOINT_HEADER];
 
+  // Translated once, since that is the operator's work and would take a core from the proxy or its load.
+  const without = new Map<unknown, Buffer[]>();
+
   // Each change brings one endpoint back and takes the probe's away, so a change that does not apply shows.
   async function change(): Promise<void> {
     const home = await homeOfProbe();
     const addresses = endpoints.addresses.filter((address) => address !== home);
-    replica.publish([endpointSlice(ORDERS, { ...endpoints, addresses })]);
+    if (!without.has(home)) without.set(home, replica.translate([endpointSlice(ORDERS, { ...endpoints, addresses })]));
+    replica.publish(without.get(home)!);
     await sleep(CHANGE_EVERY_MS);
     for (let waits = 0; (await homeOfProbe()) === home; waits++) {
       assert(waits < 20, 'the ring did not change');
