@@ -73,6 +73,6 @@ export function asObject(fields: Headers): OutgoingHttpHeaders {
 
 const [major = 0, minor = 0] = process.versions.node.split('.').map(Number);
 
-/** For `request` and `respond`, which take a list since Node 24.7. An object costs a gRPC call a tenth more. */
+/** For `request` and `respond`, which take a list since Node 24.7. An object costs them several copies. */
 export const asHead: (fields: Headers) => Headers | OutgoingHttpHeaders =
   major > 24 || (major === 24 && minor >= 7) ? (fields) => fields : asObject;
