@@ -16,34 +16,36 @@ import {
   deleteNamespace,
   get,
   kubectl,
-  podsOf,
+  patch,
   rolledOut,
+  secretEntry,
 } from './support/kubectl.ts';
-import { withoutLeader } from './support/operator.ts';
-import { ensureRelease, OPERATOR_PODS, RELEASE, RELEASE_NAMESPACE, upgradeRelease } from './support/release.ts';
+import { operatorCa, operatorPods, withoutLeader } from './support/operator.ts';
+import {
+  ensureRelease,
+  OPERATOR_PODS,
+  RELEASE,
+  RELEASE_NAMESPACE,
+  upgradeRelease,
+  WEBHOOK,
+} from './support/release.ts';
 import { Shop } from './support/shop.ts';
 
 const NAMESPACE = 'certificates';
 const shop = new Shop(NAMESPACE);
 const HOSTNAME = `${RELEASE}.${RELEASE_NAMESPACE}.svc`;
-const WEBHOOK = `validatingwebhookconfiguration/${RELEASE}`;
 const ISSUER = 'plimsoll.dev/issuer';
 const DAY_MS = 86_400_000;
 const trustDelaySeconds = 3;
 
 const fingerprint = (pem: string) => new X509Certificate(pem).fingerprint256;
-const caBundle = async () => atob((await get(WEBHOOK)).webhooks[0].clientConfig.caBundle ?? '');
-const secretEntry = async (name: string, entry: string) =>
-  atob((await get('-n', RELEASE_NAMESPACE, `secret/${name}`)).data[entry]);
-
-async function setCaBundle(pem: string) {
-  const patch = [{ op: 'replace', path: '/webhooks/0/clientConfig/caBundle', value: btoa(pem) }];
-  await kubectl('patch', WEBHOOK, '--type=json', '-p', JSON.stringify(patch));
-}
+const stored = (secret: string, entry: string) => secretEntry(RELEASE_NAMESPACE, secret, entry);
+const setCaBundle = (pem: string) =>
+  patch('json', [{ op: 'replace', path: '/webhooks/0/clientConfig/caBundle', value: btoa(pem) }], WEBHOOK);
 
 /** The certificates that the operator pods present, for the webhook and for snapshots, each once. */
 async function served() {
-  const pods = await podsOf(RELEASE_NAMESPACE, RELEASE);
+  const pods = await operatorPods();
   const all = pods.flatMap(({ ip }) =>
     [9443, 9444].map(async (port) => {
       const socket = connect({ host: ip, port, servername: HOSTNAME, rejectUnauthorized: false });
@@ -70,7 +72,7 @@ async function onlyTrusted(ca: string) {
   await eventually(async () =>
     expect((await get('-n', NAMESPACE, 'configmap/edge-plimsoll')).data['ca.crt']).to.equal(ca),
   );
-  await eventually(async () => expect(await caBundle()).to.equal(ca));
+  await eventually(async () => expect(await operatorCa()).to.equal(ca));
 }
 
 /** Waits until another certificate than `old` is served, and its CA alone is trusted. */
@@ -80,7 +82,7 @@ async function replaced(old: string) {
       .to.have.length(1)
       .and.not.include(old),
   );
-  await onlyTrusted(await secretEntry('plimsoll-serving', 'ca.crt'));
+  await onlyTrusted(await stored('plimsoll-serving', 'ca.crt'));
 }
 
 /** Stores a new CA and a certificate of its, made at the time `issuedAt`. */
@@ -121,14 +123,14 @@ describe("the operator's certificate", () => {
   describe('when self-issued', () => {
     it('is the same on both replicas', async () => {
       await eventually(async () => {
-        expect(await served()).to.deep.equal([fingerprint(await secretEntry('plimsoll-serving', 'tls.crt'))]);
+        expect(await served()).to.deep.equal([fingerprint(await stored('plimsoll-serving', 'tls.crt'))]);
       });
     });
 
     it('has its caBundle repaired when that is blanked', async () => {
-      const [before, ca] = [await containers(), await secretEntry('plimsoll-serving', 'ca.crt')];
+      const [before, ca] = [await containers(), await stored('plimsoll-serving', 'ca.crt')];
       await setCaBundle('');
-      await eventually(async () => expect(await caBundle()).to.include(ca));
+      await eventually(async () => expect(await operatorCa()).to.include(ca));
       await admitting();
       expect(await containers()).to.deep.equal(before);
     });
@@ -152,7 +154,7 @@ describe("the operator's certificate", () => {
         renewal = seamlessly(() => replaced(fingerprint(cert)));
       });
       await renewal;
-      const { validToDate } = new X509Certificate(await caBundle());
+      const { validToDate } = new X509Certificate(await operatorCa());
       expect(validToDate.getTime() - Date.now()).to.be.above(364 * DAY_MS);
     });
   });
@@ -161,14 +163,14 @@ describe("the operator's certificate", () => {
     const issue = () => store('plimsoll-issued', Date.now());
 
     async function renewedByCertManager() {
-      const old = await secretEntry('plimsoll-issued', 'tls.crt');
+      const old = await stored('plimsoll-issued', 'tls.crt');
       await kubectl('delete', '-n', RELEASE_NAMESPACE, 'secret/plimsoll-issued');
       const cert = await eventually(async () => {
-        const renewed = await secretEntry('plimsoll-issued', 'tls.crt');
+        const renewed = await stored('plimsoll-issued', 'tls.crt');
         expect(renewed).to.not.equal(old);
         return renewed;
       });
-      return { cert, ca: await secretEntry('plimsoll-issued', 'ca.crt') };
+      return { cert, ca: await stored('plimsoll-issued', 'ca.crt') };
     }
 
     it('takes over from the self-issued one', async () => {
@@ -180,7 +182,7 @@ describe("the operator's certificate", () => {
         await seamlessly(async () => onlyTrusted((await issue()).ca));
       }
       await eventually(async () => {
-        expect(await served()).to.deep.equal([fingerprint(await secretEntry('plimsoll-issued', 'tls.crt'))]);
+        expect(await served()).to.deep.equal([fingerprint(await stored('plimsoll-issued', 'tls.crt'))]);
       });
     });
 

@@ -2,9 +2,9 @@ import { readFileSync } from 'node:fs';
 import { Certificate, Issuer } from '@kubernetes-models/cert-manager/cert-manager.io/v1';
 import { expect } from 'chai';
 import { describe, it } from 'mocha';
-import { parse, parseAllDocuments } from 'yaml';
+import { parse } from 'yaml';
 import manifest from '../package.json' with { type: 'json' };
-import { attempt } from './support/command.ts';
+import { renderChart, template } from './support/chart.ts';
 import { helm } from './support/helm.ts';
 import { CHART } from './support/release.ts';
 
@@ -16,16 +16,10 @@ const EVERYTHING = {
   dataplane: { autoscaling: { enabled: true }, sessionPersistence: { sharedSecret: KEY } },
 };
 
-function template(values: object, ...flags: string[]) {
-  return attempt('helm', ['template', 'plimsoll', CHART, '-n', 'edge', '--values=-', ...flags], JSON.stringify(values));
-}
-
+/** In another namespace than the usual one, which the chart must not take for granted. */
 async function render(values: object = {}, ...flags: string[]) {
-  const { ok, stdout, stderr } = await template(values, ...flags);
-  expect(ok, stderr).to.equal(true);
-  const objects = parseAllDocuments(stdout).map((document) => document.toJS());
-  const ofKind = (kind: string) => objects.filter((object) => object?.kind === kind);
-  return { text: stdout, ofKind, settings: parse(ofKind('ConfigMap')[0].data['operator.yaml']) };
+  const { text, ofKind } = await renderChart(values, '--namespace=edge', ...flags);
+  return { text, ofKind, settings: parse(ofKind('ConfigMap')[0].data['operator.yaml']) };
 }
 
 async function refusal(values: object) {

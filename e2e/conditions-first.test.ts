@@ -1,18 +1,12 @@
 import { expect } from 'chai';
 import { after, before, describe, it } from 'mocha';
-import { writesSince } from './support/cluster.ts';
+import { operatorWritesSince, writesSince } from './support/audit-log.ts';
 import { eventually } from './support/eventually.ts';
 import { apply, deleteNamespace } from './support/kubectl.ts';
-import {
-  operatorCa,
-  operatorPods,
-  operatorWritesSince,
-  SnapshotStream,
-  tokenOf,
-  withoutLeader,
-} from './support/operator.ts';
+import { operatorCa, operatorPods, withoutLeader } from './support/operator.ts';
 import { ensureRelease } from './support/release.ts';
 import { Shop } from './support/shop.ts';
+import { SnapshotStream, tokenOf } from './support/snapshot-stream.ts';
 
 describe('conditions come first:', () => {
   const shop = new Shop('conditions-first');

@@ -1,23 +1,23 @@
 import { expect } from 'chai';
 import { after, before, describe, it } from 'mocha';
 import { admissionFailuresDuring, admitting } from './support/admissions.ts';
+import { operatorWritesSince } from './support/audit-log.ts';
 import { withoutApiServer, withPartition } from './support/cluster.ts';
 import { eventually } from './support/eventually.ts';
 import { send } from './support/http.ts';
-import { apply, containersIn, deleteNamespace, get, kubectl, rolledOut, type Pod } from './support/kubectl.ts';
+import { apply, containersIn, deleteNamespace, get, kubectl, patch, rolledOut, type Pod } from './support/kubectl.ts';
 import { underLoad } from './support/load.ts';
 import {
   operatorCa,
   operatorMetric,
   operatorPods,
   operatorRoles,
-  operatorWritesSince,
   signalOperator,
-  SnapshotStream,
-  tokenOf,
+  stopOperators,
 } from './support/operator.ts';
-import { ensureRelease, oldOperatorsGone, RELEASE, RELEASE_NAMESPACE, restartOperators } from './support/release.ts';
-import { Shop } from './support/shop.ts';
+import { ensureRelease, RELEASE, RELEASE_NAMESPACE, restartOperators } from './support/release.ts';
+import { Shop, snapshotOf } from './support/shop.ts';
+import { SnapshotStream, tokenOf } from './support/snapshot-stream.ts';
 
 const inRelease = (...args: string[]) => kubectl('-n', RELEASE_NAMESPACE, ...args);
 
@@ -185,10 +185,8 @@ describe('when the operator fails', () => {
     const { follower } = await operatorRoles();
     const stream = new SnapshotStream(follower, ca, { token });
     const since = `--since-time=${new Date().toISOString()}`;
-    const setShortNames = (shortNames: string[] | null) => {
-      const patch = JSON.stringify({ spec: { names: { shortNames } } });
-      return kubectl('patch', 'crd/httproutes.gateway.networking.k8s.io', '--type=merge', '--patch', patch);
-    };
+    const setShortNames = (shortNames: string[] | null) =>
+      patch('merge', { spec: { names: { shortNames } } }, 'crd/httproutes.gateway.networking.k8s.io');
     const wasRefused = async () =>
       expect(await inRelease('logs', follower.name, since)).to.match(/"HTTPRoute".*too old resource version/);
     let attempts = 0;
@@ -215,31 +213,28 @@ describe('when the operator fails', () => {
 
   it('with no operator, then one that cannot list endpoints, proxies keep serving, and retry with jitter', async () => {
     const role = await get(`clusterrole/${RELEASE}`);
-    const setRules = (rules: object[]) =>
-      kubectl('patch', `clusterrole/${RELEASE}`, '--patch', JSON.stringify({ rules }));
-    const scale = (replicas: number) => inRelease('scale', `deployment/${RELEASE}`, `--replicas=${replicas}`);
+    const setRules = (rules: object[]) => patch('strategic', { rules }, `clusterrole/${RELEASE}`);
+    const startOperators = () => inRelease('scale', `deployment/${RELEASE}`, '--replicas=2');
     const [proxy] = await shop.proxies();
     await losesNoRequest(async () => {
       try {
-        await scale(0);
-        await eventually(async () => expect(await operatorPods()).to.deep.equal([]));
-        await oldOperatorsGone();
-        const snapshot = await shop.snapshotOf(proxy!);
+        await stopOperators();
+        const snapshot = await snapshotOf(shop.namespace, proxy!);
         const since = new Date();
         await apply(shop.route('while-away'));
         await setRules(role.rules.filter(({ resources }: any) => !resources.includes('endpointslices')));
-        await scale(2);
+        await startOperators();
         await eventually(async () => {
           const replies = await Promise.all((await operatorPods()).map(({ ip }) => send(`http://${ip}:19090/readyz`)));
           expect(replies.map(({ status, body }) => `${status} ${body.trim()}`)).to.deep.equal(
             Array(2).fill('503 still listing EndpointSlice'),
           );
         });
-        expect(await shop.snapshotOf(proxy!)).to.deep.equal(snapshot);
+        expect(await snapshotOf(shop.namespace, proxy!)).to.deep.equal(snapshot);
         expect(await writesSince(since)).to.deep.equal([]);
       } finally {
         await setRules(role.rules);
-        await scale(2);
+        await startOperators();
       }
       await Promise.all([shop.serves('while-away'), shop.hasStatus('while-away')]);
     });

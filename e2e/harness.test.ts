@@ -1,6 +1,6 @@
 import { expect } from 'chai';
 import { after, before, describe, it } from 'mocha';
-import { writesSince } from './support/cluster.ts';
+import { writesSince } from './support/audit-log.ts';
 import { deployEcho, tellEcho } from './support/echo.ts';
 import { eventually } from './support/eventually.ts';
 import { send } from './support/http.ts';
@@ -11,7 +11,7 @@ import {
   deleteNamespace,
   kubectl,
   podsOf,
-  rolledOut,
+  replacePods,
   withPortForward,
 } from './support/kubectl.ts';
 import { underLoad } from './support/load.ts';
@@ -61,12 +61,7 @@ describe('the test cluster', () => {
   });
 
   it('loses no request of its own while the backend rolls', async () => {
-    const report = await underLoad({ url }, async () => {
-      const old = (await podsOf(namespace, 'echo')).map((pod) => `pod/${pod.name}`);
-      await kubectl('rollout', 'restart', '-n', namespace, 'deployment/echo');
-      await rolledOut(namespace, 'echo');
-      await kubectl('wait', '-n', namespace, ...old, '--for=delete', '--timeout=2m');
-    });
+    const report = await underLoad({ url }, () => replacePods(namespace, 'echo'));
     expect(report.failures).to.deep.equal([]);
     for (const journey of report.journeys) expect(journey).to.have.length.above(1);
   });

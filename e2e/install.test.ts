@@ -15,28 +15,21 @@ import {
   clusterIp,
   createNamespace,
   deleteNamespace,
+  ensureNamespace,
   get,
   kubectl,
-  podsOf,
+  patch,
   rolledOut,
   tryApply,
   withPortForward,
 } from './support/kubectl.ts';
-import {
-  CHART,
-  ensureRelease,
-  ensureReleaseNamespace,
-  oldOperatorsGone,
-  RELEASE,
-  RELEASE_NAMESPACE,
-  uninstallRelease,
-} from './support/release.ts';
+import { stopOperators } from './support/operator.ts';
+import { CHART, ensureRelease, POLICY_CRD, RELEASE, RELEASE_NAMESPACE, uninstallRelease } from './support/release.ts';
 import { expectSession, openSession, STICKY, type Session } from './support/sessions.ts';
 import { serving, Shop } from './support/shop.ts';
 
 const NAMESPACE = 'install';
 const shop = new Shop(NAMESPACE);
-const CRD = 'crd/backendlbpolicies.gateway.networking.k8s.io';
 const INVALID = { loadBalancing: { type: 'ConsistentHash', consistentHash: { keyType: 'Header' } } };
 
 /** One release's life with default values. Each step starts where the one before ended. */
@@ -46,9 +39,9 @@ describe('a release, from a bare cluster to uninstalling', () => {
   before(async () => {
     await uninstallRelease();
     await removeGatewayApi();
-    await kubectl('delete', CRD, '--ignore-not-found');
+    await kubectl('delete', POLICY_CRD, '--ignore-not-found');
     await kubectl('delete', 'secret,lease', '--all', '-n', RELEASE_NAMESPACE);
-    await Promise.all([ensureReleaseNamespace(), createNamespace(NAMESPACE)]);
+    await Promise.all([ensureNamespace(RELEASE_NAMESPACE), createNamespace(NAMESPACE)]);
     await deployEcho(NAMESPACE, { name: 'orders', replicas: 2, drainSeconds: 0 });
   });
 
@@ -88,24 +81,14 @@ describe('a release, from a bare cluster to uninstalling', () => {
   });
 
   it("takes the load balancer's address once there is one", async () => {
-    const status = { status: { loadBalancer: { ingress: [{ hostname: 'web.example' }] } } };
-    await kubectl(
-      'patch',
-      '-n',
-      NAMESPACE,
-      'service/edge-plimsoll',
-      '--subresource=status',
-      '-p',
-      JSON.stringify(status),
-    );
+    const status = { loadBalancer: { ingress: [{ hostname: 'web.example' }] } };
+    await patch('strategic', { status }, '-n', NAMESPACE, 'service/edge-plimsoll', '--subresource=status');
     expect((await shop.programmed()).addresses).to.deep.equal(['web.example']);
   });
 
   it('with the webhook down, blocks only new and changed policies', async () => {
     await apply(shop.policy('spare', 'orders', {}));
-    await kubectl('scale', '-n', RELEASE_NAMESPACE, `deployment/${RELEASE}`, '--replicas=0');
-    await eventually(async () => expect(await podsOf(RELEASE_NAMESPACE, RELEASE)).to.deep.equal([]));
-    await oldOperatorsGone();
+    await stopOperators();
 
     expect(await admissionFailure()).to.include('failed calling webhook');
     const changed = shop.policy('spare', 'orders', { loadBalancing: { type: 'Random' } });
@@ -116,7 +99,7 @@ describe('a release, from a bare cluster to uninstalling', () => {
   });
 
   it("upgrades the CRD under Gateway API's safe-upgrades policy, with the webhook still down", async () => {
-    const stripped = await get(CRD);
+    const stripped = await get(POLICY_CRD);
     delete stripped.metadata.annotations['gateway.networking.k8s.io/channel'];
     delete stripped.metadata.annotations['gateway.networking.k8s.io/bundle-version'];
     const control = await attempt('kubectl', ['replace', '--dry-run=server', '--filename=-'], JSON.stringify(stripped));
@@ -133,7 +116,7 @@ describe('a release, from a bare cluster to uninstalling', () => {
     } finally {
       await rm(next, { recursive: true });
     }
-    expect((await get(CRD)).spec.versions[0].schema.openAPIV3Schema.properties.spec.properties).to.have.property(
+    expect((await get(POLICY_CRD)).spec.versions[0].schema.openAPIV3Schema.properties.spec.properties).to.have.property(
       'added',
     );
   });
@@ -153,13 +136,8 @@ describe('a release, from a bare cluster to uninstalling', () => {
   });
 
   it('installs again beside the CRDs, takes its proxies back and keeps their sessions', async () => {
-    const before = (await podsOf(NAMESPACE, 'edge-plimsoll')).map(({ name }) => name);
-    await ensureRelease();
     // The operator has a new address, so the pods are replaced.
-    await eventually(async () => {
-      expect((await podsOf(NAMESPACE, 'edge-plimsoll')).filter(({ name }) => before.includes(name))).to.deep.equal([]);
-    });
-    await rolledOut(NAMESPACE, 'edge-plimsoll');
+    await shop.proxiesReplacedBy(ensureRelease);
     const address = await clusterIp(NAMESPACE, 'edge-plimsoll');
     await eventually(async () => expect((await shop.programmed()).addresses).to.deep.equal([address]));
     await serving(`http://${address}/orders`);

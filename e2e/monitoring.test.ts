@@ -4,7 +4,7 @@ import { devNull, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect } from 'chai';
 import { after, before, describe, it } from 'mocha';
-import { parseAllDocuments, stringify } from 'yaml';
+import { stringify } from 'yaml';
 import { pathWith } from '../hack/tool.ts';
 import { Bench } from '../operator/testing/replica.ts';
 import { createLogger } from '../platform/log.ts';
@@ -16,8 +16,8 @@ import { cluster, hashBy, limit, route, rule, sticky } from '../proxy/testing/sn
 import { closed, dial, streamRoute } from '../proxy/testing/streams.ts';
 import { teardown } from '../proxy/testing/teardown.ts';
 import { createWebhookApp, WEBHOOK_PATH } from '../webhook/app.ts';
+import { renderChart, template } from './support/chart.ts';
 import { attempt, run } from './support/command.ts';
-import { CHART } from './support/release.ts';
 
 const ENABLED = {
   serviceMonitor: { enabled: true },
@@ -25,16 +25,12 @@ const ENABLED = {
   grafanaDashboard: { enabled: true },
 };
 
-const template = (values) => attempt('helm', ['template', 'plimsoll', CHART, '--values=-'], JSON.stringify(values));
-
 async function render(values) {
-  const { ok, stdout, stderr } = await template(values);
-  expect(ok, stderr).to.equal(true);
-  const objects = parseAllDocuments(stdout).map((document) => document.toJS());
+  const { objects, ofKind } = await renderChart(values);
   return {
-    rules: objects.find((object) => object?.kind === 'PrometheusRule')?.spec,
-    dashboard: objects.find((object) => object?.metadata.labels?.grafana_dashboard === '1')?.data['plimsoll.json'],
-    podLabels: objects.find((object) => object?.kind === 'PodMonitor')?.spec.podTargetLabels,
+    rules: ofKind('PrometheusRule')[0]?.spec,
+    dashboard: objects.find(({ metadata }) => metadata.labels?.grafana_dashboard === '1')?.data['plimsoll.json'],
+    podLabels: ofKind('PodMonitor')[0]?.spec.podTargetLabels,
   };
 }
 

@@ -2,7 +2,7 @@ import { expect } from 'chai';
 import { after, before, describe, it } from 'mocha';
 import { admissionFailure } from './support/admissions.ts';
 import { send } from './support/http.ts';
-import { apply, deleteNamespace, get, kubectl } from './support/kubectl.ts';
+import { apply, deleteNamespace, get, kubectl, selected } from './support/kubectl.ts';
 import { operatorPods } from './support/operator.ts';
 import { ensureRelease, RELEASE, RELEASE_NAMESPACE, upgradeRelease } from './support/release.ts';
 import { Shop } from './support/shop.ts';
@@ -41,13 +41,6 @@ const specOf = async (object) => (await get('-n', RELEASE_NAMESPACE, object)).sp
 const namesOf = (pods) => pods.map((pod) => pod.name ?? pod.metadata.name);
 const portOf = ({ spec }, wanted) => spec.containers[0].ports.find(({ name }) => name === wanted).containerPort;
 
-/** What the API server finds by a selector, less what is on its way out. */
-async function selected(kind, { matchLabels }, namespace) {
-  const labels = Object.entries(matchLabels).map((pair) => pair.join('='));
-  const { items } = await get(kind, '-n', namespace, `--selector=${labels.join()}`);
-  return items.filter(({ metadata }) => !metadata.deletionTimestamp);
-}
-
 async function scrape(address, port) {
   const { status, headers, body } = await send(`http://${address}:${port}/metrics`, { timeoutMs: 5000 });
   expect([status, headers['content-type'].split(';')[0]]).to.deep.equal([200, 'text/plain']);
@@ -77,7 +70,7 @@ describe("the chart's NetworkPolicy and monitors, on the API server", () => {
 
   it("the policy selects the operators, opens each of their Service's ports, and snapshots to proxies alone", async () => {
     const { podSelector, ingress } = await specOf(`networkpolicy/${RELEASE}`);
-    const pods = await selected('pods', podSelector, RELEASE_NAMESPACE);
+    const pods = await selected('pods', podSelector.matchLabels, RELEASE_NAMESPACE);
     expect(namesOf(pods)).to.have.members(namesOf(await operatorPods()));
     const portsOf = (rule) => rule.ports.map(({ port, protocol }) => `${portOf(pods[0], port)}/${protocol}`);
     const served = (await specOf(`service/${RELEASE}`)).ports.map(({ targetPort, protocol }) => ({
@@ -90,21 +83,17 @@ describe("the chart's NetworkPolicy and monitors, on the API server", () => {
     expect(limited.flatMap(portsOf)).to.deep.equal(['9444/TCP']);
     const [peer, ...others] = limited[0].from;
     expect([peer.namespaceSelector, others]).to.deep.equal([{}, []]);
-    const proxies = await selected('pods', peer.podSelector, shop.namespace);
+    const proxies = await selected('pods', peer.podSelector.matchLabels, shop.namespace);
     expect(namesOf(proxies)).to.have.members(namesOf(await shop.proxies()));
     expect(proxies[0].spec.containers[0].args.join(' ')).to.match(/--operator=\S+:9444 /);
-    expect(await selected('pods', peer.podSelector, RELEASE_NAMESPACE)).to.deep.equal([]);
+    expect(await selected('pods', peer.podSelector.matchLabels, RELEASE_NAMESPACE)).to.deep.equal([]);
   });
 
   it('the ServiceMonitor leads to the metrics of both operators', async () => {
     const monitor = await specOf(`servicemonitor/${RELEASE}`);
-    const services = await selected('services', monitor.selector, RELEASE_NAMESPACE);
+    const services = await selected('services', monitor.selector.matchLabels, RELEASE_NAMESPACE);
     expect(namesOf(services)).to.deep.equal([RELEASE]);
-    const slices = await selected(
-      'endpointslices',
-      { matchLabels: { 'kubernetes.io/service-name': RELEASE } },
-      RELEASE_NAMESPACE,
-    );
+    const slices = await selected('endpointslices', { 'kubernetes.io/service-name': RELEASE }, RELEASE_NAMESPACE);
     const targets = slices.flatMap((slice) =>
       slice.endpoints.map(({ addresses }) => [
         addresses[0],
@@ -118,7 +107,7 @@ describe("the chart's NetworkPolicy and monitors, on the API server", () => {
   it('the PodMonitor leads to the metrics of both proxies, which have the labels that it copies', async () => {
     const monitor = await specOf(`podmonitor/${RELEASE}-proxies`);
     expect(monitor.namespaceSelector).to.deep.equal({ any: true });
-    const pods = await selected('pods', monitor.selector, shop.namespace);
+    const pods = await selected('pods', monitor.selector.matchLabels, shop.namespace);
     expect(namesOf(pods)).to.have.members(namesOf(await shop.proxies()));
     for (const pod of pods) {
       expect(pod.metadata.labels).to.include.keys(monitor.podTargetLabels);

@@ -1,11 +1,12 @@
 import { randomBytes } from 'node:crypto';
 import { expect } from 'chai';
 import { after, before, describe, it } from 'mocha';
+import { operatorWritesSince } from './support/audit-log.ts';
 import { installGatewayApi, removeGatewayApi } from './support/cluster.ts';
 import { eventually } from './support/eventually.ts';
+import { apply, containersIn, deleteNamespace, get, kubectl, patch, type Pod } from './support/kubectl.ts';
 import { underLoad } from './support/load.ts';
-import { apply, containersIn, deleteNamespace, get, kubectl, type Pod } from './support/kubectl.ts';
-import { operatorMetric, operatorPods, operatorRoles, operatorWritesSince } from './support/operator.ts';
+import { operatorMetric, operatorPods, operatorRoles } from './support/operator.ts';
 import { ensureRelease, RELEASE_NAMESPACE } from './support/release.ts';
 import { Shop } from './support/shop.ts';
 
@@ -23,7 +24,8 @@ function theirEntry(parent: string, message = '') {
 
 describe('the operator', () => {
   const shop = new Shop('operator');
-  const inShop = (...args: string[]) => kubectl('-n', shop.namespace, ...args);
+  const setParents = (route: string, parents: object[]) =>
+    patch('merge', { status: { parents } }, '-n', shop.namespace, `httproute/${route}`, '--subresource=status');
   const conditionOf = ({ conditions }: any, type: string) => conditions.find((each: any) => each.type === type);
   const isAccepted = (policy: string, status: string) =>
     eventually(async () => {
@@ -40,8 +42,7 @@ describe('the operator', () => {
     await apply(shop.route('shared'));
     await shop.hasStatus('shared');
     const theirs = theirEntry('other');
-    const patch = JSON.stringify({ status: { parents: [theirs] } });
-    await inShop('patch', 'httproute/shared', '--subresource=status', '--type=merge', '--patch', patch);
+    await setParents('shared', [theirs]);
     await eventually(async () => {
       const { parents } = await shop.statusOf('httproute/shared');
       expect(parents[0]).to.deep.equal(theirs);
@@ -104,13 +105,9 @@ describe('the operator', () => {
   it('goes on beside a route that it cannot use, and one whose status the API server refuses', async () => {
     // With a full list of parents, there is no room for ours.
     const parents = Array.from({ length: 32 }, (_, index) => theirEntry(`other-${index}`));
-    const setParents = (value: object[]) => {
-      const patch = JSON.stringify({ status: { parents: value } });
-      return inShop('patch', 'httproute/crowded', '--subresource=status', '--type=merge', '--patch', patch);
-    };
     const since = new Date();
     await apply([shop.route('crowded'), shop.route('broken', { path: { type: 'RegularExpression', value: '(' } })]);
-    await setParents(parents);
+    await setParents('crowded', parents);
     await eventually(async () => {
       expect((await operatorWritesSince(since)).map(({ name, code }) => `${name} ${code}`)).to.include('crowded 422');
     });
@@ -118,7 +115,7 @@ describe('the operator', () => {
     await apply(shop.route('fine'));
     await Promise.all([shop.hasStatus('fine'), shop.hasStatus('broken'), shop.serves('fine'), shop.serves('crowded')]);
     expect(conditionOf((await shop.statusOf('httproute/broken')).parents[0], 'Accepted').status).to.equal('False');
-    await setParents([]);
+    await setParents('crowded', []);
     await shop.hasStatus('crowded');
   });
 
@@ -129,7 +126,7 @@ describe('the operator', () => {
     await apply({ apiVersion: 'v1', kind: 'Service', metadata, spec: { ports: [{ port: 80 }] } });
     await isAccepted('late', 'True');
     await eventually(async () => {
-      const described = await inShop('describe', 'backendlbpolicy/late');
+      const described = await kubectl('describe', '-n', shop.namespace, 'backendlbpolicy/late');
       const events = [...described.matchAll(/^ +(Normal|Warning) +(\w+) /gm)].map(([, type, why]) => `${type} ${why}`);
       expect(events).to.have.members(['Warning TargetNotFound', 'Normal Accepted']);
     });

@@ -62,7 +62,9 @@ describe('a BackendLBPolicy', () => {
       'spec.targetRefs': { targetRefs: [] },
     };
     for (const [field, spec] of Object.entries(wrong)) {
-      expect((await tryApply(policy('bad', ['a'], spec))).stderr).to.include(field);
+      const { ok, stderr } = await tryApply(policy('bad', ['a'], spec));
+      expect(ok, field).to.equal(false);
+      expect(stderr).to.include(field).and.not.include('admission webhook');
     }
   });
 

@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'chai';
 import { after, before, describe, it } from 'mocha';
-import { callsSince } from './support/cluster.ts';
+import { callsSince, OPERATOR_USER, operatorWritesSince } from './support/audit-log.ts';
 import { eventually } from './support/eventually.ts';
-import { apply, clusterIp, deleteNamespace, get, kubectl, podsOf, rolledOut } from './support/kubectl.ts';
+import { apply, clusterIp, deleteNamespace, get, kubectl, patch, podsOf, rolledOut } from './support/kubectl.ts';
 import { underLoad } from './support/load.ts';
-import { OPERATOR_USER, operatorRoles, operatorWritesSince } from './support/operator.ts';
+import { operatorRoles } from './support/operator.ts';
 import { ensureRelease, RELEASE, RELEASE_NAMESPACE, restartOperators, upgradeRelease } from './support/release.ts';
 import { httpListener, serving, Shop } from './support/shop.ts';
 
@@ -17,9 +17,7 @@ const infrastructure = { labels: { team: 'web' }, annotations: { 'example.com/co
 
 const inNamespace = (...args: string[]) => kubectl('-n', NAMESPACE, ...args);
 const object = (kind: string, name = NAME) => get('-n', NAMESPACE, `${kind}/${name}`);
-const patch = (target: string, type: string, body: unknown) =>
-  inNamespace('patch', target, `--type=${type}`, '-p', JSON.stringify(body));
-const podNames = async () => (await podsOf(NAMESPACE, NAME)).map(({ name }) => name);
+const podNames = async () => (await shop.proxies()).map(({ name }) => name);
 const servicePorts = async () => (await object('service')).spec.ports.map(({ port }: any) => port);
 const applyEdge = (spec: object = {}) => apply(shop.gateway({ infrastructure, ...spec }));
 
@@ -29,7 +27,7 @@ async function objectsOf(gateway: string): Promise<any[]> {
 
 /** Returns once the operator has written the Deployment again, after all that it had seen before. */
 async function deploymentRewritten() {
-  await patch(`deployment/${NAME}`, 'merge', { spec: { revisionHistoryLimit: 9 } });
+  await patch('merge', { spec: { revisionHistoryLimit: 9 } }, '-n', NAMESPACE, `deployment/${NAME}`);
   await eventually(async () => expect((await object('deployment')).spec.revisionHistoryLimit).to.equal(3));
 }
 
@@ -123,11 +121,12 @@ describe("a Gateway's proxies", () => {
   it('are repaired when edited or deleted, while what others add stays', async () => {
     const config = (await object('configmap')).data;
     await inNamespace('annotate', `service/${NAME}`, 'example.com/note=mine');
-    await patch(`service/${NAME}`, 'json', [
+    const misdirection = [
       { op: 'replace', path: '/spec/ports/0/port', value: 81 },
       { op: 'replace', path: '/spec/selector', value: { app: 'other' } },
-    ]);
-    await patch(`configmap/${NAME}`, 'json', [{ op: 'remove', path: '/data/ca.crt' }]);
+    ];
+    await patch('json', misdirection, '-n', NAMESPACE, `service/${NAME}`);
+    await patch('json', [{ op: 'remove', path: '/data/ca.crt' }], '-n', NAMESPACE, `configmap/${NAME}`);
     await inNamespace('label', `serviceaccount/${NAME}`, 'app.kubernetes.io/managed-by-');
     await inNamespace('scale', `deployment/${NAME}`, '--replicas=3');
     await inNamespace('delete', `poddisruptionbudget/${NAME}`);
@@ -145,10 +144,7 @@ describe("a Gateway's proxies", () => {
   });
 
   it('are replaced when their ServiceAccount is deleted, since its tokens go with it', async () => {
-    const old = await podNames();
-    await inNamespace('delete', `serviceaccount/${NAME}`);
-    await eventually(async () => expect((await podNames()).filter((name) => old.includes(name))).to.deep.equal([]));
-    await rolledOut(NAMESPACE, NAME);
+    await shop.proxiesReplacedBy(() => inNamespace('delete', `serviceaccount/${NAME}`));
   });
 
   it("leave the replica count to a user's autoscaler for as long as it exists", async () => {

@@ -1,27 +1,27 @@
 import { randomBytes } from 'node:crypto';
 import { expect } from 'chai';
 import { after, before, describe, it } from 'mocha';
-import { deployEcho } from './support/echo.ts';
+import { deployEcho, tellEcho } from './support/echo.ts';
 import { eventually } from './support/eventually.ts';
 import { Client, send } from './support/http.ts';
 import {
   apply,
-  clusterIp,
   createNamespace,
   deleteNamespace,
-  get,
   kubectl,
+  patch,
+  podsGone,
   podsOf,
   replacePods,
   rolledOut,
 } from './support/kubectl.ts';
 import { underLoad } from './support/load.ts';
-import { ensureRelease, RELEASE, RELEASE_NAMESPACE } from './support/release.ts';
-import { Shop } from './support/shop.ts';
+import { MASTER_KEY_SECRET, masterKey } from './support/operator.ts';
+import { ensureRelease, RELEASE_NAMESPACE } from './support/release.ts';
+import { Shop, snapshotOf } from './support/shop.ts';
 
 const namespace = 'drill';
 const shop = new Shop(namespace);
-const KEY_SECRET = ['-n', RELEASE_NAMESPACE, `secret/${RELEASE}-session-key`];
 
 const origins = async () => (await shop.proxies()).map(({ ip }) => `http://${ip}/`);
 
@@ -50,7 +50,8 @@ async function shiftTo(percent) {
 
 /** Waits until each proxy writes a token under each of the keys. */
 async function useKeys(...keys) {
-  await kubectl('patch', ...KEY_SECRET, '--patch', JSON.stringify({ stringData: { key: keys.join('\n') } }));
+  const stringData = { key: keys.join('\n') };
+  await patch('strategic', { stringData }, '-n', RELEASE_NAMESPACE, `secret/${MASTER_KEY_SECRET}`);
   for (const origin of await origins()) {
     await eventually(async () =>
       expect((await send(origin)).headers['set-cookie'][0].split('.')).to.have.length(keys.length),
@@ -59,6 +60,8 @@ async function useKeys(...keys) {
 }
 
 describe('a whole release', () => {
+  let url;
+
   before(async () => {
     await Promise.all([ensureRelease(), createNamespace(namespace)]);
     const policy = shop.policy('orders', 'old', { session_persistence: { sessionName: 'shop', idleTimeout: '2m' } });
@@ -66,7 +69,7 @@ describe('a whole release', () => {
     await apply([shop.gateway(), weighted(100, 0), policy]);
     await deployEcho(namespace, { name: 'old', replicas: 2, drainSeconds: 600 }, { name: 'next', replicas: 1 });
     await rolledOut(namespace, 'edge-plimsoll');
-    await shop.url();
+    url = await shop.url();
   });
   after(async () => {
     await deleteNamespace(namespace);
@@ -75,9 +78,8 @@ describe('a whole release', () => {
   });
 
   it('fails no request of 500 clients, and moves each once, when its pod stops serving', async () => {
-    const url = `http://${await clusterIp(namespace, 'edge-plimsoll')}/`;
     const request = (client) => (client % 2 ? { method: 'POST', body: 'order' } : {});
-    const oldKey = atob((await get(...KEY_SECRET)).data.key).trim();
+    const oldKey = await masterKey();
     const newKey = randomBytes(32).toString('hex');
     const oldPods = await podsOf(namespace, 'old');
 
@@ -100,22 +102,15 @@ describe('a whole release', () => {
         await kubectl('scale', '-n', namespace, 'deployment/old', '--replicas=0');
         for (const proxy of await shop.proxies()) {
           await eventually(async () => {
-            const { endpoints } = (await shop.snapshotOf(proxy)).backendClusters.find(
+            const { endpoints } = (await snapshotOf(namespace, proxy)).backendClusters.find(
               ({ name }) => name === 'drill/old:8080',
             );
             expect(endpoints.map(({ draining }) => draining)).to.eql([true, true]);
           });
         }
       });
-      await Promise.all(oldPods.map(({ ip }) => send(`http://${ip}:8081/leave`)));
-      await kubectl(
-        'wait',
-        '-n',
-        namespace,
-        '--for=delete',
-        '--timeout=2m',
-        ...oldPods.map(({ name }) => `pod/${name}`),
-      );
+      await Promise.all(oldPods.map((pod) => tellEcho(pod, 'leave')));
+      await podsGone(namespace, oldPods);
     });
 
     expect(report.failures).to.eql([]);

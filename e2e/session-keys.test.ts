@@ -5,10 +5,11 @@ import { deriveSessionKey } from '../operator/trust/session-master.ts';
 import { Secret } from '../snapshot/secret.ts';
 import { eventually } from './support/eventually.ts';
 import { send } from './support/http.ts';
-import { apply, deleteNamespace, get, kubectl, rolledOut, withPortForward } from './support/kubectl.ts';
+import { apply, deleteNamespace, get, kubectl, rolledOut } from './support/kubectl.ts';
+import { masterKey } from './support/operator.ts';
 import { ensureRelease, helmUpgrade, OPERATOR_PODS, RELEASE_NAMESPACE, upgradeRelease } from './support/release.ts';
 import { expectSession, openSession, STICKY, type Session } from './support/sessions.ts';
-import { Shop } from './support/shop.ts';
+import { Shop, snapshotOf } from './support/shop.ts';
 
 const NAMESPACE = 'session-keys';
 const shop = new Shop(NAMESPACE);
@@ -49,9 +50,9 @@ async function forgotten({ cookie }: { cookie: string }) {
 }
 
 async function expectNowhere(...keys: string[]) {
-  const target = { namespace: NAMESPACE, target: 'deployment/edge-plimsoll', port: 19080 };
+  const [proxy] = await shop.proxies();
   const texts = await Promise.all([
-    withPortForward(target, async (origin) => (await send(`${origin}/snapshots`)).body),
+    snapshotOf(NAMESPACE, proxy!).then(JSON.stringify),
     logs(NAMESPACE, PROXY_PODS),
     logs(RELEASE_NAMESPACE, OPERATOR_PODS),
     ...[NAMESPACE, RELEASE_NAMESPACE].map((namespace) =>
@@ -59,6 +60,7 @@ async function expectNowhere(...keys: string[]) {
     ),
   ]);
   expect(texts[0]).to.include('backendClusters');
+  expect(texts.indexOf(''), 'the index of a place that was not read').to.equal(-1);
   for (const form of keys.flatMap((key) => [key, btoa(key)])) expect(texts.join().includes(form)).to.equal(false);
 }
 
@@ -81,7 +83,7 @@ describe('the session key', () => {
 
   it('when generated, keeps a session across two replicas and a rollout, and shows nowhere', async () => {
     session = await sessionAcrossRollout();
-    const master = atob((await get('-n', RELEASE_NAMESPACE, 'secret/plimsoll-session-key')).data.key);
+    const master = await masterKey();
     await expectNowhere(master, derived(master));
   });
 
@@ -131,16 +133,12 @@ describe('the session key', () => {
 
   it("from sharedSecretFile, keeps a session too: here one that the namespace's derived key signed", async () => {
     await storeKey(NAMESPACE, `${derived(shared)}\n`);
-    const old = await shop.urls();
-    await upgradeRelease({
-      dataplane: {
-        sessionPersistence: { sharedSecretFile: '/etc/session-secret/key' },
-        extraVolumes: [{ name: 'session-secret', secret: { secretName: 'own-key' } }],
-        extraVolumeMounts: [{ name: 'session-secret', mountPath: '/etc/session-secret', readOnly: true }],
-      },
-    });
-    await eventually(async () => expect((await shop.urls()).filter((url) => old.includes(url))).to.deep.equal([]));
-    await rolledOut(NAMESPACE, 'edge-plimsoll');
+    const dataplane = {
+      sessionPersistence: { sharedSecretFile: '/etc/session-secret/key' },
+      extraVolumes: [{ name: 'session-secret', secret: { secretName: 'own-key' } }],
+      extraVolumeMounts: [{ name: 'session-secret', mountPath: '/etc/session-secret', readOnly: true }],
+    };
+    await shop.proxiesReplacedBy(() => upgradeRelease({ dataplane }));
     await expectSession(await shop.urls(), session);
     await sessionAcrossRollout();
     await expectNowhere(derived(shared));

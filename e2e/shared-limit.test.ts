@@ -1,11 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'chai';
 import { after, before, describe, it } from 'mocha';
+import { operatorWritesSince } from './support/audit-log.ts';
 import { tellEcho } from './support/echo.ts';
 import { eventually } from './support/eventually.ts';
 import { Client, send } from './support/http.ts';
 import { apply, deleteNamespace, get, kubectl, podsOf, type Pod } from './support/kubectl.ts';
-import { operatorRoles, operatorWritesSince, signalOperator } from './support/operator.ts';
+import { operatorRoles, signalOperator } from './support/operator.ts';
 import { ensureRelease } from './support/release.ts';
 import { Shop } from './support/shop.ts';
 

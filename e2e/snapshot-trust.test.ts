@@ -3,9 +3,10 @@ import { after, afterEach, before, describe, it } from 'mocha';
 import { eventually } from './support/eventually.ts';
 import { send } from './support/http.ts';
 import { apply, createNamespace, deleteNamespace, get, kubectl } from './support/kubectl.ts';
-import { operatorCa, operatorPods, operatorRoles, SnapshotStream, tokenOf } from './support/operator.ts';
-import { ensureRelease, RELEASE, RELEASE_NAMESPACE } from './support/release.ts';
-import { Shop } from './support/shop.ts';
+import { masterKey, operatorCa, operatorPods, operatorRoles } from './support/operator.ts';
+import { ensureRelease, RELEASE_NAMESPACE } from './support/release.ts';
+import { Shop, snapshotOf } from './support/shop.ts';
+import { SnapshotStream, tokenOf } from './support/snapshot-stream.ts';
 
 describe('snapshots and keys', () => {
   const [shop, bank] = [new Shop('trust-shop'), new Shop('trust-bank')];
@@ -18,9 +19,6 @@ describe('snapshots and keys', () => {
   }
   const proxyToken = ({ namespace }: Shop, name = 'edge') => eventually(() => tokenOf(namespace, `${name}-plimsoll`));
   const secretsOf = (namespace: string) => get('-n', namespace, 'secrets');
-  async function masterKey() {
-    return atob((await get('-n', RELEASE_NAMESPACE, `secret/${RELEASE}-session-key`)).data.key).trim();
-  }
 
   before(async () => {
     await ensureRelease();
@@ -94,7 +92,8 @@ describe('snapshots and keys', () => {
       for (const pod of pods) {
         places[`${pod.name} logs`] = await kubectl('logs', '-n', namespace, pod.name);
         places[`${pod.name} metrics`] = (await send(`http://${pod.ip}:19090/metrics`)).body;
-        if (namespace === shop.namespace) places[`${pod.name} snapshot`] = JSON.stringify(await shop.snapshotOf(pod));
+        if (namespace === shop.namespace)
+          places[`${pod.name} snapshot`] = JSON.stringify(await snapshotOf(namespace, pod));
       }
     }
     for (const [place, text] of Object.entries(places)) {

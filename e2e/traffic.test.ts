@@ -14,10 +14,10 @@ import {
   podsOf,
   replacePods,
   rolledOut,
-  withPortForward,
 } from './support/kubectl.ts';
 import { underLoad } from './support/load.ts';
 import { ensureRelease, upgradeRelease } from './support/release.ts';
+import { snapshotOf } from './support/shop.ts';
 
 const namespace = 'nantian-demo';
 const PROXIES = 'public-gateway-plimsoll';
@@ -27,12 +27,6 @@ const repeat = (count, action) => Array.from({ length: count }, (_, index) => ac
 const inFlight = async (pods) =>
   (await Promise.all(pods.map((pod) => tellEcho(pod, 'stats')))).map((stats) => stats.inFlight);
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
-
-function snapshotOf(pod) {
-  return withPortForward({ namespace, target: `pod/${pod.name}`, port: 19080 }, async (origin) =>
-    JSON.parse((await send(`${origin}/snapshots`)).body),
-  );
-}
 
 describe('the examples, on real pods behind two proxies', () => {
   let proxies;
@@ -48,7 +42,7 @@ describe('the examples, on real pods behind two proxies', () => {
     expect(origins).to.have.length(2);
     for (const proxy of proxies) {
       await eventually(async () => {
-        const { backendClusters } = await snapshotOf(proxy);
+        const { backendClusters } = await snapshotOf(namespace, proxy);
         expect(backendClusters.flatMap(({ endpoints }) => endpoints)).to.have.length(sum(Object.values(REPLICAS)));
       });
     }
@@ -56,7 +50,7 @@ describe('the examples, on real pods behind two proxies', () => {
   after(() => deleteNamespace(namespace));
 
   it('show in /snapshots through kubectl port-forward, and not on the pod network', async () => {
-    const { backendClusters } = await snapshotOf(proxies[0]);
+    const { backendClusters } = await snapshotOf(namespace, proxies[0]);
     const clusterOf = (service) => backendClusters.find(({ name }) => name === `${namespace}/${service}:8080`);
     expect(clusterOf('orders-service')).to.deep.include({
       policy: 'nantian-demo/orders-lb-policy',

@@ -1,26 +1,18 @@
 import { expect } from 'chai';
 import { before, describe, it } from 'mocha';
-import { parseAllDocuments } from 'yaml';
 import { RESOURCES } from '../operator/kube/resources.ts';
-import { callsSince } from './support/cluster.ts';
-import { helm } from './support/helm.ts';
-import { OPERATOR_USER } from './support/operator.ts';
-import { CHART, RELEASE, RELEASE_NAMESPACE } from './support/release.ts';
+import { callsSince, OPERATOR_USER } from './support/audit-log.ts';
+import { renderChart } from './support/chart.ts';
+import { RELEASE_NAMESPACE } from './support/release.ts';
+
+const NEEDS_THE_OTHERS =
+  'This file judges what all the other e2e files have made the operator do on this cluster, so they must run first: ' +
+  'start `npm run e2e` with no arguments';
 
 /** Each verb on each resource that the chart can grant the operator. */
 async function grants() {
-  const text = await helm(
-    'template',
-    RELEASE,
-    CHART,
-    '-n',
-    RELEASE_NAMESPACE,
-    '--no-hooks',
-    '--set=dataplane.autoscaling.enabled=true',
-  );
-  const roles = parseAllDocuments(text)
-    .map((document) => document.toJS())
-    .filter((object) => object?.rules);
+  const { ofKind } = await renderChart({ dataplane: { autoscaling: { enabled: true } } }, '--no-hooks');
+  const roles = [...ofKind('ClusterRole'), ...ofKind('Role')];
   return roles.flatMap(({ kind, rules }) =>
     rules.flatMap(({ apiGroups, resources, verbs, resourceNames = [undefined] }) =>
       apiGroups.flatMap((group) =>
@@ -52,12 +44,13 @@ const allows = (grant, { group, resource, verb, name, namespace }) =>
   (grant.everywhere || namespace === RELEASE_NAMESPACE);
 const describeAll = (list) => [...new Set(list.map(({ verb, resource }) => `${verb} ${resource}`))];
 
-/** It reads what the other files have made the operator do on this cluster, so its name sorts last. */
+/** Mocha runs files in the order of their names, and this one's must stay the last. */
 describe("the operator's rights", () => {
   let granted, used;
 
   before(async () => {
     const calls = (await callsSince(new Date(0))).filter(({ user }) => user === OPERATOR_USER);
+    if (calls.length === 0) throw new Error(`The operator has made no call yet. ${NEEDS_THE_OTHERS}`);
     // A server-side apply that creates its object needs both verbs.
     const creations = calls.filter(({ verb, code }) => verb === 'patch' && code === 201);
     used = [...calls, ...creations.map((call) => ({ ...call, verb: 'create' })), ...STATUS_CALLS];
@@ -66,13 +59,14 @@ describe("the operator's rights", () => {
 
   it('have each been used, in the run of the whole suite', () => {
     expect(granted).to.have.length.above(50);
-    expect(describeAll(granted.filter((grant) => !used.some((call) => allows(grant, call))))).to.deep.equal([]);
+    const unused = granted.filter((grant) => !used.some((call) => allows(grant, call)));
+    expect(describeAll(unused), `${NEEDS_THE_OTHERS}. If they did, these rights are needless`).to.deep.equal([]);
   });
 
   it('reach beyond its namespace only where it has gone there', () => {
     const outside = used.filter(({ namespace }) => namespace !== RELEASE_NAMESPACE);
     const tooWide = granted.filter((grant) => grant.everywhere && !outside.some((call) => allows(grant, call)));
-    expect(describeAll(tooWide)).to.deep.equal([]);
+    expect(describeAll(tooWide), `${NEEDS_THE_OTHERS}. If they did, these rights are too wide`).to.deep.equal([]);
   });
 
   it('cover all that it has asked for', () => {

@@ -13,7 +13,7 @@ let ready = true;
 let stopping = false;
 
 const echo = createServer({ keepAliveTimeout: 600_000 }, (request, response) => {
-  const { method, url, headers } = request;
+  const { url, headers } = request;
   stats.requests++;
   stats.peak = Math.max(stats.peak, ++stats.inFlight);
 
@@ -25,16 +25,14 @@ const echo = createServer({ keepAliveTimeout: 600_000 }, (request, response) => 
   };
   response.on('close', countOut);
 
-  let bodyBytes = 0;
   const reply = () => {
     countOut();
     if (stopping) response.setHeader('connection', 'close');
     response.statusCode = Number(headers['x-echo-status'] ?? 200);
     response.setHeader('content-type', 'application/json');
-    response.end(JSON.stringify({ pod, service, method, url, headers, bodyBytes }));
+    response.end(JSON.stringify({ pod, service, url, headers }));
   };
-  request.on('data', (chunk) => (bodyBytes += chunk.length));
-  request.on('end', () => {
+  request.resume().on('end', () => {
     if ('x-echo-hold' in headers) held.push(reply);
     else if ('x-echo-delay-ms' in headers) setTimeout(reply, Number(headers['x-echo-delay-ms']));
     else reply();
@@ -45,8 +43,6 @@ const commands = {
   '/release': () => held.splice(0).forEach((reply) => reply()),
   '/reset': () => Object.assign(stats, { requests: 0, peak: stats.inFlight }),
   '/leave': leave,
-  '/ready': () => (ready = true),
-  '/unready': () => (ready = false),
 };
 
 const control = createServer((request, response) => {

@@ -58,7 +58,7 @@ export interface EchoStats {
   peak: number;
 }
 
-/** `release` answers the held requests, `reset` starts the counts afresh, and `unready` fails the readiness probe. */
-export async function tellEcho(pod: Pod, command: 'stats' | 'release' | 'reset' | 'ready' | 'unready') {
+/** `release` answers the held requests, `reset` starts the counts afresh, and `leave` ends a draining pod early. */
+export async function tellEcho(pod: Pod, command: 'stats' | 'release' | 'reset' | 'leave') {
   return JSON.parse((await send(`http://${pod.ip}:8081/${command}`)).body) as EchoStats;
 }

@@ -15,10 +15,8 @@ export interface RequestOptions {
 export interface Echo {
   pod: string;
   service: string;
-  method: string;
   url: string;
   headers: Record<string, string>;
-  bodyBytes: number;
 }
 
 export interface Reply {

@@ -30,11 +30,32 @@ export function tryApply(manifests: Manifests, ...args: string[]) {
   return attempt('kubectl', ['apply', '--filename=-', ...args], asText(manifests));
 }
 
-/** An empty namespace that admits only `restricted` pods. One left by an earlier run is removed first. */
-export async function createNamespace(name: string) {
-  await kubectl('delete', 'namespace', name, '--ignore-not-found');
+/** `patch('merge', { spec: { replicas: 1 } }, '-n', namespace, 'deployment/orders')` */
+export function patch(type: 'json' | 'merge' | 'strategic', change: object, ...args: string[]) {
+  return kubectl('patch', ...args, `--type=${type}`, '--patch', JSON.stringify(change));
+}
+
+/** What has these labels there, less what is being deleted. */
+export async function selected(kind: string, labels: Record<string, string>, namespace: string): Promise<any[]> {
+  const selector = Object.entries(labels).map((pair) => pair.join('='));
+  const { items } = await get('-n', namespace, kind, `--selector=${selector.join()}`);
+  return items.filter(({ metadata }: any) => !metadata.deletionTimestamp);
+}
+
+export async function secretEntry(namespace: string, secret: string, entry: string) {
+  return atob((await get('-n', namespace, `secret/${secret}`)).data[entry]);
+}
+
+/** It admits only `restricted` pods. */
+export async function ensureNamespace(name: string) {
   const labels = { 'pod-security.kubernetes.io/enforce': 'restricted' };
   await apply({ apiVersion: 'v1', kind: 'Namespace', metadata: { name, labels } });
+}
+
+/** The same, but empty: one left by an earlier run is removed first. */
+export async function createNamespace(name: string) {
+  await kubectl('delete', 'namespace', name, '--ignore-not-found');
+  await ensureNamespace(name);
 }
 
 /** Returns without waiting for its pods to go. */
@@ -60,21 +81,20 @@ export interface Pod {
 /** The pods of a Deployment that are running and not being deleted, by name. */
 export async function podsOf(namespace: string, deployment: string): Promise<Pod[]> {
   const { matchLabels } = (await get('-n', namespace, `deployment/${deployment}`)).spec.selector;
-  const selector = Object.entries<string>(matchLabels).map(([label, value]) => `${label}=${value}`);
-  const { items } = await get('-n', namespace, 'pods', `--selector=${selector.join()}`);
-  return items
-    .filter((pod: any) => pod.status.phase === 'Running' && !pod.metadata.deletionTimestamp)
-    .map((pod: any) => ({ name: pod.metadata.name, ip: pod.status.podIP }));
+  return (await selected('pods', matchLabels, namespace))
+    .filter(({ status }) => status.phase === 'Running')
+    .map(({ metadata, status }) => ({ name: metadata.name, ip: status.podIP }));
 }
 
 /** The containers of the operator's and the proxies' pods there. A restart changes the list. */
 export async function containersIn(...namespaces: string[]): Promise<string[]> {
-  const selector = '--selector=app.kubernetes.io/name=plimsoll';
-  const lists = await Promise.all(namespaces.map((namespace) => get('-n', namespace, 'pods', selector)));
-  return lists
-    .flatMap(({ items }) => items)
-    .filter(({ metadata }) => !metadata.deletionTimestamp)
-    .map(({ status }) => status.containerStatuses[0].containerID);
+  const labels = { 'app.kubernetes.io/name': 'plimsoll' };
+  const lists = await Promise.all(namespaces.map((namespace) => selected('pods', labels, namespace)));
+  return lists.flat().map(({ status }) => status.containerStatuses[0].containerID);
+}
+
+export async function podsGone(namespace: string, pods: Pod[]) {
+  await kubectl('wait', '-n', namespace, '--for=delete', '--timeout=3m', ...pods.map(({ name }) => `pod/${name}`));
 }
 
 /** Returns once every pod of the Deployment has gone, and others have taken over. By default it restarts them. */
@@ -85,7 +105,7 @@ export async function replacePods(
 ) {
   const before = await podsOf(namespace, deployment);
   await action();
-  await kubectl('wait', '-n', namespace, '--for=delete', '--timeout=3m', ...before.map(({ name }) => `pod/${name}`));
+  await podsGone(namespace, before);
   await rolledOut(namespace, deployment);
 }
 

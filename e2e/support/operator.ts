@@ -1,14 +1,9 @@
-import { createInterface } from 'node:readline';
-import { connect } from 'node:tls';
 import { expect } from 'chai';
-import { signalPod, writesSince } from './cluster.ts';
+import { signalPod } from './cluster.ts';
 import { eventually } from './eventually.ts';
 import { send } from './http.ts';
-import { get, kubectl, podsOf, type Pod } from './kubectl.ts';
-import { RELEASE, RELEASE_NAMESPACE } from './release.ts';
-
-const SNAPSHOT_AUDIENCE = 'plimsoll.dev/snapshots';
-export const OPERATOR_USER = `system:serviceaccount:${RELEASE_NAMESPACE}:${RELEASE}`;
+import { get, kubectl, patch, podsOf, secretEntry, type Pod } from './kubectl.ts';
+import { oldOperatorsGone, RELEASE, RELEASE_NAMESPACE, WEBHOOK } from './release.ts';
 
 export const operatorPods = () => podsOf(RELEASE_NAMESPACE, RELEASE);
 
@@ -33,8 +28,8 @@ export function operatorRoles() {
 /** Runs `during` while a stranger holds the Lease, so that both operators serve and neither writes. */
 export async function withoutLeader<T>(during: () => Promise<T>) {
   const giveLeaseTo = (holderIdentity: string) => {
-    const patch = JSON.stringify({ spec: { holderIdentity, leaseDurationSeconds: 3600 } });
-    return kubectl('patch', '-n', RELEASE_NAMESPACE, `lease/${RELEASE}`, '--type=merge', '--patch', patch);
+    const spec = { holderIdentity, leaseDurationSeconds: 3600 };
+    return patch('merge', { spec }, '-n', RELEASE_NAMESPACE, `lease/${RELEASE}`);
   };
   await giveLeaseTo('stranger');
   try {
@@ -47,64 +42,23 @@ export async function withoutLeader<T>(during: () => Promise<T>) {
   }
 }
 
-/** What the operators have stored or tried to, but for their Lease. A TokenReview stores nothing. */
-export async function operatorWritesSince(since: Date) {
-  return (await writesSince(since)).filter(
-    ({ user, resource }) => user === OPERATOR_USER && !['leases', 'tokenreviews'].includes(resource),
-  );
+/** Scales the operator to no pods, and waits until the last has gone. */
+export async function stopOperators() {
+  await kubectl('scale', '-n', RELEASE_NAMESPACE, `deployment/${RELEASE}`, '--replicas=0');
+  await eventually(async () => expect(await operatorPods()).to.deep.equal([]));
+  await oldOperatorsGone();
 }
 
 export const signalOperator = (pod: Pod, signal: string) => signalPod(RELEASE_NAMESPACE, pod, signal);
 
-export function tokenOf(namespace: string, serviceAccount: string, audience = SNAPSHOT_AUDIENCE) {
-  return kubectl('create', 'token', '-n', namespace, serviceAccount, ...(audience ? [`--audience=${audience}`] : []));
-}
-
 /** The CA that the API server and the proxies trust the operator by. */
 export async function operatorCa() {
-  return atob((await get(`validatingwebhookconfiguration/${RELEASE}`)).webhooks[0].clientConfig.caBundle);
+  return atob((await get(WEBHOOK)).webhooks[0].clientConfig.caBundle ?? '');
 }
 
-/** Stands in for a proxy on one operator's snapshot port, and keeps all that it is sent. */
-export class SnapshotStream {
-  readonly messages: any[] = [];
-  /** Each with its commit's fields, its entries by collection, and `receivedAt`. */
-  readonly updates: any[] = [];
-  closed = false;
-  readonly #socket;
+/** The Secret in which the operator keeps the session key that it generates. */
+export const MASTER_KEY_SECRET = `${RELEASE}-session-key`;
 
-  constructor({ ip }: Pod, ca: string, hello: { token?: string; positions?: object; gateway?: string }) {
-    this.#socket = connect({ host: ip, port: 9444, servername: `${RELEASE}.${RELEASE_NAMESPACE}.svc`, ca });
-    this.#socket.on('close', () => (this.closed = true));
-    this.#socket.write(`${JSON.stringify({ type: 'hello', protocol: 1, positions: {}, ...hello })}\n`);
-    let entries: Record<string, object> = {};
-    const lines = createInterface(this.#socket).on('error', () => {});
-    lines.on('line', (line) => {
-      const message = JSON.parse(line);
-      if (message.type === 'heartbeat') return void this.#socket.write(`${line}\n`);
-      this.messages.push(message);
-      if (message.type === 'entries')
-        entries[message.collection] = { ...entries[message.collection], ...message.entries };
-      if (message.type !== 'commit') return;
-      this.updates.push({ ...message, ...entries, receivedAt: Date.now() });
-      entries = {};
-    });
-  }
-
-  /** The names of the entries that it was told to remove. */
-  get removals() {
-    const entries = this.messages.flatMap((message) => Object.entries(message.entries ?? {}));
-    return entries.filter(([, entry]) => entry === null).map(([name]) => name);
-  }
-
-  fullState() {
-    return eventually(() => {
-      expect(this.updates, JSON.stringify(this.messages.at(-1))).not.to.have.length(0);
-      return this.updates[0];
-    });
-  }
-
-  close() {
-    this.#socket.destroy();
-  }
+export async function masterKey() {
+  return (await secretEntry(RELEASE_NAMESPACE, MASTER_KEY_SECRET, 'key')).trim();
 }

@@ -2,33 +2,22 @@ import { isDeepStrictEqual } from 'node:util';
 import { attempt, run } from './command.ts';
 import { eventually } from './eventually.ts';
 import { helm } from './helm.ts';
-import { apply, get, kubectl, tryApply } from './kubectl.ts';
+import { ensureNamespace, get, kubectl, patch, tryApply } from './kubectl.ts';
 
 export const RELEASE = 'plimsoll';
 export const RELEASE_NAMESPACE = 'plimsoll-system';
 export const CHART = 'charts/plimsoll';
+export const WEBHOOK = `validatingwebhookconfiguration/${RELEASE}`;
+export const POLICY_CRD = 'crd/backendlbpolicies.gateway.networking.k8s.io';
 export const OPERATOR_PODS = 'app.kubernetes.io/name=plimsoll,app.kubernetes.io/component=operator';
 
 /** Test clusters have no load balancer. */
 const BASE_VALUES = { dataplane: { service: { type: 'ClusterIP' } } };
 
-const isMapping = (value: unknown) => typeof value === 'object' && value !== null && !Array.isArray(value);
-
-function merged(base: any, more: any): any {
-  if (!isMapping(base) || !isMapping(more)) return more;
-  return { ...base, ...Object.fromEntries(Object.keys(more).map((name) => [name, merged(base[name], more[name])])) };
-}
-
-/** The release's namespace, which admits only `restricted` pods. */
-export async function ensureReleaseNamespace() {
-  const labels = { 'pod-security.kubernetes.io/enforce': 'restricted' };
-  await apply({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: RELEASE_NAMESPACE, labels } });
-}
-
 /** `helm upgrade --install` with the base values and these. It also undoes edits that were made by hand. */
 export async function helmUpgrade(values: object, ...flags: string[]) {
   const args = ['upgrade', '--install', RELEASE, CHART, '-n', RELEASE_NAMESPACE, '--force-conflicts', '--values=-'];
-  await run('helm', [...args, ...flags], JSON.stringify(merged(BASE_VALUES, values)));
+  await run('helm', [...args, '--set-json', JSON.stringify(BASE_VALUES), ...flags], JSON.stringify(values));
 }
 
 /** Waits until no operator pod is on its way out. */
@@ -41,7 +30,7 @@ export async function oldOperatorsGone() {
 
 /** Returns once only operators with these values run. Proxies may still be rolling. */
 export async function upgradeRelease(values: object = {}) {
-  await ensureReleaseNamespace();
+  await ensureNamespace(RELEASE_NAMESPACE);
   await helmUpgrade(values, '--wait', '--timeout=3m');
   await oldOperatorsGone();
 }
@@ -49,15 +38,7 @@ export async function upgradeRelease(values: object = {}) {
 async function isAsInstalled() {
   const [values, objects] = await Promise.all([
     attempt('helm', ['get', 'values', RELEASE, '-n', RELEASE_NAMESPACE, '--output=json']),
-    attempt('kubectl', [
-      'get',
-      '-n',
-      RELEASE_NAMESPACE,
-      `deployment/${RELEASE}`,
-      `validatingwebhookconfiguration/${RELEASE}`,
-      'crd/backendlbpolicies.gateway.networking.k8s.io',
-      '--output=json',
-    ]),
+    attempt('kubectl', ['get', '-n', RELEASE_NAMESPACE, `deployment/${RELEASE}`, WEBHOOK, POLICY_CRD, '--output=json']),
   ]);
   if (!values.ok || !objects.ok || !isDeepStrictEqual(JSON.parse(values.stdout), BASE_VALUES)) return false;
   const { spec, status } = JSON.parse(objects.stdout).items[0];
@@ -82,8 +63,7 @@ export async function restartOperators() {
 }
 
 async function selectNamespaces(value: object, admitsInvalid: boolean) {
-  const patch = JSON.stringify([{ op: 'replace', path: '/webhooks/0/namespaceSelector', value }]);
-  await kubectl('patch', `validatingwebhookconfiguration/${RELEASE}`, '--type=json', '--patch', patch);
+  await patch('json', [{ op: 'replace', path: '/webhooks/0/namespaceSelector', value }], WEBHOOK);
   const invalid = {
     apiVersion: 'gateway.networking.k8s.io/v1alpha2',
     kind: 'BackendLBPolicy',

@@ -16,6 +16,12 @@ export function serving(url: string) {
   return eventually(async () => (await send(url, { timeoutMs: 2000 })).echo);
 }
 
+/** What a proxy's `/snapshots` shows. */
+export function snapshotOf(namespace: string, { name }: Pod) {
+  const admin = { namespace, target: `pod/${name}`, port: 19080 };
+  return withPortForward(admin, async (origin) => JSON.parse((await send(`${origin}/snapshots`)).body));
+}
+
 /** A namespace with the Gateway `edge`, its two proxies, and a route to the echo backend `orders`. */
 export class Shop {
   readonly namespace: string;
@@ -68,6 +74,16 @@ export class Shop {
     return podsOf(this.namespace, 'edge-plimsoll');
   }
 
+  /** Waits until `cause` has made new proxies take over. The old ones may still be draining. */
+  async proxiesReplacedBy(cause: () => Promise<unknown>) {
+    const old = (await this.proxies()).map(({ name }) => name);
+    await cause();
+    await eventually(async () =>
+      expect((await this.proxies()).filter(({ name }) => old.includes(name))).to.deep.equal([]),
+    );
+    await rolledOut(this.namespace, 'edge-plimsoll');
+  }
+
   /** Straight to each proxy pod. */
   async urls(path = 'orders') {
     return (await this.proxies()).map(({ ip }) => `http://${ip}/${path}`);
@@ -108,11 +124,6 @@ export class Shop {
         addresses: (status.addresses ?? []).map(({ value }: any) => value),
       };
     });
-  }
-
-  snapshotOf({ name }: Pod) {
-    const admin = { namespace: this.namespace, target: `pod/${name}`, port: 19080 };
-    return withPortForward(admin, async (origin) => JSON.parse((await send(`${origin}/snapshots`)).body));
   }
 
   #object(version: string, kind: string, name: string, spec: object) {
