@@ -22,12 +22,13 @@ const SOURCE = 'crds/backendlbpolicy.yaml';
 const NOTICE = `Generated from ${SOURCE} by \`npm run generate\`. Do not edit.`;
 
 function types(root: Schema): Promise<string> {
-  const schema = structuredClone(root);
+  // A copy that shares no parts, as the YAML's anchors do.
+  const schema = JSON.parse(JSON.stringify(root)) as Schema;
   // The API server, not the CRD, defines metadata.
   delete schema.properties!.metadata;
   schema.properties!.spec!.title = 'BackendLBPolicySpec';
   schema.properties!.status!.title = 'BackendLBPolicyStatus';
-  return compile(JSON.parse(JSON.stringify(schema)), 'BackendLBPolicy', {
+  return compile(schema, 'BackendLBPolicy', {
     bannerComment: `// ${NOTICE}`,
     additionalProperties: false,
     ignoreMinAndMaxItems: true,

@@ -35,7 +35,7 @@ export function* casesOf(target: Target, count: number, seed: number): Generator
 }
 
 /** Whether the input was accepted, or the fault. */
-export function verdictOn(target: Target, input: string, seed: number): boolean | string {
+function verdictOn(target: Target, input: string, seed: number): boolean | string {
   try {
     return target.check(input, new Random(seed));
   } catch (error) {

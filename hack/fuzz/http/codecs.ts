@@ -61,6 +61,23 @@ function openBackend(onIdle: () => void): [ClientConnection, MemorySocket] {
   return [connection, backend];
 }
 
+type BodySink = Pick<Upstream, 'data' | 'end'>;
+
+/** Notes a body in `message` on its way to `next`. */
+function recording(message: Message, next: BodySink): BodySink {
+  return {
+    data(chunk) {
+      message.body += chunk.toString('latin1');
+      return next.data(chunk);
+    },
+    end(trailers) {
+      message.whole = true;
+      message.trailers = trailers ?? [];
+      next.end(trailers);
+    },
+  };
+}
+
 const DEAF = {
   onResponseHead: ignore,
   onResponseData: () => true,
@@ -75,24 +92,20 @@ export function relayRequests(input: string, cuts: readonly number[]): Relayed {
   const relayed: Relayed = { messages: [], refused: false, open: true, sent: [] };
   const backends: [ClientConnection, MemorySocket][] = [];
   const createExchange = (downstream: Downstream): RequestHandler => {
-    let message: Message;
-    let upstream: Upstream;
+    let body: BodySink;
     const handler: RequestHandler = {
       heldBytes: 0,
       onRequestHead(head) {
-        relayed.messages.push((message = messageOf(`${head.method} ${head.target} ${head.authority}`, head.headers)));
-        backends.push(openBackend(ignore));
-        upstream = backends.at(-1)![0].send(head, DEAF);
+        const message = messageOf(`${head.method} ${head.target} ${head.authority}`, head.headers);
+        const [connection, backend] = openBackend(ignore);
+        relayed.messages.push(message);
+        backends.push([connection, backend]);
+        body = recording(message, connection.send(head, DEAF));
         if (head.upgrade !== undefined) handler.onRequestEnd(undefined);
       },
-      onRequestData(chunk) {
-        message.body += chunk.toString('latin1');
-        return upstream.data(chunk);
-      },
+      onRequestData: (chunk) => body.data(chunk),
       onRequestEnd(trailers) {
-        message.whole = true;
-        message.trailers = trailers ?? [];
-        upstream.end(trailers);
+        body.end(trailers);
         downstream.head({ status: 204, headers: [], bodyLength: 0, upgrade: undefined });
         downstream.end();
       },
@@ -118,23 +131,19 @@ export function relayResponses(method: string, input: string, cuts: readonly num
   const relayed: Relayed = { messages: [], refused: false, open: false, sent: [] };
   const [connection, backend] = openBackend(() => (relayed.open = true));
   const forward = (request: RequestHead, downstream: Downstream): void => {
-    let message: Message;
+    let body: BodySink;
     connection.send(request, {
       onResponseHead(head) {
+        // A response's Host is passed on, but `endToEnd` leaves it out of what we are compared with.
         const headers = head.headers.includes('host') ? endToEnd(head.headers, []) : head.headers;
-        relayed.messages.push((message = messageOf(String(head.status), headers)));
+        const message = messageOf(String(head.status), headers);
         message.whole = head.status < 200;
+        relayed.messages.push(message);
+        body = recording(message, downstream);
         downstream.head(head);
       },
-      onResponseData(chunk) {
-        message.body += chunk.toString('latin1');
-        return downstream.data(chunk);
-      },
-      onResponseEnd(trailers) {
-        message.whole = true;
-        message.trailers = trailers ?? [];
-        downstream.end(trailers);
-      },
+      onResponseData: (chunk) => body.data(chunk),
+      onResponseEnd: (trailers) => body.end(trailers),
       onUpstreamAbort(failure) {
         relayed.refused = failure === 'malformed';
         downstream.abort();

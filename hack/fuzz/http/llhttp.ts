@@ -8,15 +8,15 @@ interface Parser {
 }
 type Constant = 'REQUEST' | 'RESPONSE' | 'kOnHeaders' | 'kOnHeadersComplete' | 'kOnBody' | 'kOnMessageComplete';
 type HeadArguments = [
-  number,
-  number,
-  string[] | undefined,
-  number,
-  string | undefined,
-  number,
-  string,
-  boolean,
-  boolean,
+  major: number,
+  minor: number,
+  raw: string[] | undefined,
+  method: number,
+  target: string | undefined,
+  status: number,
+  reason: string,
+  upgrades: boolean,
+  persists: boolean,
 ];
 
 const { HTTPParser, methods } = process.getBuiltinModule('node:_http_common') as {
