@@ -99,7 +99,7 @@ describe('the feed from the operator', () => {
 
   for (const [fault, cause] of Object.entries({
     'a gap': (broken) => send(broken, 3, { b: 1 }),
-    'a stream cut inside an update': ({ socket }) => socket.end(encodeEntries({ routes: { b: 1 as any } })[0]),
+    'a stream cut inside an update': ({ socket }) => socket.end(encodeEntries({ routes: { b: 1 } })[0]),
     'a line that is not JSON': ({ socket }) => socket.write('nonsense\n'),
   })) {
     it(`applies nothing of ${fault}, and starts again from a full state`, async () => {
@@ -121,7 +121,7 @@ describe('the feed from the operator', () => {
 
   it('merges the updates that come while one is being applied', async () => {
     const busy = Promise.withResolvers<void>();
-    start({ apply: (update) => applied.push(update) && busy.promise } as any);
+    start({ apply: (update) => applied.push(update) && busy.promise });
     await stream(0);
     [{ a: 1 }, { a: 2, b: 1 }, { b: null }].forEach((routes, index) => send(streams[0], index + 1, routes));
     streams[0].socket.end();
@@ -133,7 +133,7 @@ describe('the feed from the operator', () => {
   });
 
   it('asks for the full state after an update that it could not apply', async () => {
-    start({ apply: async (update) => applied.push(update) === 1 && expect.fail('refused') } as any);
+    start({ apply: async (update) => applied.push(update) === 1 && expect.fail('refused') });
     send(await stream(0), 1, { a: 1 });
     send(streams[0], 2, { b: 1 });
     send(await stream(1), 1, { a: 1, b: 1 });
