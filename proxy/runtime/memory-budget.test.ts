@@ -37,6 +37,27 @@ describe('the memory budget', () => {
     expect(asked).to.eql([0, 2, 3, 4]);
   });
 
+  it('asks idle connections to go when downloads take the room, before it would cut one of those', () => {
+    const { budget, connect } = budgetOf(100 * MB);
+    const asked = [];
+    for (let index = 0; index < 70; index++) connect(0, MB).drain = () => asked.push(index);
+    times(8, () => Object.assign(connect(MB, 0), { requestBytes: 0 }));
+    budget.sweep(0);
+    expect(asked).to.eql([0, 1, 2]);
+  });
+
+  it('asks no older connection to go in place of one that is going already', () => {
+    const { budget, connect } = budgetOf(100 * MB);
+    const asked = [];
+    const holders = Array.from({ length: 76 }, (_, index) =>
+      Object.assign(connect(index < 10 ? 1 : 0, MB), { drain: () => asked.push(index) }),
+    );
+    budget.sweep(0);
+    for (const holder of holders) holder.heldBytes = 0;
+    budget.sweep(500);
+    expect(asked).to.eql([10, 11]);
+  });
+
   it('cuts no more than it must: those that hold the most, and of equals the newest', () => {
     const { budget, connect } = budgetOf(10 * MB);
     const holders = [0, 4, 8, 4, 4, 1].map((held) => connect(held * MB));

@@ -5,7 +5,7 @@ import { getHeapStatistics } from 'node:v8';
 export const BUDGET_PERCENT = 50;
 /** Of the budget. The rest stays free for the bodies of those that were let in. */
 export const ADMISSION_PERCENT = 90;
-/** Of the budget. Beyond it, idle connections make way, or browsers that have long left would shut new clients out. */
+/** Of the budget. Beyond it, idle connections make way, or browsers that have long left would push out live clients. */
 export const IDLE_PERCENT = 75;
 /**
  * A request with an 8 kB head and TLS to its backend. What a connection holds beyond this counts for nothing at the
@@ -55,6 +55,8 @@ export class MemoryBudget {
   readonly #warn: (message: string) => void;
   readonly #accounts = new Map<Holder, Account>();
   #usualBytes = 0;
+  /** At the last count, but for the idle ones that are leaving. */
+  #stayingBytes = 0;
   /** How much may be taken before it is counted again. */
   #room: number;
   #isCountDue = false;
@@ -110,13 +112,14 @@ export class MemoryBudget {
   #count(): void {
     let room = this.#bytes;
     this.#isCountDue = false;
-    this.#usualBytes = 0;
+    this.#usualBytes = this.#stayingBytes = 0;
     for (const account of this.#accounts.values()) {
       const { heldBytes, requestBytes = heldBytes } = account.holder;
       account.heldBytes = heldBytes;
       account.usualBytes = account.ownBytes + Math.min(requestBytes, USUAL_HELD_BYTES);
       room -= account.ownBytes + heldBytes;
       this.#usualBytes += account.usualBytes;
+      if (heldBytes > 0 || !account.isLeaving) this.#stayingBytes += account.ownBytes + heldBytes;
     }
     if (room < 0) this.#free(-room);
     this.#room = Math.max(room, this.#bytes * MIN_STEP);
@@ -124,12 +127,11 @@ export class MemoryBudget {
 
   /** The oldest go first. */
   #dismissIdle(): void {
-    let excess = this.#usualBytes - (this.#bytes * IDLE_PERCENT) / 100;
+    let excess = this.#stayingBytes - (this.#bytes * IDLE_PERCENT) / 100;
     for (const account of this.#accounts.values()) {
       if (excess <= 0) return;
-      if (account.heldBytes > 0 || !account.holder.drain) continue;
+      if (account.heldBytes > 0 || account.isLeaving || !account.holder.drain) continue;
       excess -= account.ownBytes;
-      if (account.isLeaving) continue;
       account.isLeaving = true;
       account.holder.drain();
       this.#closed++;
@@ -142,6 +144,7 @@ export class MemoryBudget {
     for (let freed = 0; freed < bytes; this.#cut++) {
       const { holder, ownBytes, heldBytes } = heaviestLast.pop()!;
       freed += ownBytes + heldBytes;
+      this.#stayingBytes -= ownBytes + heldBytes;
       this.delete(holder);
       holder.destroy();
     }
