@@ -1,5 +1,6 @@
 import { createReadStream, readdirSync, statSync, type BigIntStats } from 'node:fs';
 import { join } from 'node:path';
+import { isShortage } from '../../platform/shortage.ts';
 import { plainMessage, decodeText } from '../../platform/text-file.ts';
 import type { Finding } from '../finding.ts';
 import { MAX_FILE_BYTES } from './limits.ts';
@@ -34,7 +35,7 @@ function isIgnored(name: string): boolean {
   return name.startsWith('.') || name === 'node_modules';
 }
 
-/** Follows links, and lists each file once however many ways lead to it. */
+/** Follows links, and lists each file once however many ways lead to it. It throws only for a shortage. */
 export function listFiles(paths: readonly string[]): Listing {
   const files: ManifestFile[] = [];
   const findings: Finding[] = [];
@@ -53,6 +54,7 @@ export function listFiles(paths: readonly string[]): Listing {
       if (!stats.isDirectory()) files.push({ path, named, stamp: stampOf(stats) });
       else for (const name of readdirSync(path).toSorted()) if (!isIgnored(name)) visit(join(path, name), false);
     } catch (error) {
+      if (isShortage(error)) throw error;
       findings.push(cannotRead(path, error));
     }
   };

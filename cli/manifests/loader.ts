@@ -13,9 +13,16 @@ export interface ManifestSet {
   readonly blank: boolean;
 }
 
+interface Known {
+  readonly stamp: string;
+  readonly reading: Reading;
+  /** The latest reading without an error. */
+  readonly lastGood: Reading | undefined;
+}
+
 async function readFile(
   { path, named }: ManifestFile,
-  last: Reading | undefined,
+  lastGood: Reading | undefined,
   refusesEmpty: boolean,
 ): Promise<Reading> {
   let text: string;
@@ -26,9 +33,9 @@ async function readFile(
   }
   if (text.trim() !== '') return readManifests(path, text, named);
   // `helm template > file` empties the file long before it fills it, and for good if it fails.
-  if (last?.manifests.length) {
+  if (lastGood?.manifests.length) {
     const message = 'is empty, so what it last held stays; delete the file to remove that';
-    return { ...last, findings: [...last.findings.filter(isError), { severity: 'warning', place: path, message }] };
+    return { ...lastGood, findings: [{ severity: 'warning', place: path, message }] };
   }
   const severity = named && refusesEmpty ? 'error' : 'warning';
   const message = 'is empty; fill it in or leave it out';
@@ -46,7 +53,7 @@ function checkRepeat(first: Manifest, again: Manifest): Finding[] {
 export class ManifestLoader {
   readonly #paths: readonly string[];
   readonly #refusesEmpty: boolean;
-  #readings = new Map<string, { readonly stamp: string; readonly reading: Reading }>();
+  #readings = new Map<string, Known>();
 
   /** `refusesEmpty`: a named file that is empty is an error, as in a pipeline whose earlier step has failed. */
   constructor(paths: readonly string[], { refusesEmpty = false } = {}) {
@@ -56,17 +63,19 @@ export class ManifestLoader {
 
   /** Throws `UnreadableInput`, with every error in every file. */
   async load(): Promise<ManifestSet> {
-    const listing = listFiles(this.#paths);
+    const listing = await outlastShortage(() => listFiles(this.#paths));
     const earlier = this.#readings;
-    this.#readings = new Map();
+    // What cannot be listed is not removed, so its content must still be known if it comes back empty.
+    this.#readings = new Map(listing.findings.length > 0 ? earlier : []);
     const manifests = new Map<string, Manifest>();
     const groups = [listing.findings];
 
     for (const file of listing.files) {
       const known = earlier.get(file.path);
       const reading =
-        known?.stamp === file.stamp ? known.reading : await readFile(file, known?.reading, this.#refusesEmpty);
-      this.#readings.set(file.path, { stamp: file.stamp, reading });
+        known?.stamp === file.stamp ? known.reading : await readFile(file, known?.lastGood, this.#refusesEmpty);
+      const lastGood = reading.findings.some(isError) ? known?.lastGood : reading;
+      this.#readings.set(file.path, { stamp: file.stamp, reading, lastGood });
       groups.push(reading.findings);
       for (const manifest of reading.manifests) {
         const first = manifests.get(titleOf(manifest));

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { isShortage } from '../../platform/shortage.ts';
 import { listFiles } from './files.ts';
 
 const POLL_MS = 200;
@@ -9,6 +10,16 @@ export function fingerprint(paths: readonly string[]): string {
   return JSON.stringify(listFiles(paths));
 }
 
+/** A shortage is no edit. One that it hides shows at a later look. */
+function look(paths: readonly string[], seen: string): string {
+  try {
+    return fingerprint(paths);
+  } catch (error) {
+    if (isShortage(error)) return seen;
+    throw error;
+  }
+}
+
 /**
  * Yields after each change since `seen`, once the files have come to rest, so that a save in several steps is one edit.
  * It polls, since file events miss swapped links, replaced folders and many mounted file systems.
@@ -16,12 +27,12 @@ export function fingerprint(paths: readonly string[]): string {
 export async function* edits(paths: readonly string[], seen: string, stop: AbortSignal): AsyncGenerator<void> {
   while (!stop.aborted) {
     await sleep(POLL_MS);
-    let current = fingerprint(paths);
+    let current = look(paths, seen);
     if (current === seen) continue;
     for (let waits = 0; current !== seen && waits < MAX_QUIET_WAITS; waits++) {
       seen = current;
       await sleep(QUIET_MS);
-      current = fingerprint(paths);
+      current = look(paths, seen);
     }
     seen = current;
     if (!stop.aborted) yield;
