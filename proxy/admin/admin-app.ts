@@ -1,4 +1,6 @@
-import express, { type Express } from 'express';
+import { createRequire } from 'node:module';
+import type Express from 'express';
+import { outlastShortage } from '../../platform/shortage.ts';
 import type { Snapshot } from '../../snapshot/types.ts';
 import type { Answer } from '../explain/answer.ts';
 import type { Question } from '../explain/question.ts';
@@ -7,17 +9,27 @@ import { refuseForeign } from './local-only.ts';
 import type { Overview, OverviewQuery } from './page/overview-types.ts';
 import { pageRoutes } from './page/page-routes.ts';
 
+const require = createRequire(import.meta.url);
+/** Found now, since Node would take a package that it cannot open for one that is missing. */
+const EXPRESS = require.resolve('express');
+
 export interface AdminSources {
   readonly snapshot: () => Promise<Snapshot>;
   readonly overview: (query: OverviewQuery) => Promise<Overview>;
   readonly explain: (question: Question) => Promise<Answer>;
 }
 
-export function createAdminApp({ snapshot, overview, explain }: AdminSources, boundTo: string): Express {
+/** For the port's first request, since most replicas never get one and express takes 10 MB. */
+export async function loadAdminApp(
+  { snapshot, overview, explain }: AdminSources,
+  boundTo: string,
+): Promise<Express.Express> {
+  // An import that has failed may never be repeated, so `require` loads it, and nothing else is loaded this late.
+  const express = await outlastShortage(() => require(EXPRESS) as typeof Express);
   return express()
     .disable('x-powered-by')
     .disable('etag')
     .set('json spaces', 2)
-    .use(refuseForeign(boundTo), pageRoutes(overview), explainRoutes(explain))
+    .use(refuseForeign(boundTo), pageRoutes(express, overview), explainRoutes(express, explain))
     .get('/snapshots', async (_request, response) => void response.json(await snapshot()));
 }

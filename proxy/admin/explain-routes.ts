@@ -1,4 +1,4 @@
-import express, { type NextFunction, type Request, type Response, type Router } from 'express';
+import type { default as Express, NextFunction, Request, Response, Router } from 'express';
 import type { Answer } from '../explain/answer.ts';
 import { BadQuestion, parseQuestion, type Question } from '../explain/question.ts';
 import { explanationText } from '../explain/text.ts';
@@ -11,7 +11,7 @@ function refuse(error: Error & { type?: string }, _request: Request, response: R
   else next(error);
 }
 
-export function explainRoutes(ask: (question: Question) => Promise<Answer>): Router {
+export function explainRoutes(express: typeof Express, ask: (question: Question) => Promise<Answer>): Router {
   const respond = async (request: Request, response: Response): Promise<void> => {
     const answer = await ask(parseQuestion(request.body));
     response.set('x-content-type-options', 'nosniff');

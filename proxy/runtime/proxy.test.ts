@@ -79,6 +79,16 @@ describe('a proxy', () => {
       expect(await gateway.tryLoad([])).to.eql([]);
       expect((await gateway.send()).status).to.equal(404);
     });
+
+    it(`takes a port that it could not open without waiting for an update, with ${workers} workers`, async () => {
+      const gateway = await startGateway(undefined, { workers });
+      const rival = createServer().listen(gateway.port, '127.0.0.1');
+      await once(rival, 'listening');
+      expect(await gateway.tryLoad([])).to.have.length(1);
+      await once(rival.close(), 'close');
+      await until(async () => (await gateway.probe('/readyz')).ok);
+      expect((await gateway.send()).status).to.equal(404);
+    });
   }
 
   it('drains: turns unready, serves through the delay, then finishes what is in flight', async () => {

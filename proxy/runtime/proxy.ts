@@ -5,7 +5,7 @@ import type { Logger } from '../../platform/log.ts';
 import { packUpdate, SnapshotState, type Delta, type Update } from '../../snapshot/delta.ts';
 import type { Secret } from '../../snapshot/secret.ts';
 import { SESSION_KEYS } from '../../snapshot/session-keys.ts';
-import { loadAdminApp } from '../admin/load-admin-app.ts';
+import { loadAdminApp } from '../admin/admin-app.ts';
 import { ProxyMetrics } from '../admin/metrics.ts';
 import { Overviews } from '../admin/page/overview.ts';
 import { answerProbes } from '../admin/probes.ts';
@@ -25,6 +25,8 @@ import type { Binding, ListenFailure } from './worker-messages.ts';
 import { workerCount, Workers } from './workers.ts';
 
 export type { ListenFailure };
+
+const LISTEN_RETRY_MS = 1000;
 
 export interface ProxyOptions {
   readonly config: DataplaneConfig;
@@ -60,6 +62,7 @@ export class Proxy {
   #bindings: ReadonlyMap<string, Binding> = new Map();
   #phase: 'starting' | 'ready' | 'leaving' | 'closed' = 'starting';
   #queue: Promise<unknown> = Promise.resolve();
+  #listenRetry: NodeJS.Timeout | undefined;
 
   constructor(options: ProxyOptions) {
     const { config, log, address, operator } = options;
@@ -101,12 +104,12 @@ export class Proxy {
     }
   }
 
-  /** Resolves when every worker serves it. A port that could not be opened is tried again with the next update. */
+  /** Resolves when every worker serves it. A port that could not be opened is tried again every second. */
   apply(update: Update): Promise<ListenFailure[]> {
     return this.#inTurn(async () => {
       const failures = await this.#distribute(this.#state.apply(update));
       this.metrics.onSnapshotApplied();
-      if (this.#phase === 'starting' && failures.length === 0) this.#phase = 'ready';
+      this.#afterListening(failures);
       return failures;
     });
   }
@@ -124,11 +127,19 @@ export class Proxy {
     await this.#stop();
   }
 
-  async #createAdminApp(): Promise<RequestListener> {
-    const { createAdminApp } = await loadAdminApp();
+  /** The cause may pass, as a shortage of descriptors does, and no further update need ever come. */
+  #afterListening(failures: readonly ListenFailure[]): void {
+    clearTimeout(this.#listenRetry);
+    if (failures.length > 0) {
+      const retry = async (): Promise<void> => this.#afterListening(await this.#distribute({}));
+      this.#listenRetry = setTimeout(() => void this.#inTurn(retry), LISTEN_RETRY_MS).unref();
+    } else if (this.#phase === 'starting') this.#phase = 'ready';
+  }
+
+  #createAdminApp(): Promise<RequestListener> {
     const { maxInflightRequests, adminAddress } = this.#options.config;
     const overviews = new Overviews(this.#state, this.#slots, this.#ledger, maxInflightRequests);
-    return createAdminApp(
+    return loadAdminApp(
       {
         // Waiting for the updates in progress makes what it shows the snapshot in force.
         snapshot: () => this.#inTurn(() => this.#state.toSnapshot()),

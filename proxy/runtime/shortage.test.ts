@@ -18,10 +18,20 @@ describe('a proxy that is out of descriptors', () => {
 
   it('waits to load its admin pages', async () => {
     const printed = await printedWithoutDescriptors(
-      `import { loadAdminApp } from '${url('../admin/load-admin-app.ts')}';`,
-      `const { createAdminApp } = await loadAdminApp();
-       console.log(freed, typeof createAdminApp({}, '127.0.0.1').listen);`,
+      `import { loadAdminApp } from '${url('../admin/admin-app.ts')}';`,
+      `const app = await loadAdminApp({}, '127.0.0.1');
+       console.log(freed, typeof app.listen);`,
     );
     expect(printed).to.equal('true function\n');
+  });
+
+  it('needs none for its admin pages once express is loaded, so none can fail them for good', async () => {
+    const printed = await printedWithoutDescriptors(
+      `import 'express';
+       import { loadAdminApp } from '${url('../admin/admin-app.ts')}';`,
+      `const app = await loadAdminApp({}, '127.0.0.1');
+       console.log(freed, typeof app.listen);`,
+    );
+    expect(printed).to.equal('false function\n');
   });
 });

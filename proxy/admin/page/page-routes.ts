@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import express, { type Router } from 'express';
+import type { default as Express, Router } from 'express';
 import { ICON, MARKUP } from './markup.ts';
 import type { Overview, OverviewQuery } from './overview-types.ts';
 import { STYLES } from './styles.ts';
@@ -25,7 +25,7 @@ const HEADERS = {
 };
 
 /** The live page. Its headers also go on what later routes answer. */
-export function pageRoutes(readOverview: (query: OverviewQuery) => Promise<Overview>): Router {
+export function pageRoutes(express: typeof Express, readOverview: (query: OverviewQuery) => Promise<Overview>): Router {
   return express
     .Router()
     .use((_request, response, next) => {
