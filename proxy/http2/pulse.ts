@@ -11,7 +11,7 @@ interface Handle {
 }
 
 /**
- * Finds a session that has died without a word from Node, and whose streams would hang for ever. That happens when
+ * Finds a session that has died without a word from Node, and would keep its streams and its socket. That happens when
  * nghttp2 answers a peer's fault with GOAWAY, and when a write fails under TLS. A session that may be in either state
  * is given an empty SETTINGS frame to write. (gRPC servers punish PINGs.)
  */
@@ -36,11 +36,14 @@ export class Pulse {
     const { bytesRead, bytesWritten, _handle: handle } = this.#socket;
     const silent = bytesWritten === this.#writtenAtCheck;
     this.#writtenAtCheck = bytesWritten;
-    if (!silent || this.#probing || this.#session.destroyed || !handle || this.#isBlocked()) return;
-    const mayHaveSentGoaway = bytesRead !== this.#readAlive && bytesWritten !== this.#writtenAlive;
-    if (!mayHaveSentGoaway && handle.writeQueueSize === 0) return;
+    if (!silent || this.#probing || !handle || this.#isBlocked() || this.#socket.writableFinished) return;
+    // One that was destroyed ends its socket after its last write, and so never if that fails.
+    if (!this.#session.destroyed) {
+      const mayHaveSentGoaway = bytesRead !== this.#readAlive && bytesWritten !== this.#writtenAlive;
+      if (!mayHaveSentGoaway && handle.writeQueueSize === 0) return;
+      this.#session.settings({});
+    }
     this.#probing = true;
-    this.#session.settings({});
     // The frame is written in the loop's next turn, which a busy thread may not have had by the time of its timer.
     setTimeout(() => setImmediate(() => this.#judge(bytesRead, bytesWritten)), PROBE_WAIT_MS);
   }
@@ -53,7 +56,7 @@ export class Pulse {
 
   #judge(readBefore: number, writtenBefore: number): void {
     this.#probing = false;
-    if (this.#session.destroyed || this.#isBlocked()) return;
+    if (this.#isBlocked() || this.#socket.writableFinished) return;
     if (this.#socket.bytesWritten === writtenBefore) return this.#onDead();
     this.#readAlive = readBefore;
     this.#writtenAlive = writtenBefore + PROBE_BYTES;

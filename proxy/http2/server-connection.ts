@@ -64,8 +64,8 @@ export class Http2ServerConnection {
   /** Enforces the timeouts. To be called about once a second. */
   sweep(nowMs: number): void {
     for (const exchange of this.#exchanges) exchange.sweep(nowMs);
+    this.#pulse.check();
     const awaited = this.#awaited();
-    if (awaited === 'nothing' || awaited === 'reader') this.#pulse.check();
     if (awaited === 'close' && this.#socket.bytesRead !== this.#bytesRead) {
       this.#bytesRead = this.#socket.bytesRead;
       this.#timeouts.noteProgress();
