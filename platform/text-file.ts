@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { closeSync, openSync, readSync } from 'node:fs';
 import { getSystemErrorMap } from 'node:util';
 
@@ -22,14 +23,14 @@ export function readSettingsFile(path: string): Buffer {
 
 /** With every line ending in LF, and no byte-order mark, also where `cat` has joined files. */
 export function decodeText(bytes: Uint8Array): string {
-  try {
-    return new TextDecoder('utf-8', { fatal: true })
-      .decode(bytes)
-      .replace(/\r\n?/g, '\n')
-      .replace(/^\ufeff/gm, '');
-  } catch {
+  // UTF-16 without its mark would pass for UTF-8 with a NUL beside each letter.
+  if (!isUtf8(bytes) || bytes.includes(0)) {
     throw new Error("it is not UTF-8 text; save it as UTF-8 (Windows PowerShell's > writes UTF-16)");
   }
+  return new TextDecoder()
+    .decode(bytes)
+    .replace(/\r\n?/g, '\n')
+    .replace(/^\ufeff/gm, '');
 }
 
 /** The system's words for a failed call, without its code and path. */

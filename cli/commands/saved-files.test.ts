@@ -66,6 +66,13 @@ describe('files as people save them', () => {
     expect(inSecret.stdout).to.include('Secret default/tls holds UTF-16');
   });
 
+  it('does not pass over UTF-16 without a byte-order mark in a folder', async () => {
+    box.write({ 'site/gateway.yaml': gateway(), 'site/route.yaml': Buffer.from(route(), 'utf16le') });
+    const { code, stderr } = await box.plimsoll(['check', 'site']).ended;
+    expect(code).to.equal(2);
+    expect(stderr).to.match(/route\.yaml.*UTF-16/);
+  });
+
   it('serves a certificate, key, chain and client CA that were saved on Windows', async () => {
     const [port] = await freePorts(1);
     const { ca, cert, key } = await issueCredentials('shop.test', Date.now());

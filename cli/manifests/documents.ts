@@ -82,6 +82,13 @@ function* parseAll(text: string, lines: LineCounter): Generator<Parsed | Unparsa
   }
 }
 
+function causeOf({ offset, message }: Unparsable, text: string): string {
+  if (text.startsWith('}\n{', offset - 2) && message.includes('flow-map-start')) {
+    return 'another object starts here; put a line of --- before it, or make them all a List';
+  }
+  return Object.entries(PASTED).find(([start]) => text.startsWith(start, offset))?.[1] ?? message;
+}
+
 /** Parses YAML, or JSON as the YAML that it is. Findings never show the text's lines, which may hold keys. */
 export function* parseDocuments(file: string, text: string): Generator<SourceDocument | Finding> {
   const lines = new LineCounter();
@@ -89,9 +96,7 @@ export function* parseDocuments(file: string, text: string): Generator<SourceDoc
   for (const parsed of parseAll(text, lines)) {
     if (parsed instanceof Unparsable) {
       const kind = parsed instanceof OverLimit ? 'over a limit' : 'not valid YAML or JSON';
-      const [, cause = parsed.message] =
-        Object.entries(PASTED).find(([start]) => text.startsWith(start, parsed.offset)) ?? [];
-      yield { severity: 'error', place: placeOf(parsed.offset), message: `${kind}: ${cause}` };
+      yield { severity: 'error', place: placeOf(parsed.offset), message: `${kind}: ${causeOf(parsed, text)}` };
     } else if (parsed.value !== null) {
       const { value, outline } = parsed;
       yield { value, locate: (path) => placeOf(offsetOf(outline, path)) };

@@ -147,6 +147,14 @@ describe('reading manifests', () => {
       '7: error: spek: unknown field; did you mean spec?',
     ],
     [route() + route().slice(4), '12: error: not valid YAML or JSON: this field is given twice'],
+    [
+      gateway().replace('public\n', 'public\n\u00a0\u00a0labels: {}\n'),
+      '6: error: \u00a0\u00a0labels: is indented with no-break spaces',
+    ],
+    [
+      items.map((item) => JSON.stringify(item)).join('\n'),
+      '2: error: not valid YAML or JSON: another object starts here',
+    ],
     [policy('a: [\n'), ': error: not valid YAML or JSON'],
     [policy('"a\\e[2J\\n": 1'), '9: error: spec.a\\x1b[2J\\x0a: unknown field'],
     ['```json\n{ "kind": "List" }', '1: error: not valid YAML or JSON: this line is a Markdown fence'],

@@ -28,6 +28,7 @@ export function shapeOfSchema(schema: Schema): Shape {
 }
 
 function unknownField(name: string, fields: NonNullable<Shape['fields']>): string {
+  if (name.startsWith('\u00a0')) return 'is indented with no-break spaces, as from a web page; type plain ones';
   const known = Object.keys(fields);
   const near = nearestName(name, known);
   if (near) return `unknown field; did you mean ${near}?`;
