@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
@@ -61,6 +61,17 @@ describe('the session key', () => {
     await until(() => gateway.logged.some((line) => line.includes('the previous key stays in use')));
     expect(await gateway.send('/', { jar })).to.deep.include({ pod, cookies: [] });
     writeFileSync(sessionKeyFile, `${'n'.repeat(32)}\n${key}\n`);
+    await until(async () => (await gateway.send('/', { jar })).cookies.length > 0);
+    expect([(await gateway.send('/', { jar })).pod, jar.headers.cookie.split('.').length]).to.eql([pod, 2]);
+  });
+
+  it("follows an editor's rename-on-save, with Windows line ends", async () => {
+    const [jar, key] = [new Jar(), 'k'.repeat(32)];
+    const sessionKeyFile = keyFile(key);
+    const gateway = await startGateway(await service(), { key: null, sessionKeyFile });
+    const { pod } = await gateway.send('/', { jar });
+    writeFileSync(`${sessionKeyFile}.tmp`, `${'n'.repeat(32)}\r\n${key}\r\n`);
+    renameSync(`${sessionKeyFile}.tmp`, sessionKeyFile);
     await until(async () => (await gateway.send('/', { jar })).cookies.length > 0);
     expect([(await gateway.send('/', { jar })).pod, jar.headers.cookie.split('.').length]).to.eql([pod, 2]);
   });
