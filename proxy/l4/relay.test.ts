@@ -18,7 +18,7 @@ async function connection() {
 async function start() {
   const [client, backend] = [await connection(), await connection()];
   const { promise: finished, resolve } = Promise.withResolvers();
-  const relay = new Relay(client, backend, resolve);
+  const relay = new Relay(client, backend, { expect() {} }, resolve);
   backend.socket.on('data', (chunk) => relay.onBackendData(chunk));
   return { client, backend, finished, relay };
 }

@@ -1,5 +1,7 @@
 import type { Socket } from 'node:net';
 import { Outbox } from '../http1/outbox.ts';
+import { PAUSED_BODY_BYTES } from '../memory-weights.ts';
+import type { Pipeline } from '../pipeline/pipeline.ts';
 import { TCP_HALF_CLOSED_TIMEOUT_MS, TCP_IDLE_TIMEOUT_MS } from './limits.ts';
 
 /** One of a relay's two connections. */
@@ -35,15 +37,17 @@ function canProbe({ socket, transport }: Side): boolean {
 export class Relay {
   readonly #client: Leg;
   readonly #backend: Leg;
+  readonly #memory: Pipeline['memory'];
   readonly #onClosed: () => void;
   #open = 2;
   #isActive = true;
   #activeAt = 0;
 
   /** Both sides are open, and the backend's reads go to `onBackendData`. `onClosed` is called once, when both have closed. */
-  constructor(client: Side, backend: Side, onClosed: () => void) {
+  constructor(client: Side, backend: Side, memory: Pipeline['memory'], onClosed: () => void) {
     this.#client = legOf(client);
     this.#backend = legOf(backend);
+    this.#memory = memory;
     this.#onClosed = onClosed;
     client.socket.on('data', (chunk: Buffer) => this.#copy(chunk, this.#client, this.#backend));
     this.#follow(this.#client, this.#backend);
@@ -75,7 +79,9 @@ export class Relay {
   #copy(chunk: Buffer, from: Leg, { outbox }: Leg): void {
     this.#isActive = true;
     outbox.writeBetween('', chunk, '');
-    if (outbox.congested) from.socket.pause();
+    const { congested } = outbox;
+    if (congested) from.socket.pause();
+    this.#memory.expect(chunk.length + (congested ? PAUSED_BODY_BYTES : 0));
   }
 
   /** Passes on how one direction ends. */

@@ -101,7 +101,7 @@ export class TcpFlow {
   #startRelay(backend: Side): void {
     if (this.#client.socket.destroyed) return this.destroy();
     this.#record.onConnected();
-    this.#relay = new Relay(this.#client, backend, () => this.#finish());
+    this.#relay = new Relay(this.#client, backend, this.#pipeline.memory, () => this.#finish());
   }
 
   /** Every way that it can end leads here, some more than once. */
