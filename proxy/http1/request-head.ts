@@ -8,7 +8,7 @@ export const AUTHORITY = /^(?:[\w.~-]+|\[[\da-fA-F:.]+\])(?::\d{0,5})?$/;
 const ABSOLUTE_TARGET = /^https?:\/\/([^/?]*)\/?(.*)$/i;
 const VERSION_LENGTH = 'HTTP/1.1'.length;
 /** For HTTP/1.0 that named none. nginx refuses an empty Host, and the pod's address could leak in a redirect. */
-const NO_HOST = 'localhost';
+export const NO_HOST = 'localhost';
 const EXPECT = new Set(['expect']);
 
 export interface ParsedRequest {

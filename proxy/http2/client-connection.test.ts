@@ -5,6 +5,7 @@ import { afterEach, describe, it } from 'mocha';
 import { until } from '../../platform/testing/until.ts';
 import { startPod } from '../testing/backends.ts';
 import { tally, times } from '../testing/jar.ts';
+import { dial } from '../testing/streams.ts';
 import { teardown } from '../testing/teardown.ts';
 import { MAX_RESETS_TO_BACKEND } from './limits.ts';
 import {
@@ -131,6 +132,13 @@ describe('an HTTP/2 backend', () => {
     await gateway.send('/', { headers: { 'if-none-match': ['"a"', '"b"'], referer: ['/r', '/r'], te: 'gzip' } });
     expect(seen).to.include({ 'if-none-match': '"a", "b"', referer: '/r', ':scheme': 'http' });
     expect(seen).to.not.have.any.keys('te', 'connection', 'host');
+  });
+
+  it('is not given its own address as the authority of a request that named none', async () => {
+    let seen;
+    const gateway = await gatewayToHttp2(await startStreamPod((stream, fields) => ((seen = fields), answer(stream))));
+    dial(gateway.port).write('GET / HTTP/1.0\r\n\r\n');
+    expect(await until(() => seen)).to.include({ ':authority': 'localhost' });
   });
 
   it('keeps trailers that follow a declared length', async () => {

@@ -3,7 +3,7 @@ import { STREAMED, type Headers, type RequestHead, type ResponseHead } from '../
 import { parseLength } from '../http1/fields.ts';
 import { MAX_HEAD_BYTES } from '../http1/limits.ts';
 import { ProtocolError } from '../http1/protocol-error.ts';
-import { AUTHORITY } from '../http1/request-head.ts';
+import { AUTHORITY, NO_HOST } from '../http1/request-head.ts';
 import { hasBody } from '../http1/response-head.ts';
 import { readFields, writeFields } from './fields.ts';
 
@@ -57,7 +57,7 @@ export function readRequestHead(...[fields, flags, raw]: HeaderBlock): RequestHe
 
 export function writeRequestHead(head: RequestHead, scheme: string): Headers {
   const fields = [':method', head.method, ':scheme', scheme, ':path', head.target];
-  if (head.authority !== '') fields.push(':authority', head.authority);
+  fields.push(':authority', head.authority || NO_HOST);
   writeFields(head.headers, fields);
   if (head.acceptsTrailers) fields.push('te', 'trailers');
   if (head.bodyLength !== undefined && head.bodyLength !== STREAMED)
