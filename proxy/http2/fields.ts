@@ -53,8 +53,8 @@ export function writeFields(headers: Headers, fields: Headers = []): Headers {
     const name = headers[index]!;
     const value = headers[index + 1]!;
     if (NOT_RELAYED.has(name)) continue;
-    const earlier = indexOfName(fields, name) + 1;
-    if (earlier === 0 || !mustJoin(name)) fields.push(name, value);
+    const earlier = mustJoin(name) ? indexOfName(fields, name) + 1 : 0;
+    if (earlier === 0) fields.push(name, value);
     else if (fields[earlier] !== value) fields[earlier] += (name === 'cookie' ? '; ' : ', ') + value;
   }
   return fields;
