@@ -13,7 +13,7 @@ import {
   MAX_STREAMS_TO_BACKEND,
   SESSION_OPTIONS,
 } from './limits.ts';
-import { cancelStream, ignore, nodeHttp2, tearDown } from './node-http2.ts';
+import { cancelStream, emptyOut, ignore, nodeHttp2, tearDown } from './node-http2.ts';
 import { Pulse } from './pulse.ts';
 
 const PROTOCOL_ERROR = 0x1;
@@ -86,7 +86,8 @@ export class Http2ClientConnection implements UpstreamConnection, StreamCarrier 
     const endStream = !head.bodyLength;
     // It costs a frame and two turns of the event loop, and a gRPC request has no trailers.
     const waitForTrailers = !endStream && !isGrpc(head);
-    const stream = this.#session.request(asHead(writeRequestHead(head, this.#scheme)), { endStream, waitForTrailers });
+    const fields = writeRequestHead(head, this.#scheme);
+    const stream = this.#session.request(asHead(fields), { endStream, waitForTrailers });
     const exchange = new ClientExchange(this, stream, head, handler, waitForTrailers);
     this.active++;
     if (++this.#sent >= MAX_STREAMS_TO_BACKEND) this.retire();
@@ -96,6 +97,7 @@ export class Http2ClientConnection implements UpstreamConnection, StreamCarrier 
       if (failure === 'unsent') this.#retired = true;
       if (this.#session.destroyed || (this.#retired && this.active === 0)) this.destroy();
       exchange.onClosed(failure);
+      emptyOut(stream, fields);
     });
     return exchange;
   }

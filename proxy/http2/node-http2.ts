@@ -1,6 +1,7 @@
 import { EventEmitter, on } from 'node:events';
 import type * as Http2 from 'node:http2';
 import type { Socket } from 'node:net';
+import type { Headers } from '../exchange.ts';
 
 /** Loaded at first use, so that a worker that speaks only HTTP/1.1 does not hold it in memory. */
 export function nodeHttp2(): typeof Http2 {
@@ -25,6 +26,16 @@ const ABORTED = ((): Error | undefined => {
  */
 export function cancelStream(stream: Http2.Http2Stream): void {
   stream.destroy(ABORTED);
+}
+
+/**
+ * Lets go of what a closed stream holds. A session keeps its streams in a Map, whose discarded tables keep most of them
+ * alive until a full collection, and each collection before then copies them.
+ */
+export function emptyOut(stream: Http2.Http2Stream, sentHead: Headers | undefined): void {
+  if (sentHead) sentHead.length = 0;
+  // First, or Node is told of each of the others.
+  stream.removeAllListeners('removeListener').removeAllListeners().on('error', ignore);
 }
 
 /**

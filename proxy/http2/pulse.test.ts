@@ -79,7 +79,7 @@ describe('an HTTP/2 connection under TLS', () => {
   for (const [last, frames] of [
     ['a fault', [frame(DATA, 0, 0, 'x')]],
     // Node destroys the session, which then waits for its last write.
-    ['a GOAWAY with an error', [...FILLER.slice(0, 9), frame(GOAWAY, 0, 0, words(0, INTERNAL_ERROR))]],
+    ['a GOAWAY with an error', FILLER.toSpliced(9, Infinity, frame(GOAWAY, 0, 0, words(0, INTERNAL_ERROR)))],
   ]) {
     it(`is closed when it has no stream, and a reset follows ${last}`, async () => {
       const link = await connected();

@@ -279,6 +279,20 @@ describe('the HTTP/2 server codec', () => {
     expect([...client.find(GOAWAY).payload]).to.eql([0, 0, 0, 1, 0, 0, 0, 0]);
   });
 
+  it('lingers after a recent response, which a slow client may still be reading in silence', async () => {
+    const served = await serve(noContent);
+    const client = rawClient(served.port);
+    client.socket.allowHalfOpen = true;
+    client.send(headers(1, GET, END_STREAM));
+    await until(() => client.find(HEADERS));
+    served.connection.drain();
+    await until(() => client.socket.readableEnded && served.socket.writableFinished);
+    for (const _ of [1, 2, 3]) served.pass(limits.LINGER_QUIET_MS);
+    await sleep(20);
+    expect(served.socket.destroyed).to.equal(false);
+    await until(() => (served.pass(limits.LINGER_TIMEOUT_MS), served.socket.destroyed));
+  });
+
   it('lets go of a client that has broken the protocol', async () => {
     const served = await serve();
     const client = rawClient(served.port);

@@ -2,6 +2,7 @@ import type { ServerHttp2Session, ServerHttp2Stream } from 'node:http2';
 import type { Socket } from 'node:net';
 import type { ExchangeFactory, Peer } from '../exchange.ts';
 import { ClientTimeouts, type Awaited } from '../http1/client-timeouts.ts';
+import { LINGER_TIMEOUT_MS } from '../http1/limits.ts';
 import type { HeaderBlock } from './heads.ts';
 import { CONNECTION_WINDOW_BYTES, RESET_BURST, RESETS_PER_SECOND, SESSION_OPTIONS } from './limits.ts';
 import { ignore, nodeHttp2, tearDown } from './node-http2.ts';
@@ -17,12 +18,15 @@ export class Http2ServerConnection {
   readonly #createExchange: ExchangeFactory;
   readonly #session: ServerHttp2Session;
   readonly #pulse: Pulse;
-  readonly #exchanges = new Set<ServerExchange>();
+  /** Not a Set, which would keep finished ones alive as a Map does: see `emptyOut`. */
+  readonly #exchanges: ServerExchange[] = [];
   readonly #timeouts = new ClientTimeouts();
   #used = false;
   #draining = false;
   #destroyed = false;
   #bytesRead = 0;
+  #hasEndedStream = false;
+  #streamEndedAt = -Infinity;
 
   /** The socket is not flowing, and whatever was read from it has been put back. */
   constructor(socket: Socket, peer: Peer, createExchange: ExchangeFactory) {
@@ -57,7 +61,7 @@ export class Http2ServerConnection {
   /** Closes now. The exchanges in progress are cut, and their handlers hear `onClientAbort`. */
   destroy(): void {
     this.#destroyed = true;
-    tearDown(this.#session, this.#socket, this.#exchanges.size > 0);
+    tearDown(this.#session, this.#socket, this.#exchanges.length > 0);
     for (const exchange of this.#exchanges) exchange.onLost();
   }
 
@@ -66,7 +70,11 @@ export class Http2ServerConnection {
     for (const exchange of this.#exchanges) exchange.sweep(nowMs);
     this.#pulse.check();
     const awaited = this.#awaited();
-    if (awaited === 'close' && this.#socket.bytesRead !== this.#bytesRead) {
+    if (this.#hasEndedStream) this.#streamEndedAt = nowMs;
+    this.#hasEndedStream = false;
+    // The kernel may still hold a response. A closed socket would answer the reader's next WINDOW_UPDATE with a reset.
+    const mayBeReading = nowMs - this.#streamEndedAt < LINGER_TIMEOUT_MS;
+    if (awaited === 'close' && (mayBeReading || this.#socket.bytesRead !== this.#bytesRead)) {
       this.#bytesRead = this.#socket.bytesRead;
       this.#timeouts.noteProgress();
     }
@@ -82,16 +90,23 @@ export class Http2ServerConnection {
     this.#used = true;
     this.#timeouts.noteProgress();
     const exchange = new ServerExchange(stream, this.#peer);
-    this.#exchanges.add(exchange);
+    this.#exchanges.push(exchange);
     stream.on('close', () => {
-      this.#exchanges.delete(exchange);
-      exchange.onLost();
+      this.#forget(exchange);
+      this.#hasEndedStream = true;
+      exchange.onClosed();
     });
     exchange.start(block, this.#createExchange);
   }
 
+  #forget(exchange: ServerExchange): void {
+    const exchanges = this.#exchanges;
+    exchanges[exchanges.indexOf(exchange)] = exchanges.at(-1)!;
+    exchanges.pop();
+  }
+
   #awaited(): Awaited {
-    if (this.#exchanges.size > 0) return 'nothing';
+    if (this.#exchanges.length > 0) return 'nothing';
     if (this.#socket.writableFinished) return 'close';
     if (this.#session.closed || this.#session.destroyed) return 'reader';
     return this.#draining ? 'lastRequest' : 'request';

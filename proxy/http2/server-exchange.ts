@@ -17,6 +17,7 @@ import { BodyWriter } from './body-writer.ts';
 import { asHead, asObject, readFields } from './fields.ts';
 import { readRequestHead, writeResponseHead, type HeaderBlock } from './heads.ts';
 import { MAX_INTERIM_HEADS } from './limits.ts';
+import { emptyOut } from './node-http2.ts';
 
 /** `destroy` with an error resets a stream. `close` would first end it, as if the response were whole. */
 const CUT = new Error('the response was cut');
@@ -30,6 +31,7 @@ export class ServerExchange implements Downstream {
   /** Present while the response's body is being written. */
   #writer: BodyWriter | undefined = undefined;
   #trailers: Headers | undefined = undefined;
+  #sentHead: Headers | undefined = undefined;
   #isHeadRequest = false;
   #acceptsTrailers = false;
   /** A gRPC client may be silent for as long as it likes, and many servers send no head before their first message. */
@@ -106,6 +108,11 @@ export class ServerExchange implements Downstream {
     this.#release()?.onClientAbort();
   }
 
+  onClosed(): void {
+    this.onLost();
+    emptyOut(this.#stream, this.#sentHead);
+  }
+
   sweep(nowMs: number): void {
     const stream = this.#stream;
     // Node keeps a stream that was reset without an error for as long as it is paused.
@@ -139,7 +146,8 @@ export class ServerExchange implements Downstream {
     const endStream = bodyLength === 0 || status === 205 || !hasBody(status, this.#isHeadRequest);
     // It costs a frame and a turn of the event loop, which most responses are spared.
     const waitForTrailers = !endStream && (bodyLength === STREAMED || this.#acceptsTrailers);
-    stream.respond(asHead(writeResponseHead(head)), { endStream, waitForTrailers });
+    this.#sentHead = writeResponseHead(head);
+    stream.respond(asHead(this.#sentHead), { endStream, waitForTrailers });
     if (endStream) return;
     this.#writer = new BodyWriter(stream, bodyLength, waitForTrailers, this);
   }

@@ -3,6 +3,7 @@ import { parentPort, workerData } from 'node:worker_threads';
 import { unpackUpdate } from '../../snapshot/delta.ts';
 import { Ledger } from '../balancing/ledger.ts';
 import { answer } from '../explain/answer.ts';
+import { useLeanBinding } from '../http2/lean-binding.ts';
 import { MAX_UDP_FLOWS } from '../l4/limits.ts';
 import { UdpPort, type UdpContext } from '../l4/udp-port.ts';
 import { LiveSnapshot } from '../pipeline/live-snapshot.ts';
@@ -19,6 +20,8 @@ import { Terminators } from './terminators.ts';
 import type { ApplyOrder, Inquiry, ListenFailure, Order, Report, WorkerSetup } from './worker-messages.ts';
 
 const SWEEP_INTERVAL_MS = 500;
+
+useLeanBinding();
 
 const { config, ledger, address, workers, ticketSecret, unrouted, logBacklog } = workerData as WorkerSetup;
 const { index } = workerData as { index: number };
