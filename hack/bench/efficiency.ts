@@ -7,6 +7,7 @@ import { ON_PROXY_CORE, usesTls, type Contender, type Protocol } from './contend
 import { PLIMSOLL } from './dist.ts';
 import { applyLoad, loadToolFor, scratchFolder } from './load.ts';
 import { profile, profileFile, profilingEnv } from './profile.ts';
+import { takeTurns } from './turns.ts';
 
 export interface Workload {
   readonly contenders: readonly Contender[];
@@ -19,9 +20,10 @@ export interface Workload {
    * It throws if the proxy does not do the work that the scenario is about.
    */
   requestHeaders(url: string): Promise<RequestHeaders | RequestHeaders[]>;
-  /** The requests a second to hold, given each contender's top rate. Default: each runs at its top rate. */
-  rate?(top: ReadonlyMap<string, number>): number;
 }
+
+/** The requests a second to hold, given each contender's top rate. Without one, each runs at its top rate. */
+export type Pace = (top: ReadonlyMap<string, number>) => number;
 
 export interface Schedule {
   readonly rounds: number;
@@ -46,6 +48,8 @@ interface Entrant {
 
 /** /proc counts in these, whatever the kernel's own tick. */
 const TICKS_PER_SECOND = 100;
+/** Only Node has code to compile, which takes some seconds on the core that it also serves from. */
+const NODE_WARM_UP_SECONDS = 8;
 
 /** User and system time of all the process's threads. */
 function cpuSeconds(pid: number): number {
@@ -54,8 +58,8 @@ function cpuSeconds(pid: number): number {
   return (Number(fields[11]) + Number(fields[12])) / TICKS_PER_SECOND;
 }
 
-/** Checks the proxy's work, and returns the function that takes the sample. */
-async function prepare(entrant: Entrant, seconds: number, rate?: number): Promise<() => Promise<Sample>> {
+/** Checks the proxy's work, and returns the function that takes the sample. It has `share` of the time to itself. */
+async function prepare(entrant: Entrant, seconds: number, rate?: number, share = 1): Promise<() => Promise<Sample>> {
   const { name, proxy, workload } = entrant;
   const fail = (cause: unknown): never => {
     throw new Error(`${name} does not do the scenario's work\n${proxy.output}`, { cause });
@@ -65,12 +69,23 @@ async function prepare(entrant: Entrant, seconds: number, rate?: number): Promis
     const before = cpuSeconds(proxy.pid);
     const result = await applyLoad({ ...workload, url: proxy.url, requests, seconds, rate }).catch(fail);
     const spent = cpuSeconds(proxy.pid) - before;
-    return { perCpuSecond: result.requests / spent, perSecond: result.requests / result.seconds, p99Ms: result.p99Ms };
+    const perSecond = result.requests / result.seconds / share;
+    return { perCpuSecond: result.requests / spent, perSecond, p99Ms: result.p99Ms };
   };
 }
 
 async function sample(entrant: Entrant, seconds: number, rate?: number): Promise<Sample> {
   return (await prepare(entrant, seconds, rate))();
+}
+
+/** A round at top rate, in which all are under load and run in short turns. The samples' latency means nothing. */
+async function sampleTogether(entrants: readonly Entrant[], seconds: number): Promise<Sample[]> {
+  const loads = [];
+  for (const entrant of entrants) {
+    loads.push(await prepare(entrant, seconds * entrants.length, undefined, 1 / entrants.length));
+  }
+  using _ = takeTurns(entrants.map(({ proxy }) => proxy.pid));
+  return await Promise.all(loads.map((load) => load()));
 }
 
 async function enter(workload: Workload, { profileAs }: Schedule, running: AsyncDisposableStack): Promise<Entrant[]> {
@@ -96,10 +111,26 @@ async function enter(workload: Workload, { profileAs }: Schedule, running: Async
   return entrants;
 }
 
-/** Each contender's samples, by its name. They take turns, so that a change in the machine's speed touches all. */
+/** A round at a set rate, for latency: one after the other, and in an order that rotates. */
+async function sampleApart(
+  entrants: readonly Entrant[],
+  seconds: number,
+  rate: number,
+  round: number,
+): Promise<Sample[]> {
+  const samples: Sample[] = [];
+  for (let turn = round; turn < round + entrants.length; turn++) {
+    const index = turn % entrants.length;
+    samples[index] = await sample(entrants[index]!, seconds, rate);
+  }
+  return samples;
+}
+
+/** Each contender's samples, by its name. */
 export async function measureEfficiency(
   workloads: Workload | readonly Workload[],
   schedule: Schedule,
+  rateOf?: Pace,
 ): Promise<Map<string, Sample[]>> {
   const { rounds, seconds } = schedule;
   await using running = new AsyncDisposableStack();
@@ -107,26 +138,23 @@ export async function measureEfficiency(
   for (const workload of [workloads].flat()) entrants.push(...(await enter(workload, schedule, running)));
 
   console.error('Warming up');
-  // Only Node has code to compile, which takes some seconds on the core that it also serves from.
-  const nodeWarmUp = Math.min(2 * seconds - 1, 5);
   const top = new Map<string, number>();
   for (const entrant of entrants) {
-    await sample(entrant, entrant.isNode ? nodeWarmUp : 1);
-    if (entrant.workload.rate) top.set(entrant.name, (await sample(entrant, seconds)).perSecond);
+    await sample(entrant, entrant.isNode ? NODE_WARM_UP_SECONDS : 1);
+    if (rateOf) top.set(entrant.name, (await sample(entrant, seconds)).perSecond);
   }
+  const rate = rateOf?.(top);
 
   const samples = new Map(entrants.map(({ name }) => [name, [] as Sample[]]));
   for (let round = 1; round <= rounds; round++) {
     console.error(`Round ${round} of ${rounds}`);
-    const first = round % entrants.length;
-    for (const entrant of [...entrants.slice(first), ...entrants.slice(0, first)]) {
-      samples.get(entrant.name)!.push(await sample(entrant, seconds, entrant.workload.rate?.(top)));
-    }
+    const taken = await (rate ? sampleApart(entrants, seconds, rate, round) : sampleTogether(entrants, seconds));
+    entrants.forEach(({ name }, index) => samples.get(name)!.push(taken[index]!));
   }
 
   for (const entrant of entrants) {
     if (!entrant.profileFile) continue;
-    const load = await prepare(entrant, seconds, entrant.workload.rate?.(top));
+    const load = await prepare(entrant, seconds, rate);
     console.log(`\n${await profile(entrant.proxy.pid, entrant.profileFile, load)}`);
   }
   return samples;

@@ -40,10 +40,9 @@ export function efficiencyTable(
   bases = [...results.keys()].slice(1),
 ): string {
   const rivals = [...results].filter(([name]) => bases.includes(name));
-  const head = ['Proxy', ...rivals.map(([name]) => `× ${name}`), 'Requests/CPU-s', 'Range', 'Requests/s', 'p99 ms'];
+  const head = ['Proxy', ...rivals.map(([name]) => `× ${name}`), 'Requests/CPU-s', 'Range', 'Requests/s'];
   const rows = [...results].map(([name, samples]) => {
     const efficiency = median(samples, 'perCpuSecond');
-    const p99Ms = median(samples, 'p99Ms');
     const rounds = samples.map((sample) => sample.perCpuSecond);
     return [
       name,
@@ -51,7 +50,6 @@ export function efficiencyTable(
       whole(efficiency),
       `${whole(Math.min(...rounds))}–${whole(Math.max(...rounds))}`,
       whole(median(samples, 'perSecond')),
-      Number.isNaN(p99Ms) ? '' : p99Ms.toFixed(1),
     ];
   });
   return markdownTable(head, rows);

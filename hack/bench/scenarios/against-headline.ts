@@ -8,12 +8,12 @@ import { HEADLINE } from './sticky.ts';
 
 const BASE = 'Headline';
 
-function headlineBut(...changes: Partial<Workload>[]): (schedule: Schedule) => Promise<string> {
+function besideHeadline(...changes: Partial<Workload>[]): (schedule: Schedule) => Promise<string> {
   const workloads = [{ contenders: [plimsollWith(BASE)] }, ...changes].map((change) => ({ ...HEADLINE, ...change }));
   return async (schedule) => efficiencyTable(await measureEfficiency(workloads, schedule), [BASE]);
 }
 
-export const scale = headlineBut(
+export const scale = besideHeadline(
   {
     contenders: [plimsollWith('5,000 routes', { routes: 5000 })],
     requestHeaders: (url) => oneSessionAt(url, range(5000, addressOf)),
@@ -30,7 +30,7 @@ export const scale = headlineBut(
 /** Without a third core, the second worker shares the load's. */
 const ON_TWO_CORES = ['taskset', '--cpu-list', availableParallelism() > 2 ? '0,2' : '0,1'];
 
-export const workers = headlineBut({
+export const workers = besideHeadline({
   contenders: [
     plimsollWith('Two workers, one core', { workers: 2 }),
     { ...plimsollWith('Two workers, two cores', { workers: 2 }), pinning: ON_TWO_CORES },

@@ -8,7 +8,7 @@ import { HEADLINE } from './sticky.ts';
 
 const noHeaders: Workload['requestHeaders'] = () => Promise.resolve({});
 
-function headlineBut(change: Partial<Workload>): (schedule: Schedule) => Promise<string> {
+function besideTraefik(change: Partial<Workload>): (schedule: Schedule) => Promise<string> {
   return async (schedule) => efficiencyTable(await measureEfficiency({ ...HEADLINE, ...change }, schedule));
 }
 
@@ -18,16 +18,15 @@ function besideBareNode(change: Partial<Workload>): (schedule: Schedule) => Prom
   return async (schedule) => efficiencyTable(await measureEfficiency([workload, bare], schedule), [traefik.name]);
 }
 
-export const newSessions = headlineBut({ requestHeaders: noSession });
-export const https = headlineBut({ protocol: 'HTTPS' });
-export const http2 = headlineBut({ protocol: 'HTTP/2' });
+export const newSessions = besideTraefik({ requestHeaders: noSession });
+export const https = besideTraefik({ protocol: 'HTTPS' });
+export const http2 = besideTraefik({ protocol: 'HTTP/2' });
 export const grpc = besideBareNode({ protocol: 'gRPC', requestHeaders: (url) => oneSession(url, callGrpc) });
-export const largeReplies = headlineBut({ replyBytes: 1_000_000 });
+export const largeReplies = besideTraefik({ replyBytes: 1_000_000 });
 export const tcp = besideBareNode({ protocol: 'TCP', requestHeaders: noHeaders });
 
 export async function latency(schedule: Schedule): Promise<string> {
-  const rate = (top: ReadonlyMap<string, number>): number => top.get(traefik.name)! / 2;
-  const results = await measureEfficiency({ ...HEADLINE, rate }, schedule);
+  const results = await measureEfficiency(HEADLINE, schedule, (top) => top.get(traefik.name)! / 2);
   const rows = [...results].map(([name, samples]) => [
     name,
     ratioOf(samples, results.get(traefik.name)!, 'p99Ms').toFixed(2),
