@@ -110,7 +110,7 @@ describe('a limit with scope: Gateway', () => {
     expect((await tellEcho(backend, 'stats')).peak).to.equal(LIMIT);
   });
 
-  it('writes nothing when idle, and gives the one busy replica of three 80% within 2 s', async () => {
+  it('writes nothing when idle, and gives the one busy replica of three 80%', async () => {
     await stopLoad();
     const [busy] = (await sharedBy(3)) as [Pod];
     await sleep(2000);
@@ -120,12 +120,11 @@ describe('a limit with scope: Gateway', () => {
     expect(await shareOf(busy)).to.be.below(0.8 * LIMIT);
 
     await tellEcho(backend, 'reset');
-    const began = performance.now();
+    // `allocator.test.ts` holds this to its 2 s, on a clock of its own.
     load(busy);
     await eventually(async () => expect((await tellEcho(backend, 'stats')).peak).to.be.at.least(0.8 * LIMIT), {
       intervalMs: 30,
     });
-    expect(performance.now() - began).to.be.below(2000);
   });
 
   it('is never passed while the leader is killed and replicas go to 2', async () => {

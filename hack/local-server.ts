@@ -1,5 +1,6 @@
 import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
 import { createServer, type AddressInfo } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 
@@ -63,6 +64,12 @@ export class LocalServer implements AsyncDisposable {
 
   get running(): boolean {
     return this.#child.exitCode === null && this.#child.signalCode === null;
+  }
+
+  /** A size from its status in /proc, such as `VmRSS`. 0 while it is exiting. */
+  memoryBytes(field: string): number {
+    const status = readFileSync(`/proc/${this.pid}/status`, 'utf8');
+    return 1024 * Number(new RegExp(`${field}:\\s+(\\d+)`).exec(status)?.[1] ?? 0);
   }
 
   async #answers(ask: typeof fetchWhole): Promise<boolean> {

@@ -5,8 +5,6 @@ import { callGrpc, ENDPOINT_HEADER } from './client.ts';
 import { ON_LOAD_CORE, type Protocol } from './contender.ts';
 import { haproxyCommand } from './contenders/haproxy.ts';
 
-export { ENDPOINT_HEADER };
-
 /** What fits in HAProxy's buffer. */
 const MAX_HAPROXY_REPLY_BYTES = 8192;
 

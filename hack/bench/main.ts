@@ -1,5 +1,6 @@
 import { availableParallelism, cpus } from 'node:os';
-import { Argument, Command, InvalidArgumentError } from 'commander';
+import { Argument, Command } from 'commander';
+import { count } from '../arguments.ts';
 import { compile } from './dist.ts';
 import type { Schedule } from './efficiency.ts';
 import { scale, workers } from './scenarios/against-headline.ts';
@@ -40,17 +41,12 @@ const SCENARIOS: Record<string, Scenario> = {
   cluster: [cluster],
 };
 
-function count(text: string): number {
-  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError('Give a whole number, 1 or more.');
-  return Number(text);
-}
-
 const command = new Command('npm run bench --')
   .addArgument(new Argument('[scenario...]', 'default: those of the data plane').choices(Object.keys(SCENARIOS)))
   .option('--rounds <n>', 'measured rounds, after one to warm up', count, 5)
   .option('--seconds <n>', 'of load on each proxy in each round', count, 5)
   .option('--profile', "add a round that takes a CPU profile of Plimsoll's worker")
-  .option('--chart', 'sticky: redraw docs/performance.svg')
+  .option('--chart', 'sticky, balancing: redraw its chart in docs/')
   .option('--routes <n>', 'cluster: routes in all, of which a fifth come in the burst', count, 5000)
   .option('--churn <seconds>', 'cluster: how long endpoints churn', count, 600)
   .option('--patience <seconds>', 'cluster: how long to wait for Traefik at each step', count, 30)

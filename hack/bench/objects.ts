@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'yaml';
 import { keyOf, type Input, type Kind, type KubeObject } from '../../operator/translate/translation.ts';
+import { range } from '../batches.ts';
 import type { Endpoints } from '../orders-site.ts';
 import { ROOT } from './dist.ts';
 
@@ -21,8 +22,11 @@ export function manifest(apiVersion: string, kind: Kind, name: string, fields: o
   return { apiVersion, kind, metadata: { namespace: NAMESPACE, name, labels }, ...fields };
 }
 
-export function range<T>(count: number, make: (n: number) => T): T[] {
-  return Array.from({ length: count }, (_, n) => make(n));
+export function tlsSecret(name: string, { cert, key }: { readonly cert: string; readonly key: string }): Manifest {
+  return manifest('v1', 'Secret', name, {
+    type: 'kubernetes.io/tls',
+    data: { 'tls.crt': btoa(cert), 'tls.key': btoa(key) },
+  });
 }
 
 export function gatewayClass(name: string, controllerName: string): Manifest {

@@ -1,7 +1,7 @@
 // The requests of a load. Each is tried first, to make sure that the proxy does the work.
 import assert from 'node:assert/strict';
-import { ENDPOINT_HEADER, get, inParallel, type Ask, type Reply, type RequestHeaders } from './client.ts';
-import { range } from './objects.ts';
+import { inParallel, range } from '../batches.ts';
+import { ENDPOINT_HEADER, get, type Ask, type Reply, type RequestHeaders } from './client.ts';
 
 interface Session {
   readonly headers: RequestHeaders;

@@ -1,12 +1,8 @@
 import { randomInt } from 'node:crypto';
-import { Argument, Command, InvalidArgumentError } from 'commander';
+import { Argument, Command } from 'commander';
+import { count } from '../arguments.ts';
 import { fuzz } from './run.ts';
 import { TARGETS } from './targets.ts';
-
-function count(text: string): number {
-  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError('Give a whole number, 1 or more.');
-  return Number(text);
-}
 
 /** A string literal to paste into a test. */
 function literal(input: string): string {

@@ -24,4 +24,4 @@ export async function comesTrue(probe: () => boolean | Promise<boolean>, timeout
   return true;
 }
 
-export const inMb = (bytes: number): string => `${Math.round(bytes / 2 ** 20)} MB`;
+export const inMb = (bytes: number): string => `${Math.round(bytes / 1e6)} MB`;

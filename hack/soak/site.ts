@@ -1,6 +1,6 @@
 // The Gateway that the scenarios share.
 import { selfSigned } from '../../platform/testing/key-pair.ts';
-import { endpointSlice, gateway, manifest, route, type Manifest } from '../bench/objects.ts';
+import { endpointSlice, gateway, manifest, route, tlsSecret, type Manifest } from '../bench/objects.ts';
 import type { Endpoints } from '../orders-site.ts';
 import { anotherPort } from './subject.ts';
 
@@ -18,7 +18,7 @@ export const TRUSTING = { servername: 'localhost', rejectUnauthorized: false };
 /** What a Service's pods speak. */
 export type Speech = 'http' | 'h2c' | 'tcp' | 'udp';
 
-export function front({ cert, key } = KEY_PAIRS[0]!, more: readonly object[] = []): Manifest[] {
+export function front(keyPair = KEY_PAIRS[0]!, more: readonly object[] = []): Manifest[] {
   const listeners = Object.entries(PORTS).map(([protocol, port]) => ({
     name: protocol.toLowerCase(),
     protocol,
@@ -26,10 +26,7 @@ export function front({ cert, key } = KEY_PAIRS[0]!, more: readonly object[] = [
     tls: protocol === 'HTTPS' ? { certificateRefs: [{ name: 'shop' }] } : undefined,
   }));
   return [
-    manifest('v1', 'Secret', 'shop', {
-      type: 'kubernetes.io/tls',
-      data: { 'tls.crt': btoa(cert), 'tls.key': btoa(key) },
-    }),
+    tlsSecret('shop', keyPair),
     { ...gateway({}), spec: { gatewayClassName: 'plimsoll', listeners: [...listeners, ...more] } },
   ];
 }

@@ -3,9 +3,9 @@ import { expect } from 'chai';
 import { afterEach, beforeEach, describe, it } from 'mocha';
 import { until } from '../../platform/testing/until.ts';
 import { SOCKET_BYTES } from '../../proxy/memory-weights.ts';
-import { inParallel } from '../bench/client.ts';
+import { BUDGET_PERCENT } from '../../proxy/runtime/memory-budget.ts';
+import { inParallel, range } from '../batches.ts';
 import { ROOT } from '../bench/dist.ts';
-import { range } from '../bench/objects.ts';
 import { answerTo, closeOf, dial, headOf, upgradeOf } from './dial.ts';
 import { faults } from './faults/faults.ts';
 import { FLOODS, tryFlood } from './limits/floods.ts';
@@ -39,11 +39,11 @@ const command = [process.execPath, join(ROOT, 'cli/main.ts')];
 
   describe('with little memory', () => {
     const terms = { command, memoryBytes: 16 * MB };
+    const sockets = [];
+    afterEach(() => sockets.splice(0).forEach((socket) => socket.destroy()));
 
     it('refuses connections beyond it with 503, counts them, and keeps those that are in use', async () => {
       const subject = await startPlainSite(running, terms);
-      const sockets = [];
-      running.defer(() => sockets.forEach((socket) => socket.destroy()));
       const open = () => (sockets.push(dial('HTTP')), answerTo(sockets.at(-1), upgradeOf('/http')));
       const refusal = await until(
         async () => (await Promise.all(range(5, open))).find((answer) => answer.includes(' 503 ')),
@@ -56,11 +56,9 @@ const command = [process.execPath, join(ROOT, 'cli/main.ts')];
 
     it('closes idle connections to let new ones in', async () => {
       await startPlainSite(running, terms);
-      const sockets = [];
-      running.defer(() => sockets.forEach((socket) => socket.destroy()));
       const greet = () => (sockets.push(dial('HTTP')), answerTo(sockets.at(-1), headOf('GET', '/http/ok')));
       // More than the budget holds, and no client closes its own.
-      const wanted = terms.memoryBytes / 2 / SOCKET_BYTES + 100;
+      const wanted = (terms.memoryBytes * BUDGET_PERCENT) / 100 / SOCKET_BYTES + 100;
       let served = 0;
       await until(async () => {
         served += (await Promise.all(range(20, greet))).filter((answer) => answer.includes(' 200 ')).length;
@@ -71,8 +69,6 @@ const command = [process.execPath, join(ROOT, 'cli/main.ts')];
 
     it('refuses WebSockets with large cookies too, and cuts none that it let in', async () => {
       await startPlainSite(running, terms);
-      const sockets = [];
-      running.defer(() => sockets.forEach((socket) => socket.destroy()));
       const upgrade = upgradeOf('/http', `cookie: a=${'x'.repeat(8000)}`);
       const admitted = [];
       while (sockets.length < 250) {
@@ -93,6 +89,7 @@ const command = [process.execPath, join(ROOT, 'cli/main.ts')];
       it(`cuts connections ${FLOODS[name].name}, and spares a quiet WebSocket`, async () => {
         const result = await tryFlood(terms, { ...FLOODS[name], connections }, 0);
         expect(result).to.include({ warned: true, servesAgain: true, spared: true });
+        expect(result.kept).to.be.below(connections);
       });
     }
   });

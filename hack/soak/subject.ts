@@ -1,5 +1,5 @@
 import { randomInt } from 'node:crypto';
-import { readdirSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
+import { readdirSync, renameSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Overview } from '../../proxy/admin/page/overview-types.ts';
 import { get } from 'node:http';
@@ -89,22 +89,22 @@ export class Subject {
 
   /** Like the other readings, it throws with the end of the log if the process has died. */
   get descriptors(): number {
-    return readdirSync(this.#procFile('fd')).length;
+    return readdirSync(`/proc/${this.#living.pid}/fd`).length;
   }
 
   /** Without the few devices that each thread opens at first need, and keeps. Only for a process at rest. */
   get socketsAndFiles(): number {
-    const folder = this.#procFile('fd');
+    const folder = `/proc/${this.#living.pid}/fd`;
     const stats = readdirSync(folder).map((fd) => statSync(join(folder, fd), { throwIfNoEntry: false }));
     return stats.filter((stat) => stat?.isSocket() || stat?.isFile()).length;
   }
 
   get residentBytes(): number {
-    return this.#status('VmRSS');
+    return this.#living.memoryBytes('VmRSS');
   }
 
   get peakResidentBytes(): number {
-    return this.#status('VmHWM');
+    return this.#living.memoryBytes('VmHWM');
   }
 
   /** Gives the values of the series that match a pattern, in one scrape. */
@@ -129,14 +129,8 @@ export class Subject {
     process.kill(this.#server.pid, 'SIGKILL');
   }
 
-  #status(field: string): number {
-    return (
-      1024 * Number(new RegExp(`${field}:\\s+(\\d+)`).exec(readFileSync(this.#procFile('status'), 'utf8'))?.[1] ?? 0)
-    );
-  }
-
-  #procFile(name: string): string {
+  get #living(): LocalServer {
     if (!this.#server.running) throw new Error(`the proxy has died:\n${this.log.slice(-3000)}`);
-    return `/proc/${this.#server.pid}/${name}`;
+    return this.#server;
   }
 }

@@ -1,6 +1,6 @@
 import { Agent, get } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ENDPOINT_HEADER } from '../backend.ts';
+import { ENDPOINT_HEADER } from '../client.ts';
 
 const PER_SECOND = 1200;
 const TENANTS = 1000;

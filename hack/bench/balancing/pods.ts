@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createServer, type Server, type ServerResponse } from 'node:http';
 import type { Endpoints } from '../../orders-site.ts';
-import { ENDPOINT_HEADER } from '../backend.ts';
+import { ENDPOINT_HEADER } from '../client.ts';
 
 const WORKERS_PER_POD = 4;
 const SERVICE_MS = 10;

@@ -1,8 +1,9 @@
 // How long a write to the API takes to reach traffic.
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { range } from '../../batches.ts';
 import { ENDPOINT_HEADER, get, type Reply } from '../client.ts';
-import { addressOf, endpointSlice, numberedRoute, policy, range, serviceOf, type Manifest } from '../objects.ts';
+import { addressOf, endpointSlice, numberedRoute, policy, serviceOf, type Manifest } from '../objects.ts';
 import { quantile } from '../report.ts';
 import { orOverdue, Overdue, until, type Tenant } from './tenant.ts';
 

@@ -4,7 +4,7 @@ import { KubeClient } from '../../../operator/kube/client.ts';
 import { Connection } from '../../../operator/kube/connection.ts';
 import { pathOf, RESOURCES } from '../../../operator/kube/resources.ts';
 import type { Condition, KubeObject } from '../../../operator/translate/translation.ts';
-import { inParallel } from '../client.ts';
+import { inParallel } from '../../batches.ts';
 import type { Manifest } from '../objects.ts';
 
 export const api = new KubeClient(Connection.fromEnvironment());

@@ -1,10 +1,11 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { range } from '../../batches.ts';
 import { writeOrdersSite } from '../../orders-site.ts';
 import { certificate } from '../certificate.ts';
 import { usesTls, type Contender, type Site } from '../contender.ts';
 import { PLIMSOLL } from '../dist.ts';
-import { backend, gateway, manifest, numberedRoute, ORDERS, range, route, type Manifest } from '../objects.ts';
+import { backend, gateway, numberedRoute, ORDERS, route, tlsSecret, type Manifest } from '../objects.ts';
 
 function run(paths: readonly string[], workers = 1): string[] {
   return [...PLIMSOLL, 'run', ...paths, '--workers', String(workers), '--admin-port', '0', '--metrics-port', '0'];
@@ -19,10 +20,8 @@ function write({ folder }: Site, items: readonly Manifest[]): string {
 function frontOf({ port, protocol }: Site): Manifest[] {
   if (protocol === 'TCP') return [gateway({ port, protocol }), route('orders', ORDERS, { kind: 'TCPRoute' })];
   if (!usesTls(protocol)) return [gateway({ port }), route('orders', ORDERS, { kind: 'GRPCRoute' })];
-  const { cert, key } = certificate();
-  const data = { 'tls.crt': btoa(cert), 'tls.key': btoa(key) };
   return [
-    manifest('v1', 'Secret', 'shop', { type: 'kubernetes.io/tls', data }),
+    tlsSecret('shop', certificate()),
     gateway({ port, protocol: 'HTTPS', tls: { certificateRefs: [{ name: 'shop' }] } }),
     route('orders', ORDERS, {}),
   ];

@@ -1,7 +1,8 @@
 import { availableParallelism } from 'node:os';
+import { range } from '../../batches.ts';
 import { plimsollWith } from '../contenders/plimsoll.ts';
 import { measureEfficiency, type Schedule, type Workload } from '../efficiency.ts';
-import { addressOf, range } from '../objects.ts';
+import { addressOf } from '../objects.ts';
 import { efficiencyTable } from '../report.ts';
 import { manySessions, oneSessionAt } from '../sessions.ts';
 import { HEADLINE } from './sticky.ts';

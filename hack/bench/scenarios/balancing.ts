@@ -1,6 +1,4 @@
-import { mkdtempDisposableSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { writeFileSync } from 'node:fs';
 import type { BackendLBPolicySpec } from '../../../crds/backendlbpolicy.generated.ts';
 import { freePort, LocalServer } from '../../local-server.ts';
 import { pathWith } from '../../tool.ts';
@@ -11,6 +9,7 @@ import { ON_PROXY_CORE, type Site } from '../contender.ts';
 import { haproxyCommand } from '../contenders/haproxy.ts';
 import { plimsollCommand } from '../contenders/plimsoll.ts';
 import type { Schedule } from '../efficiency.ts';
+import { scratchFolder } from '../load.ts';
 import { plot } from '../plot.ts';
 import { markdownTable } from '../report.ts';
 
@@ -75,7 +74,7 @@ const COLUMNS: readonly { title: string; condition: number; figure: keyof Outcom
 const PLOTTED = [0, 3, 4];
 
 async function measure(command: (site: Site) => string[], seconds: number): Promise<Outcome[]> {
-  using folder = mkdtempDisposableSync(join(tmpdir(), 'plimsoll-bench-'));
+  using folder = scratchFolder();
   using pods = new Pods();
   const endpoints = await loopbackEndpoints(10);
   await pods.start(endpoints);
@@ -91,8 +90,8 @@ async function measure(command: (site: Site) => string[], seconds: number): Prom
   return outcomes;
 }
 
-/** What each strategy does for latency and errors when pods or tenants are uneven. It also redraws the manual's plot. */
-export async function balancing({ seconds }: Schedule): Promise<string> {
+/** What each strategy does for latency and errors when pods or tenants are uneven. */
+export async function balancing({ seconds, chart }: Schedule & { readonly chart?: boolean }): Promise<string> {
   process.env.PATH = pathWith('haproxy');
   const results: Outcome[][][] = [];
   for (const setting of SETTINGS) {
@@ -107,14 +106,8 @@ export async function balancing({ seconds }: Schedule): Promise<string> {
     return { title, digits, values, max: figure === 'p99Ms' ? PATIENCE_MS : Math.max(1, ...values.flat()) };
   });
   const names = SETTINGS.map(({ name }) => name);
-  writeFileSync(
-    PLOT,
-    plot(
-      names,
-      Object.keys(PROXIES),
-      PLOTTED.map((index) => panels[index]!),
-    ),
-  );
+  const plotted = PLOTTED.map((index) => panels[index]!);
+  if (chart) writeFileSync(PLOT, plot(names, Object.keys(PROXIES), plotted));
   const rows = names.map((name, row) => [
     name,
     ...panels.map(({ values, digits }) => values[row]!.map((value) => value.toFixed(digits)).join(' / ')),

@@ -1,14 +1,14 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
 import { connect, type Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { inParallel, range } from '../../batches.ts';
 import type { LocalServer } from '../../local-server.ts';
 import { loopbackEndpoints } from '../backend.ts';
-import { get, inParallel } from '../client.ts';
+import { get } from '../client.ts';
 import type { Schedule } from '../efficiency.ts';
 import { applyLoad, requestText } from '../load.ts';
-import { addressOf, fleet, range } from '../objects.ts';
+import { addressOf, fleet } from '../objects.ts';
 import { REPLY_BYTES, startReplica } from '../replica.ts';
 import { markdownTable } from '../report.ts';
 import { oneSession } from '../sessions.ts';
@@ -18,10 +18,10 @@ const CONNECTIONS = 10_000;
 const SETTLE_MS = 1000;
 
 /** All that is resident, and the part that no file backs. */
-async function residentBytes({ pid }: LocalServer): Promise<number[]> {
+async function residentBytes(proxy: LocalServer): Promise<number[]> {
   await sleep(SETTLE_MS);
-  const status = readFileSync(`/proc/${pid}/status`, 'utf8');
-  return ['VmRSS', 'RssAnon'].map((field) => 1024 * Number(new RegExp(`${field}:\\s+(\\d+)`).exec(status)![1]));
+  assert(proxy.running, `the proxy has died:\n${proxy.output}`);
+  return ['VmRSS', 'RssAnon'].map((field) => proxy.memoryBytes(field));
 }
 
 function row(name: string, bytes: readonly number[], unit: 'MB' | 'kB' = 'MB'): string[] {

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { range } from '../../bench/objects.ts';
+import { range } from '../../batches.ts';
 import { Chance } from '../chance.ts';
 import { dial } from '../dial.ts';
 import { comesTrue } from '../outcome.ts';

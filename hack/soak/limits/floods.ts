@@ -4,8 +4,7 @@ import type { ClientHttp2Stream, OutgoingHttpHeaders } from 'node:http2';
 import type { Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { MAX_CONCURRENT_STREAMS } from '../../../proxy/http2/limits.ts';
-import { inParallel } from '../../bench/client.ts';
-import { range } from '../../bench/objects.ts';
+import { inParallel, range } from '../../batches.ts';
 import { whole } from '../../bench/report.ts';
 import { answerTo, closeOf, dial, dialTls, headOf, http2Over, upgradeOf } from '../dial.ts';
 import { comesTrue, inMb, Outcome } from '../outcome.ts';
@@ -103,10 +102,11 @@ export async function tryFlood(terms: Terms, { connections, open, fits }: Flood,
   const sockets = await inParallel(range(connections, Number), 32, open);
   const isShort = (): boolean => subject.log.includes('short of memory');
   await sleep(settleMs);
-  if (!fits) await comesTrue(isShort, 20_000);
+  const lostAny = (): boolean => sockets.some((socket) => socket.destroyed);
+  if (!fits) await comesTrue(() => isShort() && lostAny(), 20_000);
   const peakBytes = subject.peakResidentBytes;
   const kept = sockets.filter((socket) => !socket.destroyed).length;
-  const [refused = 0] = (await subject.metrics())('rejections_total.*no_memory');
+  const refused = (await subject.metrics())('rejections_total.*no_memory').reduce((a, b) => a + b, 0);
   for (const socket of sockets) if (!socket.destroyed) socket.end().destroy();
   const servesAgain = await comesTrue(async () => (await answerTo(dial('HTTP').unref(), OK)).includes(' 200'), 20_000);
   const spared = (await answerTo(bystander, 'still here')) === 'still here';
@@ -120,7 +120,7 @@ export async function floods(terms: Terms): Promise<Outcome> {
     const title = `${whole(flood.connections)} connections ${flood.name}`;
     console.error(`${title}…`);
     const { peakBytes, kept, refused, warned, servesAgain, spared } = await tryFlood(terms, flood, 4000);
-    const isRight = flood.fits ? kept === flood.connections : warned;
+    const isRight = flood.fits ? kept === flood.connections && refused === 0 : warned;
     const troubles = [!servesAgain && 'serves no more', !spared && 'cut a quiet WebSocket'].filter(Boolean);
     outcome.check(
       title,

@@ -7,8 +7,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import * as http1 from '../../../proxy/http1/limits.ts';
 import { MAX_CONCURRENT_STREAMS, RESET_BURST } from '../../../proxy/http2/limits.ts';
 import { MAX_UDP_FLOWS, TLS_TIMEOUT_MS } from '../../../proxy/l4/limits.ts';
-import { GRPC_HEADERS, inParallel } from '../../bench/client.ts';
-import { range } from '../../bench/objects.ts';
+import { inParallel, range } from '../../batches.ts';
+import { GRPC_HEADERS } from '../../bench/client.ts';
 import { whole } from '../../bench/report.ts';
 import { answerTo, closeOf, dial, headOf, http2Over, upgradeOf } from '../dial.ts';
 import { comesTrue, inMb, Outcome } from '../outcome.ts';
@@ -69,7 +69,8 @@ async function tooManyResets(): Promise<string> {
       streams.filter((stream) => !stream.destroyed).map((stream) => closeOf(stream.destroy(new Error('reset')))),
     );
   }
-  const answer = session.closed || session.destroyed ? 'sent away' : 'still served';
+  const isSentAway = session.closed || session.destroyed;
+  const answer = !isSentAway ? 'still served' : resets < RESET_BURST ? 'sent away too soon' : 'sent away';
   session.destroy();
   return `${answer} after ${resets}`;
 }
@@ -89,7 +90,7 @@ const QUICK: readonly Trial[] = [
   ['Too large a head from a backend', / 502/, () => sent(headOf('GET', '/http/large-head'))],
   ['Too large a ClientHello', /closed/, () => sent(HUGE_HELLO, dial('HTTPS'))],
   ['Too many streams', new RegExp(`^${MAX_CONCURRENT_STREAMS} `), tooManyStreams],
-  ['Too many resets', /sent away/, tooManyResets],
+  ['Too many resets', /sent away after/, tooManyResets],
 ];
 
 const SLOW: readonly Trial[] = [
@@ -118,7 +119,7 @@ async function tooManyUdpFlows(subject: Subject, outcome: Outcome): Promise<void
   const [flows, served] = [subject.descriptors - before, answered.filter(Boolean).length];
   outcome.check(
     'Too many UDP flows',
-    flows <= MAX_UDP_FLOWS && served === answered.length,
+    flows <= MAX_UDP_FLOWS && flows > 0.9 * MAX_UDP_FLOWS && served === answered.length,
     `${whole(served)} answered, ${whole(flows)} kept`,
   );
 }

@@ -125,8 +125,8 @@ describe('docs/limits.md', () => {
     const downloads = [0, tls].map(
       (more) => ((socket + more + request + NARROW_READ_BUFFER.length) * ADMISSION_PERCENT) / 100,
     );
-    [...connections, request, request, ...downloads].forEach((bytes, index) =>
-      expect(stated[index] / (room / bytes)).to.be.closeTo(1, 0.07),
-    );
+    const costs = [...connections, request, request, ...downloads];
+    expect(stated).to.have.length(costs.length);
+    costs.forEach((bytes, index) => expect(stated[index] / (room / bytes)).to.be.closeTo(1, 0.07));
   });
 });
