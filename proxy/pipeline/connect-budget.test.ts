@@ -14,7 +14,10 @@ describe('a request to a large Service whose pods are all silent', () => {
   it('gets 503 once its time to connect is spent, and holds nothing afterwards', () => {
     const replica = new Replica([route(rule({ a: 1 })), cluster('a', pods('a', 50))]);
     const dialled = [];
-    const pools = { of: (endpoint) => ({ takeIdle() {}, connect: () => dialled.push(endpoint) }) };
+    let waiting;
+    const pools = {
+      of: (endpoint) => ({ takeIdle() {}, connect: (user) => (dialled.push(endpoint), (waiting = user)) }),
+    };
     const pipeline = { snapshot: replica.live, pools, observer: { request() {} }, memory: { expect() {} } };
     let response;
     const { client, head } = requestOf();
@@ -22,7 +25,7 @@ describe('a request to a large Service whose pods are all silent', () => {
     flow.onRequestHead(head);
     while (!response) {
       mock.timers.tick(CONNECT_TIMEOUT_MS + 1);
-      flow.onNoConnection('unreachable');
+      waiting.onNoConnection('unreachable');
     }
     expect(response.status).to.equal(503);
     expect(new Set(dialled).size).to.equal(CONNECT_BUDGET_MS / CONNECT_TIMEOUT_MS);

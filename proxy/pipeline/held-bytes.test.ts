@@ -9,36 +9,37 @@ import { MAX_REPLAY_BYTES } from './request-body.ts';
 /** Its body was told to pause, since there was no connection yet. */
 function pausedUpload({ http2 }) {
   const { live } = new Replica([route(rule({ a: 1 })), cluster('a', pods('a', 1))]);
-  const pools = { of: () => ({ http2, takeIdle() {}, connect() {} }) };
+  let waiting;
+  const pools = { of: () => ({ http2, takeIdle() {}, connect: (user) => (waiting = user) }) };
   const pipeline = { snapshot: live, pools, observer: { request() {} }, memory: { expect() {} } };
   const { client, head } = requestOf({ method: 'POST' });
   const flow = new Flow(pipeline, client, { head() {}, resume() {} });
   flow.onRequestHead(head);
   expect(flow.onRequestData(Buffer.alloc(MAX_REPLAY_BYTES))).to.equal(false);
-  return flow;
+  return { flow, waiting };
 }
 
 const connection = ({ takesAll }) => ({ send: () => ({ data: () => takesAll, end() {} }) });
 
 describe('the weight of a paused upload', () => {
   it('counts while more of it may come', () => {
-    const flow = pausedUpload({ http2: false });
-    flow.onConnection(connection({ takesAll: false }));
+    const { flow, waiting } = pausedUpload({ http2: false });
+    waiting.onConnection(connection({ takesAll: false }));
     flow.onResponseHead({ status: 200, headers: [] });
     expect(flow.heldBytes).to.be.above(PAUSED_BODY_BYTES);
   });
 
   it('ends once all of it is sent in HTTP/1.1', () => {
-    const flow = pausedUpload({ http2: false });
+    const { flow, waiting } = pausedUpload({ http2: false });
     flow.onRequestEnd();
-    flow.onConnection(connection({ takesAll: true }));
+    waiting.onConnection(connection({ takesAll: true }));
     expect(flow.heldBytes).to.be.below(PAUSED_BODY_BYTES);
   });
 
   it('ends with the response in HTTP/2, where a stream that has ended reports no drain', () => {
-    const flow = pausedUpload({ http2: true });
+    const { flow, waiting } = pausedUpload({ http2: true });
     flow.onRequestEnd();
-    flow.onConnection(connection({ takesAll: false }));
+    waiting.onConnection(connection({ takesAll: false }));
     expect(flow.heldBytes).to.be.above(PAUSED_BODY_BYTES);
     flow.onResponseHead({ status: 200, headers: [] });
     expect(flow.heldBytes).to.be.below(PAUSED_BODY_BYTES);
