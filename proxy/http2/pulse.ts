@@ -24,6 +24,8 @@ export class Pulse {
   #writtenAlive = 0;
   #writtenAtCheck = 0;
   #probing = false;
+  #unacknowledged = 0;
+  #checksSinceProbe = 0;
 
   constructor(session: Http2Session, socket: Socket, onDead: () => void) {
     this.#session = session;
@@ -36,12 +38,17 @@ export class Pulse {
     const { bytesRead, bytesWritten, _handle: handle } = this.#socket;
     const silent = bytesWritten === this.#writtenAtCheck;
     this.#writtenAtCheck = bytesWritten;
+    this.#checksSinceProbe++;
     if (!silent || this.#probing || !handle || this.#isBlocked() || this.#socket.writableFinished) return;
     // One that was destroyed ends its socket after its last write, and so never if that fails.
     if (!this.#session.destroyed) {
       const mayHaveSentGoaway = bytesRead !== this.#readAlive && bytesWritten !== this.#writtenAlive;
       if (!mayHaveSentGoaway && handle.writeQueueSize === 0) return;
-      this.#session.settings({});
+      // Node ends a session at ten unacknowledged. A slow reader reaches them late, so these last it eight minutes.
+      if (this.#checksSinceProbe < 2 ** this.#unacknowledged) return;
+      this.#checksSinceProbe = 0;
+      this.#unacknowledged++;
+      this.#session.settings({}, () => this.#unacknowledged--);
     }
     this.#probing = true;
     // The frame is written in the loop's next turn, which a busy thread may not have had by the time of its timer.

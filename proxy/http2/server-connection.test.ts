@@ -19,6 +19,7 @@ import {
   GOAWAY,
   HEADERS,
   headers,
+  PING,
   rawClient,
   reset,
   SETTINGS,
@@ -238,6 +239,28 @@ describe('the HTTP/2 server codec', () => {
     exchange.downstream.data(Buffer.alloc(50e6));
     await sweepAWhile();
     expect([exchange.aborted, served.socket.destroyed]).to.eql([undefined, false]);
+  });
+
+  it('keeps a client that sends pings while its response and the probes wait unread', async () => {
+    const served = await serve();
+    const client = rawClient(served.port);
+    client.socket.pause();
+    client.send(headers(1, GET, END_STREAM));
+    const { downstream } = await served.first();
+    downstream.head(head(200, 2));
+    downstream.data(Buffer.from('ok'));
+    downstream.end();
+    // Node ends a session at its eleventh SETTINGS without an acknowledgement.
+    for (let count = 0; count < 12; count++) {
+      client.send(frame(PING, 0, 0, '12345678'));
+      await sleep(20);
+      await sleep(60, served.pass(0));
+    }
+    client.socket.resume();
+    client.send(headers(3, GET, END_STREAM));
+    await until(() => served.exchanges.length === 2 || served.socket.destroyed);
+    expect(served.exchanges).to.have.length(2);
+    expect(String((await until(() => client.find(DATA))).payload)).to.equal('ok');
   });
 
   it('answers 408 to a body that stalls', async () => {

@@ -4,7 +4,7 @@ import { onTeardown } from '../../testing/teardown.ts';
 import { podOf } from './peers.ts';
 
 const PREFACE = 'PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n';
-export const [DATA, HEADERS, RST_STREAM, SETTINGS, GOAWAY, WINDOW_UPDATE] = [0, 1, 3, 4, 7, 8];
+export const [DATA, HEADERS, RST_STREAM, SETTINGS, PING, GOAWAY, WINDOW_UPDATE] = [0, 1, 3, 4, 6, 7, 8];
 export const [END_STREAM, ACK, END_HEADERS] = [1, 1, 4];
 
 export function words(...values) {
