@@ -9,8 +9,9 @@ metadata:
   annotations:
     # The API server demands this annotation of every CRD in a *.k8s.io group.
     api-approved.kubernetes.io: 'unapproved, defined by Plimsoll'
-    # Gateway API's safe-upgrades admission policy demands these two of every CRD in its group.
-    gateway.networking.k8s.io/bundle-version: v1.6.1
+    # Gateway API's safe-upgrades admission policy demands these two of every CRD in its group. It refuses a version
+    # older than its own, and lets `standard` replace either channel.
+    gateway.networking.k8s.io/bundle-version: v1.7.1
     gateway.networking.k8s.io/channel: standard
 spec:
   group: gateway.networking.k8s.io

@@ -64,7 +64,7 @@ Gateway: { fields: { ...common, ...{
   spec: {
     fields: {
       addresses: {
-        fields: { type: { default: 'IPAddress' }, value: {} }
+        fields: { routability: { unsupported: true }, type: { default: 'IPAddress' }, value: {} }
       },
       allowedListeners: {
         fields: {
@@ -113,6 +113,7 @@ Gateway: { fields: { ...common, ...{
             },
             default: { namespaces: { from: 'Same' } }
           },
+          filters: { unsupported: true },
           hostname: {},
           name: {},
           port: {},
@@ -198,6 +199,7 @@ ListenerSet: { fields: { ...common, ...{
             },
             default: { namespaces: { from: 'Same' } }
           },
+          filters: { unsupported: true },
           hostname: {},
           name: {},
           port: {},
@@ -256,7 +258,23 @@ HTTPRoute: { fields: { ...common, ...{
                     }
                   },
                   extensionRef: { fields: { group: {}, kind: {}, name: {} } },
-                  externalAuth: { unsupported: true },
+                  externalAuth: {
+                    fields: {
+                      backendRef: {
+                        fields: {
+                          group: { default: '' },
+                          kind: { default: 'Service' },
+                          name: {},
+                          namespace: {},
+                          port: {}
+                        }
+                      },
+                      forwardBody: { fields: { maxSize: {} } },
+                      grpc: { fields: { allowedHeaders: {} } },
+                      http: { fields: { allowedHeaders: {}, allowedResponseHeaders: {}, path: {} } },
+                      protocol: {}
+                    }
+                  },
                   requestHeaderModifier: {
                     fields: {
                       add: { fields: { name: {}, value: {} } },
@@ -327,7 +345,17 @@ HTTPRoute: { fields: { ...common, ...{
                 }
               },
               extensionRef: { fields: { group: {}, kind: {}, name: {} } },
-              externalAuth: { unsupported: true },
+              externalAuth: {
+                fields: {
+                  backendRef: {
+                    fields: { group: { default: '' }, kind: { default: 'Service' }, name: {}, namespace: {}, port: {} }
+                  },
+                  forwardBody: { fields: { maxSize: {} } },
+                  grpc: { fields: { allowedHeaders: {} } },
+                  http: { fields: { allowedHeaders: {}, allowedResponseHeaders: {}, path: {} } },
+                  protocol: {}
+                }
+              },
               requestHeaderModifier: {
                 fields: {
                   add: { fields: { name: {}, value: {} } },
@@ -390,7 +418,9 @@ HTTPRoute: { fields: { ...common, ...{
             ]
           },
           name: {},
-          retry: { fields: { attempts: {}, backoff: {}, codes: {} } },
+          retry: {
+            fields: { attempts: { default: 1 }, backoff: {}, codes: {} }
+          },
           sessionPersistence: { unsupported: true },
           timeouts: { fields: { backendRequest: {}, request: {} } }
         },

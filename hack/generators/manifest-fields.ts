@@ -25,7 +25,10 @@ interface Model {
 }
 
 /** The fields of Gateway API's experimental channel that Plimsoll implements. */
-const IMPLEMENTED = new Set(['HTTPRoute.spec.rules.retry']);
+const IMPLEMENTED = new Set([
+  'HTTPRoute.spec.rules.filters.externalAuth',
+  'HTTPRoute.spec.rules.backendRefs.filters.externalAuth',
+]);
 
 /** Fields of older experimental CRDs, by the field that held them. Translation says what has replaced them. */
 const REMOVED: Readonly<Record<string, string>> = {

@@ -7,7 +7,7 @@ metadata:
     gateway.networking.k8s.io/policy: Direct
   annotations:
     api-approved.kubernetes.io: unapproved, defined by Plimsoll
-    gateway.networking.k8s.io/bundle-version: v1.6.1
+    gateway.networking.k8s.io/bundle-version: v1.7.1
     gateway.networking.k8s.io/channel: standard
 spec:
   group: gateway.networking.k8s.io
