@@ -1,6 +1,6 @@
 // Generated from crds/backendlbpolicy.yaml by `npm run generate`. Do not edit.
 
-export const policySchema = {
+export const schema = {
   "type": "object",
   "required": [
     "spec"

@@ -2,6 +2,8 @@ import type { BackendLBPolicySpec } from './backendlbpolicy.generated.ts';
 import type { HashKey } from './policy.ts';
 import { checkToken, type Path, type ValidationResult } from './validation.ts';
 
+type Sessions = Pick<BackendLBPolicySpec, 'session_persistence' | 'sessionPersistence'>;
+
 const NAMED_KEYS = [
   { keyType: 'Header', field: 'headerName', what: 'header', example: 'x-tenant-id' },
   { keyType: 'Cookie', field: 'cookieName', what: 'cookie', example: 'user-id' },
@@ -13,14 +15,14 @@ export function isNamedKey({ keyType }: HashKey): boolean {
   return NAMED_KEYS.some((named) => named.keyType === keyType);
 }
 
-function isSessionItself(keyType: string, name: string, spec: BackendLBPolicySpec): boolean {
+function isSessionItself(keyType: string, name: string, spec: Sessions): boolean {
   const session = spec.session_persistence ?? spec.sessionPersistence;
   if (session?.sessionName === undefined || keyType !== (session.type ?? 'Cookie')) return false;
   return keyType === 'Header' ? name.toLowerCase() === session.sessionName.toLowerCase() : name === session.sessionName;
 }
 
-/** Checks the key of `consistentHash` or `fairBy`, whichever `keyPath` ends in. */
-export function checkKey(key: HashKey, keyPath: Path, spec: BackendLBPolicySpec, result: ValidationResult): void {
+/** Checks the key of `consistentHash`, `fairBy` or a rate limit's `by`, whichever `keyPath` ends in. */
+export function checkKey(key: HashKey, keyPath: Path, spec: Sessions, result: ValidationResult): void {
   const isHashed = keyPath.at(-1) === 'consistentHash';
   const verb = isHashed ? 'hash' : 'use';
   for (const { keyType, field, what, example } of NAMED_KEYS) {

@@ -161,7 +161,7 @@ describe('a release, from a bare cluster to uninstalling', () => {
     const next = await mkdtemp(join(tmpdir(), 'plimsoll-chart-'));
     try {
       await cp(CHART, next, { recursive: true });
-      const file = join(next, 'files/backendlbpolicy.yaml');
+      const file = join(next, 'files/crds/backendlbpolicy.yaml');
       const crd = parse(await readFile(file, 'utf8'));
       crd.spec.versions[0].schema.openAPIV3Schema.properties.spec.properties.added = { type: 'string' };
       await writeFile(file, stringify(crd));

@@ -5,7 +5,11 @@ import { createLogger } from '../platform/log.ts';
 import { createWebhookApp, WEBHOOK_PATH } from './app.ts';
 
 const targetRefs = [{ group: '', kind: 'Service', name: 'nowhere' }];
-const policy = (spec, metadata = {}) => ({ metadata: { name: 'p', ...metadata }, spec: { targetRefs, ...spec } });
+const policy = (spec, metadata = {}) => ({
+  kind: 'BackendLBPolicy',
+  metadata: { name: 'p', ...metadata },
+  spec: { targetRefs, ...spec },
+});
 const nameless = { loadBalancing: { type: 'ConsistentHash', consistentHash: { keyType: 'Header' } } };
 const envelope = (request) => ({
   apiVersion: 'admission.k8s.io/v1',
@@ -47,6 +51,15 @@ describe('the webhook', () => {
     for (const field of fields) expect(status.message).to.include(field);
   });
 
+  it('judges each kind by its own schema and validator', async () => {
+    const filter = (spec) => ({ object: { kind: 'RouteFilter', metadata: { name: 'f' }, spec } });
+    expect(await ask(filter({ maxRequestBodySize: 1024 }))).to.eql({ uid: 'u1', allowed: true });
+    const { details } = (await ask(filter({ clientAddresses: { deny: ['10.0.0.0/33'] } }))).status;
+    expect(details).to.include({ group: 'plimsoll.dev', kind: 'RouteFilter', name: 'f' });
+    expect(details.causes.map((cause) => cause.field)).to.eql(['spec.clientAddresses.deny[0]']);
+    expect((await post(envelope(filter({ clientAddresses: [] })))).status).to.equal(400);
+  });
+
   it('reports each answer once', async () => {
     answers.length = 0;
     for (const spec of [{ session_persistence: {} }, nameless]) await ask({ object: policy(spec) });
@@ -81,7 +94,8 @@ describe('the webhook', () => {
     'a review without a request': { ...envelope({}), request: null },
     'a request without a uid': envelope({ uid: undefined, object: policy({}) }),
     'a create without an object': envelope({ object: null }),
-    'an object without a spec': envelope({ object: {} }),
+    'an object without a spec': envelope({ object: { kind: 'BackendLBPolicy' } }),
+    'a kind that is not ours': envelope({ object: { ...policy({}), kind: 'Service' } }),
     'a spec of the wrong shape': envelope({ object: policy({ targetRefs: [null] }) }),
     'a field of the wrong type': envelope({ object: policy({ session_persistence: { idleTimeout: 5 } }) }),
   };

@@ -1,6 +1,6 @@
 import { Ajv } from 'ajv';
 import express, { type ErrorRequestHandler, type Express } from 'express';
-import { policySchema } from '../crds/backendlbpolicy-schema.generated.ts';
+import { DEFINITIONS, OWN_KINDS } from '../crds/kinds.ts';
 import type { Logger } from '../platform/log.ts';
 import { review, type AdmissionRequest } from './review.ts';
 
@@ -27,8 +27,13 @@ const REVIEW_SCHEMA = {
         object: {
           type: 'object',
           nullable: true,
-          required: ['spec'],
-          properties: { spec: policySchema.properties.spec },
+          required: ['kind', 'spec'],
+          properties: { kind: { enum: OWN_KINDS } },
+          allOf: OWN_KINDS.map((kind) => ({
+            if: { properties: { kind: { const: kind } } },
+            // oxlint-disable-next-line unicorn/no-thenable -- a JSON Schema keyword
+            then: { properties: { spec: DEFINITIONS[kind].schema.properties.spec } },
+          })),
         },
       },
       if: { properties: { operation: { enum: ['CREATE', 'UPDATE'] } } },
@@ -38,7 +43,7 @@ const REVIEW_SCHEMA = {
   },
 };
 
-/** `onAnswer` gets `unreadable` for a request that is not an AdmissionReview of a policy. */
+/** `onAnswer` gets `unreadable` for a request that is not an AdmissionReview of one of our kinds. */
 export function createWebhookApp(
   log: Logger,
   onAnswer: (result: 'allowed' | 'denied' | 'unreadable') => void,

@@ -17,11 +17,11 @@ image:
 imagePullSecrets: []
 
 crds:
-  # Install and upgrade the BackendLBPolicy CRD. It is never removed.
+  # Install and upgrade Plimsoll's own CRDs. They are never removed.
   install: true
 
 rbac:
-  # Let Kubernetes' role view read BackendLBPolicies, and its roles edit and admin change them.
+  # Let Kubernetes' role view read objects of Plimsoll's own kinds, and its roles edit and admin change them.
   aggregateRoles: true
 
 certificates:

@@ -1,3 +1,4 @@
+import { OWN_KINDS } from '../../crds/kinds.ts';
 import { ROUTE_KINDS, type Kind } from '../../operator/translate/translation.ts';
 import { printable } from '../../platform/printable.ts';
 import { describeFinding, isError, UnreadableInput, type Finding } from '../finding.ts';
@@ -14,7 +15,7 @@ const REPORTED: readonly Kind[] = [
   'Gateway',
   'ListenerSet',
   ...ROUTE_KINDS,
-  'BackendLBPolicy',
+  ...OWN_KINDS,
   'BackendTLSPolicy',
 ];
 

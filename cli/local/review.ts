@@ -1,4 +1,4 @@
-import { validatePolicy, type Path, type Problem } from '../../crds/validate.ts';
+import type { Path, Problem } from '../../crds/validate.ts';
 import { SERVICE_NAME_LABEL } from '../../operator/translate/endpoints.ts';
 import { GATEWAY_GROUP } from '../../operator/translate/resources.ts';
 import { GATEWAY_CLASS_NAME, type KubeObject } from '../../operator/translate/translation.ts';
@@ -6,6 +6,7 @@ import type { Finding } from '../finding.ts';
 import { findingAt, isRoute, titleOf, type Manifest } from '../manifests/manifest.ts';
 import { noteAnnotations } from '../manifests/skipped.ts';
 import type { OfflineCluster } from './offline-cluster.ts';
+import { validationOf } from './validation.ts';
 
 function checkParent(
   { manifests }: OfflineCluster,
@@ -71,17 +72,8 @@ function checkSliceProtocols({ manifests }: OfflineCluster, { object }: Manifest
   });
 }
 
-/** `run` reviews every object after each edit. */
-const POLICY_WARNINGS = new WeakMap<object, Problem[]>();
-
-function policyWarnings({ object }: Manifest<'BackendLBPolicy'>): Problem[] {
-  if (!POLICY_WARNINGS.has(object)) POLICY_WARNINGS.set(object, validatePolicy(object.spec).warnings);
-  return POLICY_WARNINGS.get(object)!;
-}
-
 function warningsOf(cluster: OfflineCluster, manifest: Manifest): Problem[] {
-  if (manifest.kind === 'BackendLBPolicy') return policyWarnings(manifest);
-  if (manifest.kind !== 'EndpointSlice') return [];
+  if (manifest.kind !== 'EndpointSlice') return validationOf(manifest)?.warnings ?? [];
   return [...checkSliceUse(cluster, manifest), ...checkSliceProtocols(cluster, manifest)];
 }
 

@@ -1,4 +1,4 @@
-import { validatePolicy } from '../../crds/validate.ts';
+import { isOwnKind } from '../../crds/kinds.ts';
 import type { Logger } from '../../platform/log.ts';
 import type { Proxy } from '../../proxy/runtime/proxy.ts';
 import { isEmptyDelta, SnapshotState, type Delta } from '../../snapshot/delta.ts';
@@ -9,11 +9,12 @@ import { findingAt, titleOf, type Manifest } from '../manifests/manifest.ts';
 import { mergeGateways, type Merged } from './merge.ts';
 import { OfflineCluster } from './offline-cluster.ts';
 import { review } from './review.ts';
+import { validationOf } from './validation.ts';
 
-function policyErrors(manifest: Manifest): Finding[] {
-  if (manifest.kind !== 'BackendLBPolicy') return [];
-  return validatePolicy(manifest.object.spec).errors.map(({ path, message }) =>
-    findingAt(manifest, 'error', { path, message: `${message}. The policy's last valid version stays in use` }),
+function specErrors(manifest: Manifest): Finding[] {
+  const noun = manifest.kind === 'BackendLBPolicy' ? 'policy' : 'object';
+  return (validationOf(manifest)?.errors ?? []).map(({ path, message }) =>
+    findingAt(manifest, 'error', { path, message: `${message}. The ${noun}'s last valid version stays in use` }),
   );
 }
 
@@ -69,16 +70,16 @@ export class LocalServer {
     return [];
   }
 
-  /** As the webhook would, this refuses to replace a valid policy with an invalid one, which would end its sessions. */
+  /** As the webhook would, this refuses to replace a valid object of our kinds with an invalid one. */
   #admit(manifests: ManifestSet['manifests']): { admitted: ManifestSet['manifests']; rejected: Finding[] } {
     let admitted: Map<string, Manifest> | undefined;
     const rejected: Finding[] = [];
     for (const [title, manifest] of manifests) {
-      if (manifest.kind !== 'BackendLBPolicy') continue;
+      if (!isOwnKind(manifest.kind)) continue;
       const last = this.#cluster.manifests.get(title);
       if (!last || last.object === manifest.object) continue;
-      const errors = policyErrors(manifest);
-      if (errors.length === 0 || policyErrors(last).length > 0) continue;
+      const errors = specErrors(manifest);
+      if (errors.length === 0 || specErrors(last).length > 0) continue;
       (admitted ??= new Map(manifests)).set(title, last);
       rejected.push(...errors);
     }

@@ -19,6 +19,7 @@ export const API_VERSIONS: Readonly<Record<Kind, readonly [string, ...string[]]>
   ReferenceGrant: [ 'gateway.networking.k8s.io/v1', 'gateway.networking.k8s.io/v1beta1' ],
   BackendTLSPolicy: [ 'gateway.networking.k8s.io/v1', 'gateway.networking.k8s.io/v1alpha3' ],
   BackendLBPolicy: [ 'gateway.networking.k8s.io/v1alpha2' ],
+  RouteFilter: [ 'plimsoll.dev/v1alpha1' ],
   Namespace: [ 'v1' ],
   Service: [ 'v1' ],
   EndpointSlice: [ 'discovery.k8s.io/v1' ],
@@ -745,6 +746,47 @@ BackendLBPolicy: { fields: { ...common, ...{
           minRetryRate: { fields: { count: {}, interval: {} } }
         }
       }
+    }
+  }
+} } },
+RouteFilter: { fields: { ...common, ...{
+  spec: {
+    fields: {
+      clientAddresses: { fields: { allow: {}, deny: {} } },
+      maxRequestBodySize: {},
+      jwt: {
+        fields: {
+          issuer: {},
+          audiences: {},
+          jwks: {
+            fields: {
+              uri: {},
+              configMapRef: { fields: { name: {} } },
+              secretRef: { fields: { name: {} } }
+            }
+          },
+          claimsToHeaders: { fields: { claim: {}, header: {} } }
+        }
+      },
+      externalAuth: {
+        fields: {
+          protocol: {},
+          backendRef: { fields: { group: {}, kind: {}, namespace: {}, name: {}, port: {} } },
+          http: { fields: { path: {}, allowedHeaders: {}, allowedResponseHeaders: {} } },
+          grpc: { fields: { allowedHeaders: {} } },
+          forwardBody: { fields: { maxSize: {} } }
+        }
+      },
+      rateLimit: {
+        fields: {
+          requests: {},
+          per: {},
+          burst: {},
+          by: { fields: { keyType: {}, headerName: {}, cookieName: {}, queryParameterName: {} } },
+          scope: {}
+        }
+      },
+      rewrite: { fields: { pattern: {}, replacement: {} } }
     }
   }
 } } },

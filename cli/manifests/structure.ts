@@ -8,13 +8,13 @@ import { ReferenceGrant } from '@kubernetes-models/gateway-api/gateway.networkin
 import { TCPRoute } from '@kubernetes-models/gateway-api/gateway.networking.k8s.io/v1alpha2/TCPRoute';
 import { TLSRoute } from '@kubernetes-models/gateway-api/gateway.networking.k8s.io/v1alpha2/TLSRoute';
 import { UDPRoute } from '@kubernetes-models/gateway-api/gateway.networking.k8s.io/v1alpha2/UDPRoute';
-import { Ajv, type ErrorObject, type ValidateFunction } from 'ajv';
+import { Ajv, type ErrorObject } from 'ajv';
 import { EndpointSlice } from 'kubernetes-models/discovery.k8s.io/v1/EndpointSlice';
 import { ConfigMap } from 'kubernetes-models/v1/ConfigMap';
 import { Namespace } from 'kubernetes-models/v1/Namespace';
 import { Secret } from 'kubernetes-models/v1/Secret';
 import { Service } from 'kubernetes-models/v1/Service';
-import { policySchema } from '../../crds/backendlbpolicy-schema.generated.ts';
+import { DEFINITIONS, isOwnKind, type OwnKind } from '../../crds/kinds.ts';
 import { fieldPath, type Problem } from '../../crds/validate.ts';
 import type { Kind } from '../../operator/translate/translation.ts';
 import { isRecord } from '../../snapshot/shape.ts';
@@ -22,7 +22,7 @@ import { isRecord } from '../../snapshot/shape.ts';
 type Model = { readonly apiVersion: string } & (new (data: never) => { validate(): void });
 
 /** TLS, TCP and UDP routes use the v1alpha2 models, which accept all that later versions accept. */
-const MODELS: Readonly<Record<Exclude<Kind, 'BackendLBPolicy'>, Model>> = {
+const MODELS: Readonly<Record<Exclude<Kind, OwnKind>, Model>> = {
   GatewayClass,
   Gateway,
   ListenerSet,
@@ -55,7 +55,8 @@ const FORMAT_NAMES: Readonly<Record<string, string>> = {
   int32: 'a whole number below 2147483648',
 };
 
-let validatePolicySchema: ValidateFunction | undefined;
+/** It compiles each schema once, when first asked. */
+const ajv = new Ajv({ allErrors: true, strict: false, validateFormats: false, meta: false, validateSchema: false });
 
 function modelErrors(model: Model, object: object): ErrorObject[] {
   try {
@@ -90,22 +91,16 @@ function isExternalAuth(error: ErrorObject, object: object): boolean {
 }
 
 function schemaErrors(kind: Kind, object: Record<string, unknown>): ErrorObject[] {
-  if (kind !== 'BackendLBPolicy') {
+  if (!isOwnKind(kind)) {
     const errors = modelErrors(MODELS[kind], { ...object, apiVersion: MODELS[kind].apiVersion });
     return errors
       .filter((error) => !isExternalAuth(error, object))
       .flatMap((error) => withRaisedBound(kind, object, error));
   }
-  validatePolicySchema ??= new Ajv({
-    allErrors: true,
-    strict: false,
-    validateFormats: false,
-    meta: false,
-    validateSchema: false,
-  }).compile(policySchema);
-  validatePolicySchema(object);
+  const validate = ajv.compile(DEFINITIONS[kind].schema);
+  validate(object);
   // A CRD leaves metadata to the API server, which checks it in the same way for every kind.
-  return [...modelErrors(Namespace, { metadata: object.metadata }), ...(validatePolicySchema.errors ?? [])];
+  return [...modelErrors(Namespace, { metadata: object.metadata }), ...(validate.errors ?? [])];
 }
 
 function typeFix(type: string, value: unknown): string {

@@ -98,7 +98,7 @@ function sourceOf(value: unknown): string {
 export function manifestFieldFiles(): Record<string, string> {
   const folder = execFileSync('hack/cluster', ['crds'], { encoding: 'utf8', stdio: ['ignore', 'pipe', 'inherit'] });
   const [standard, experimental] = ['standard', 'experimental'].map((channel) =>
-    readCrds(`{${folder.trim()}/../${channel}/gateway.networking.k8s.io_!(vap_*),crds/backendlbpolicy}.yaml`),
+    readCrds(`{${folder.trim()}/../${channel}/gateway.networking.k8s.io_!(vap_*),crds/*}.yaml`),
   );
   const versions: Record<string, string[]> = {};
   const shapes: Record<string, Shape> = {};

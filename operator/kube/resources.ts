@@ -1,3 +1,5 @@
+import { DEFINITIONS, OWN_KINDS, type OwnKind } from '../../crds/kinds.ts';
+
 /** Where the API server keeps one kind. */
 export interface Resource {
   readonly kind: string;
@@ -24,6 +26,13 @@ const GATEWAY_API = 'gateway.networking.k8s.io';
 const [V1, V1ALPHA2] = [`${GATEWAY_API}/v1`, `${GATEWAY_API}/v1alpha2`];
 const WITH_STATUS = { apiVersion: V1, hasOurStatus: true } as const;
 
+const OWN_RESOURCES = Object.fromEntries(
+  OWN_KINDS.map((kind) => {
+    const { apiVersion, plural } = DEFINITIONS[kind];
+    return [kind, { apiVersion, plural, hasOurStatus: true }];
+  }),
+) as Record<OwnKind, Omit<Resource, 'kind'>>;
+
 function withKinds<K extends string>(rows: Record<K, Omit<Resource, 'kind'>>): Record<K, Resource> {
   const entries = Object.entries<object>(rows).map(([kind, row]) => [kind, { kind, ...row }]);
   return Object.fromEntries(entries) as Record<K, Resource>;
@@ -41,7 +50,7 @@ export const RESOURCES = withKinds({
   UDPRoute: { ...WITH_STATUS, plural: 'udproutes', olderApiVersion: V1ALPHA2 },
   BackendTLSPolicy: { ...WITH_STATUS, plural: 'backendtlspolicies', olderApiVersion: `${GATEWAY_API}/v1alpha3` },
   ReferenceGrant: { apiVersion: V1, plural: 'referencegrants', olderApiVersion: `${GATEWAY_API}/v1beta1` },
-  BackendLBPolicy: { apiVersion: V1ALPHA2, plural: 'backendlbpolicies', hasOurStatus: true },
+  ...OWN_RESOURCES,
   Namespace: { apiVersion: 'v1', plural: 'namespaces' },
   Service: { apiVersion: 'v1', plural: 'services' },
   EndpointSlice: { apiVersion: 'discovery.k8s.io/v1', plural: 'endpointslices' },

@@ -39,6 +39,7 @@ const OWN_FIELDS: Partial<Record<Kind, readonly string[]>> = {
   Gateway: ['addresses', 'listeners', 'attachedListenerSets'],
   ListenerSet: ['listeners'],
   BackendLBPolicy: ['targets', 'strategy'],
+  RouteFilter: ['parts'],
 };
 
 /** The condition types that we own. Others belong to other controllers, and are kept. */

@@ -21,15 +21,16 @@ import type {
   TlsCandidate,
   TlsPolicyReport,
 } from './rows.ts';
-import type {
-  AcceptedGateway,
-  DataPlaneState,
-  GatewayPlan,
-  Kind,
-  ObjectKey,
-  OnDemandKind,
-  Schema,
-  StatusChange,
+import {
+  KINDS,
+  type AcceptedGateway,
+  type DataPlaneState,
+  type GatewayPlan,
+  type Kind,
+  type ObjectKey,
+  type OnDemandKind,
+  type Schema,
+  type StatusChange,
 } from './translation.ts';
 
 /** Kubernetes names never contain a space. */
@@ -53,23 +54,8 @@ export class Model {
   /** Listeners may not use the proxy's admin and metrics ports. */
   readonly reservesPorts: boolean;
 
-  readonly objects: { readonly [K in Kind]: Table<Resources[K]> } = {
-    GatewayClass: new Table(),
-    Gateway: new Table(),
-    ListenerSet: new Table(),
-    HTTPRoute: new Table(),
-    GRPCRoute: new Table(),
-    TLSRoute: new Table(),
-    TCPRoute: new Table(),
-    UDPRoute: new Table(),
-    ReferenceGrant: new Table(),
-    BackendLBPolicy: new Table(),
-    BackendTLSPolicy: new Table(),
-    Namespace: new Table(),
-    Service: new Table(),
-    EndpointSlice: new Table(),
-    Secret: new Table(),
-    ConfigMap: new Table(),
+  readonly objects = Object.fromEntries(KINDS.map((kind) => [kind, new Table()])) as unknown as {
+    readonly [K in Kind]: Table<Resources[K]>;
   };
   readonly clock = new Clock();
   readonly dataPlanes = new Table<DataPlaneState>();

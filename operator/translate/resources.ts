@@ -11,7 +11,7 @@ import type {
 } from '@kubernetes-models/gateway-api/gateway.networking.k8s.io/v1/index';
 import type { IEndpointSlice } from 'kubernetes-models/discovery.k8s.io/v1/EndpointSlice';
 import type { IServiceSpec } from 'kubernetes-models/v1/ServiceSpec';
-import type { BackendLBPolicySpec } from '../../crds/backendlbpolicy.generated.ts';
+import type { OwnKind, OwnSpecs } from '../../crds/kinds.ts';
 import { CONTROLLER_NAME, type KubeObject } from './translation.ts';
 
 export const GATEWAY_GROUP = 'gateway.networking.k8s.io';
@@ -45,8 +45,10 @@ export interface StreamRouteSpec {
   readonly rules: { readonly name?: string; readonly backendRefs?: IBackendRef[] }[];
 }
 
+type OwnResources = { [K in OwnKind]: Resource<OwnSpecs[K]> };
+
 /** The parts of each kind that translation reads. */
-export interface Resources {
+export interface Resources extends OwnResources {
   GatewayClass: Resource<IGatewayClassSpec>;
   Gateway: Resource<IGatewaySpec>;
   ListenerSet: Resource<IListenerSetSpec>;
@@ -56,7 +58,6 @@ export interface Resources {
   TCPRoute: Resource<StreamRouteSpec>;
   UDPRoute: Resource<StreamRouteSpec>;
   ReferenceGrant: Resource<IReferenceGrantSpec>;
-  BackendLBPolicy: Resource<BackendLBPolicySpec>;
   BackendTLSPolicy: Resource<IBackendTLSPolicySpec> & { readonly foreignAncestors?: number };
   Namespace: { readonly metadata: Metadata };
   Service: Resource<IServiceSpec | undefined>;

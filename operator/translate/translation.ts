@@ -1,4 +1,5 @@
 import type { IGatewaySpec } from '@kubernetes-models/gateway-api/gateway.networking.k8s.io/v1/GatewaySpec';
+import { OWN_KINDS } from '../../crds/kinds.ts';
 import type { Problem } from '../../crds/validate.ts';
 import type { Delta } from '../../snapshot/delta.ts';
 import type { Fault } from './graph.ts';
@@ -23,7 +24,7 @@ export const GATEWAY_API_KINDS = [
 /** The kinds that translation reads. */
 export const KINDS = [
   ...GATEWAY_API_KINDS,
-  'BackendLBPolicy',
+  ...OWN_KINDS,
   'Namespace',
   'Service',
   'EndpointSlice',

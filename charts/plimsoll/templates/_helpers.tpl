@@ -32,6 +32,14 @@ namespace: {{ $root.Release.Namespace | quote }}
 labels: {{- include "plimsoll.labels" $root | nindent 2 }}
 {{- end }}
 
+{{/* The kinds that Plimsoll defines, as a YAML list of group, version and plural. */}}
+{{- define "plimsoll.kinds" -}}
+{{- range $path, $_ := .Files.Glob "files/crds/*.yaml" }}
+{{- $spec := ($.Files.Get $path | fromYaml).spec }}
+- { group: {{ $spec.group }}, version: {{ (first $spec.versions).name }}, plural: {{ $spec.names.plural }} }
+{{- end }}
+{{- end }}
+
 {{- define "plimsoll.image" -}}
 {{- $image := .Values.image -}}
 {{- if $image.digest -}}

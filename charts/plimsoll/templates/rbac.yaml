@@ -1,4 +1,5 @@
 {{- $name := include "plimsoll.fullname" . }}
+{{- $kinds := include "plimsoll.kinds" . | fromYamlArray }}
 apiVersion: v1
 kind: ServiceAccount
 metadata: {{- include "plimsoll.metadata" (list . "") | nindent 2 }}
@@ -20,7 +21,6 @@ rules:
       - tlsroutes
       - tcproutes
       - udproutes
-      - backendlbpolicies
       - backendtlspolicies
     verbs: [get, list, watch]
   - apiGroups: [gateway.networking.k8s.io]
@@ -36,9 +36,16 @@ rules:
       - tlsroutes/status
       - tcproutes/status
       - udproutes/status
-      - backendlbpolicies/status
       - backendtlspolicies/status
     verbs: [patch]
+  {{- range $kinds }}
+  - apiGroups: [{{ .group }}]
+    resources: [{{ .plural }}]
+    verbs: [get, list, watch]
+  - apiGroups: [{{ .group }}]
+    resources: [{{ .plural }}/status]
+    verbs: [patch]
+  {{- end }}
   - apiGroups: ['']
     resources: [namespaces]
     verbs: [list, watch]
@@ -56,9 +63,11 @@ rules:
       - tlsroutes.gateway.networking.k8s.io
       - tcproutes.gateway.networking.k8s.io
       - udproutes.gateway.networking.k8s.io
-      - backendlbpolicies.gateway.networking.k8s.io
       - backendtlspolicies.gateway.networking.k8s.io
       - referencegrants.gateway.networking.k8s.io
+      {{- range $kinds }}
+      - {{ .plural }}.{{ .group }}
+      {{- end }}
     verbs: [list, watch]
   - apiGroups: [discovery.k8s.io]
     resources: [endpointslices]

@@ -1,5 +1,6 @@
 {{- /* Kubernetes adds these rules to its own roles view, edit and admin. None of them may write a status. */ -}}
 {{- if ne (toString (.Values.rbac).aggregateRoles) "false" }}
+{{- $kinds := include "plimsoll.kinds" . | fromYamlArray }}
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -9,12 +10,14 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-edit: 'true'
     rbac.authorization.k8s.io/aggregate-to-admin: 'true'
 rules:
-  - apiGroups: [gateway.networking.k8s.io]
-    resources: [backendlbpolicies]
+  {{- range $kinds }}
+  - apiGroups: [{{ .group }}]
+    resources: [{{ .plural }}]
     verbs: [get, list, watch]
-  - apiGroups: [gateway.networking.k8s.io]
-    resources: [backendlbpolicies/status]
+  - apiGroups: [{{ .group }}]
+    resources: [{{ .plural }}/status]
     verbs: [get]
+  {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -24,7 +27,9 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-edit: 'true'
     rbac.authorization.k8s.io/aggregate-to-admin: 'true'
 rules:
-  - apiGroups: [gateway.networking.k8s.io]
-    resources: [backendlbpolicies]
+  {{- range $kinds }}
+  - apiGroups: [{{ .group }}]
+    resources: [{{ .plural }}]
     verbs: [create, update, patch, delete, deletecollection]
+  {{- end }}
 {{- end }}

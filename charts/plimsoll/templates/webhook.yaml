@@ -22,6 +22,7 @@ metadata:
     plimsoll.dev/issuer: cert-manager
   {{- end }}
 webhooks:
+  # One webhook for all our kinds, so there is one caBundle. Releases recognise each other by its name.
   - name: backendlbpolicies.plimsoll.dev
     admissionReviewVersions: [v1]
     sideEffects: None
@@ -35,11 +36,13 @@ webhooks:
         path: /validate
         port: 443
     rules:
-      - apiGroups: [gateway.networking.k8s.io]
-        apiVersions: [v1alpha2]
-        resources: [backendlbpolicies]
+      {{- range include "plimsoll.kinds" . | fromYamlArray }}
+      - apiGroups: [{{ .group }}]
+        apiVersions: [{{ .version }}]
+        resources: [{{ .plural }}]
         operations: [CREATE, UPDATE]
         scope: Namespaced
+      {{- end }}
     matchConditions:
       # Labels and finalizers can then be edited while the webhook is down.
       - name: spec-changed

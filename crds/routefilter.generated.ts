@@ -1,0 +1,271 @@
+// Generated from crds/routefilter.yaml by `npm run generate`. Do not edit.
+
+/**
+ * RouteFilter guards or rewrites the requests of each HTTPRoute or GRPCRoute rule that names it in an `ExtensionRef` filter. While it is missing, invalid or unresolved, those rules answer 500.
+ */
+export interface RouteFilter {
+  /**
+   * Always `plimsoll.dev/v1alpha1`.
+   */
+  apiVersion?: string;
+  /**
+   * Always `RouteFilter`.
+   */
+  kind?: string;
+  spec: RouteFilterSpec;
+  status?: RouteFilterStatus;
+}
+/**
+ * One or more parts. They run in this order: `clientAddresses`, `maxRequestBodySize`, `jwt`, `externalAuth`, `rateLimit`, `rewrite`.
+ */
+export interface RouteFilterSpec {
+  /**
+   * Answers 403 to a client whose address is denied, or is not allowed.
+   */
+  clientAddresses?: {
+    /**
+     * CIDRs or single addresses, such as `10.0.0.0/8` or `2001:db8::1`. By default every address is allowed.
+     *
+     * @maxItems 20000
+     */
+    allow?: string[];
+    /**
+     * CIDRs or single addresses to refuse, even if they are in `allow`.
+     *
+     * @maxItems 20000
+     */
+    deny?: string[];
+  };
+  /**
+   * Answers 413 to a request with a larger body. A quantity, such as `10Mi`, or a number of bytes.
+   */
+  maxRequestBodySize?: number | string;
+  /**
+   * Answers 401 to a request without a valid bearer token.
+   */
+  jwt?: {
+    /**
+     * The token's `iss` must equal this. By default it is not checked.
+     */
+    issuer?: string;
+    /**
+     * The token's `aud` must hold one of these. By default it is not checked.
+     *
+     * @minItems 1
+     * @maxItems 32
+     */
+    audiences?: string[];
+    /**
+     * The JSON Web Key Set that verifies tokens. Set exactly one source.
+     */
+    jwks: {
+      /**
+       * An HTTPS URL, from which each proxy fetches the set.
+       */
+      uri?: string;
+      /**
+       * A ConfigMap in the filter's namespace, with the set in its entry `jwks.json`.
+       */
+      configMapRef?: {
+        /**
+         * The ConfigMap's name.
+         */
+        name: string;
+      };
+      /**
+       * A Secret in the filter's namespace, with the set in its entry `jwks.json`.
+       */
+      secretRef?: {
+        /**
+         * The Secret's name.
+         */
+        name: string;
+      };
+    };
+    /**
+     * Request headers to set from the token. A header of the same name that the client sent is removed, even if the token lacks the claim.
+     *
+     * @maxItems 32
+     */
+    claimsToHeaders?: {
+      /**
+       * The claim's name, such as `sub`, or a path into nested objects, such as `org.id`.
+       */
+      claim: string;
+      /**
+       * The header's name, such as `x-tenant-id`.
+       */
+      header: string;
+    }[];
+  };
+  /**
+   * Asks an auth service about each request, as Gateway API's `ExternalAuth` filter does. Nothing passes while the service fails.
+   */
+  externalAuth?: {
+    /**
+     * With `HTTP`, only a 200 lets the request pass. `GRPC` is Envoy's `ext_authz` protocol.
+     */
+    protocol: 'HTTP' | 'GRPC';
+    /**
+     * The auth service. Its BackendTLSPolicy and BackendLBPolicy apply.
+     */
+    backendRef: {
+      /**
+       * Its API group. A Service's is empty, which is the default.
+       */
+      group?: string;
+      /**
+       * Always `Service`, which is the default.
+       */
+      kind?: string;
+      /**
+       * By default the filter's own. Another one needs a ReferenceGrant from the kind `RouteFilter` of the group `plimsoll.dev`.
+       */
+      namespace?: string;
+      /**
+       * The Service's name.
+       */
+      name: string;
+      /**
+       * The Service's port.
+       */
+      port: number;
+    };
+    /**
+     * Settings for the protocol `HTTP`.
+     */
+    http?: {
+      /**
+       * A prefix for the request's path, such as `/check`. By default there is none.
+       */
+      path?: string;
+      /**
+       * The request headers to send to the auth service, besides `Host` and `Authorization`.
+       *
+       * @maxItems 64
+       */
+      allowedHeaders?: string[];
+      /**
+       * The headers to copy from the auth service's 200 into the request. By default none.
+       *
+       * @maxItems 64
+       */
+      allowedResponseHeaders?: string[];
+    };
+    /**
+     * Settings for the protocol `GRPC`.
+     */
+    grpc?: {
+      /**
+       * The request headers to send to the auth service. By default all.
+       *
+       * @maxItems 64
+       */
+      allowedHeaders?: string[];
+    };
+    /**
+     * Sends the request's body to the auth service too.
+     */
+    forwardBody?: {
+      /**
+       * In bytes. A larger body gets 413. With 0, the default, no body is sent.
+       */
+      maxSize?: number;
+    };
+  };
+  /**
+   * Answers 429 with `Retry-After` to requests above a rate. Rules that name one filter share its counts.
+   */
+  rateLimit?: {
+    /**
+     * The requests that each key may send in each `per`.
+     */
+    requests: number;
+    /**
+     * The period, such as `1s` or `1m`. At most `24h`.
+     */
+    per: string;
+    /**
+     * The most requests that a key may send at once. The default is `requests`.
+     */
+    burst?: number;
+    /**
+     * The key. By default all requests count together.
+     */
+    by?: {
+      /**
+       * What tells clients apart, as in a BackendLBPolicy's `consistentHash`.
+       */
+      keyType: 'SourceIP' | 'Header' | 'Hostname' | 'Cookie' | 'QueryParameter' | 'Path';
+      /**
+       * The header, in any letter case. Required when `keyType` is `Header`.
+       */
+      headerName?: string;
+      /**
+       * The application's cookie. Required when `keyType` is `Cookie`.
+       */
+      cookieName?: string;
+      /**
+       * The query parameter. Required when `keyType` is `QueryParameter`.
+       */
+      queryParameterName?: string;
+    };
+    /**
+     * `Replica`, the default, counts in each proxy replica. `Gateway` counts for all replicas together, in the Valkey or Redis of `dataplane.config.rate_limit.url`. While that is away, each replica limits by itself.
+     */
+    scope?: 'Replica' | 'Gateway';
+  };
+  /**
+   * Changes the path that the backend gets. The result is normalised like any path.
+   */
+  rewrite?: {
+    /**
+     * An RE2 pattern for the path, such as `^/api/(.*)`.
+     */
+    pattern: string;
+    /**
+     * The replacement, such as `/v2/$1`. `$1` to `$9` are the pattern's groups.
+     */
+    replacement: string;
+  };
+}
+/**
+ * The filter's state. Plimsoll writes it.
+ */
+export interface RouteFilterStatus {
+  /**
+   * The parts that it sets, for `kubectl get`.
+   */
+  parts?: string;
+  /**
+   * Always two. `Accepted`: the filter is valid. `ResolvedRefs`: its key set and its auth service exist and may be used. Unless both are true, the rules that name it answer 500.
+   *
+   * @maxItems 8
+   */
+  conditions?: {
+    /**
+     * What the condition is about.
+     */
+    type: string;
+    /**
+     * Whether the condition is true.
+     */
+    status: 'True' | 'False' | 'Unknown';
+    /**
+     * The reason, as one CamelCase word.
+     */
+    reason: string;
+    /**
+     * A human-readable explanation.
+     */
+    message: string;
+    /**
+     * The `metadata.generation` that this condition is based on.
+     */
+    observedGeneration?: number;
+    /**
+     * When `status` last changed.
+     */
+    lastTransitionTime: string;
+  }[];
+}
