@@ -30,6 +30,8 @@ const SESSION_PERSISTENCE = {
 
 const KEY_TYPE = oneOf('SourceIP', 'Header', 'Hostname', 'Cookie', 'QueryParameter', 'Path');
 const KEY_NAMES = { headerName: optional(text), cookieName: optional(text), queryParameterName: optional(text) };
+/** What tells clients apart, for a fair queue or a rate limit. */
+export const REQUEST_KEY = { keyType: KEY_TYPE, ...KEY_NAMES };
 
 const LOAD_BALANCING = {
   type: oneOf('RoundRobin', 'ConsistentHash', 'LeastRequest', 'Random', 'Adaptive'),
@@ -50,7 +52,7 @@ const CIRCUIT_BREAKER = {
   maxInflightRequests: optional(number),
   scope: droppable(oneOf('Replica', 'Gateway')),
   adaptive: droppable(flag),
-  queue: droppable({ maxWait: text, maxLength: number, fairBy: droppable({ keyType: KEY_TYPE, ...KEY_NAMES }) }),
+  queue: droppable({ maxWait: text, maxLength: number, fairBy: droppable(REQUEST_KEY) }),
 };
 
 /** One port of one Service, with the features that its winning policy sets. */

@@ -4,7 +4,12 @@ import { compile, type Fit, type Supports } from './shape.ts';
 
 type Collection = keyof typeof SCHEMA;
 
-const TITLES: Record<Collection, string> = { listeners: 'Listener ', routes: '', backendClusters: 'Backend ' };
+const TITLES: Record<Collection, string> = {
+  listeners: 'Listener ',
+  routes: '',
+  routeFilters: 'RouteFilter ',
+  backendClusters: 'Backend ',
+};
 
 export function compileSchema(supports: Supports): (readonly [Collection, Fit])[] {
   return (Object.keys(SCHEMA) as Collection[]).map((name) => [name, compile(SCHEMA[name], '', name, supports)]);

@@ -1,15 +1,16 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Secret } from './secret.ts';
-import type { BackendCluster, Listener, Route, Snapshot } from './types.ts';
+import type { BackendCluster, Listener, Route, RouteFilter, Snapshot } from './types.ts';
 
 export interface Collections {
   listeners: Listener;
   routes: Route;
+  routeFilters: RouteFilter;
   backendClusters: BackendCluster;
   secrets: Secret;
 }
 
-export const COLLECTIONS = ['listeners', 'routes', 'backendClusters', 'secrets'] as const;
+export const COLLECTIONS = ['listeners', 'routes', 'routeFilters', 'backendClusters', 'secrets'] as const;
 
 /** New values by name; `null` removes. A delta is applied as a whole, between two requests. */
 export type Delta = { [C in keyof Collections]?: Record<string, Collections[C] | null> };
@@ -40,6 +41,7 @@ export class SnapshotState {
   version = '';
   readonly listeners = new Map<string, Listener>();
   readonly routes = new Map<string, Route>();
+  readonly routeFilters = new Map<string, RouteFilter>();
   readonly backendClusters = new Map<string, BackendCluster>();
   readonly secrets = new Map<string, Secret>();
 
@@ -75,6 +77,7 @@ export class SnapshotState {
       version: this.version,
       listeners: byName(this.listeners),
       routes: byName(this.routes),
+      ...(this.routeFilters.size > 0 && { routeFilters: byName(this.routeFilters) }),
       backendClusters: byName(this.backendClusters),
     };
   }

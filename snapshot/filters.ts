@@ -1,3 +1,4 @@
+import { EXTERNAL_AUTH } from './route-filter.ts';
 import { flag, number, oneOf, optional, port, text, Variants, type Infer } from './shape.ts';
 
 const HEADER = { name: text, value: text };
@@ -35,6 +36,9 @@ export const FILTER = new Variants({
     allowCredentials: optional(flag),
     maxAge: number,
   },
+  ExternalAuth: EXTERNAL_AUTH,
+  /** `name` is that of an entry of `routeFilters`. While there is none, the rule answers 500. */
+  RouteFilter: { name: text },
 });
 
 export type Filter = Infer<typeof FILTER>;

@@ -76,7 +76,7 @@ function conflictFix(held: Listener, next: Listener): string | undefined {
 /**
  * In a cluster each Gateway has its own address. Here they share one, so if two listeners conflict, the older
  * Gateway's is served. A listener that is not served still reserves its hostname, against other Gateways too.
- * A route, cluster or secret stays for as long as any Gateway has it.
+ * A route, filter, cluster or secret stays for as long as any Gateway has it.
  */
 export function mergeGateways(cluster: OfflineCluster): Merged {
   const gateways = oldestFirst(cluster);
@@ -116,6 +116,7 @@ export function mergeGateways(cluster: OfflineCluster): Merged {
   const state = {
     listeners: Object.fromEntries(listeners),
     routes: Object.fromEntries(routes),
+    routeFilters: Object.fromEntries(gateways.flatMap(([, { routeFilters }]) => [...routeFilters])),
     backendClusters: Object.fromEntries(gateways.flatMap(([, { backendClusters }]) => [...backendClusters])),
     secrets: Object.fromEntries(gateways.flatMap(([, { secrets }]) => [...secrets])),
   };

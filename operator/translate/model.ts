@@ -1,5 +1,5 @@
 import type { Secret } from '../../snapshot/secret.ts';
-import type { BackendCluster, Listener, Route } from '../../snapshot/types.ts';
+import type { BackendCluster, Listener, Route, RouteFilter } from '../../snapshot/types.ts';
 import { Clock } from './clock.ts';
 import { Refusal } from './conditions.ts';
 import type { ListenerClaim } from './conflicts.ts';
@@ -131,6 +131,7 @@ export class Model {
   readonly entries = {
     listeners: new Table<Listener>(),
     routes: new Table<Route>(),
+    routeFilters: new Table<RouteFilter>(),
     backendClusters: new Table<BackendCluster>(Object.is),
     secrets: new Table<Secret>((a, b) => a.equals(b)),
   };

@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Listener, Match, Route } from '../../snapshot/types.ts';
 import type { Split } from '../balancing/split.ts';
 import type { FilterChain } from '../filters/chain.ts';
+import type { DirectResponse } from '../filters/filter.ts';
 import { headerValue } from '../http/headers.ts';
 import { decideRequest, decideStream } from '../requests/decision.ts';
 import type { LiveSnapshot } from '../requests/live-snapshot.ts';
@@ -67,7 +68,10 @@ function locate(snapshot: LiveSnapshot, split: Split, request?: Request): Detail
 }
 
 function filterReply(filters: FilterChain | undefined, request: Request): ReplyReport | undefined {
-  const answer = filters?.preview(request);
+  const answer = filters?.steps
+    .filter(({ type }) => type === 'CORS' || type === 'RequestRedirect')
+    .map(({ filter }) => filter.preview!({ ...request.head }, request, { keys: request, setHeaders() {} }))
+    .find(Boolean) as DirectResponse | undefined;
   if (!answer) return undefined;
   const location = headerValue(answer.headers, 'location');
   return { status: answer.status, cause: answer.reason, ...(location !== undefined && { location }) };

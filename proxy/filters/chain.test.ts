@@ -2,11 +2,14 @@ import { expect } from 'chai';
 import { describe, it } from 'mocha';
 import { requestOf } from '../testing/replica.ts';
 import { FilterChain } from './chain.ts';
+import { RouteFilters } from './route-filters.ts';
+
+const chainOf = (specs) => FilterChain.of(specs, new RouteFilters());
 
 function sent(filter, options) {
   const request = requestOf(options);
   const head = { ...request.head };
-  FilterChain.of([filter]).onRequest({ request }, head, () => {});
+  chainOf([filter]).steps[0].filter.onRequest(head, request);
   return head;
 }
 
@@ -31,7 +34,7 @@ describe('a header modifier', () => {
   });
 
   it('replaces every line of a response header', () => {
-    const chain = FilterChain.of([{ type: 'ResponseHeaderModifier', set: [{ name: 'a', value: '3' }] }]);
+    const chain = chainOf([{ type: 'ResponseHeaderModifier', set: [{ name: 'a', value: '3' }] }]);
     expect(chain.onResponse(['a', '1', 'b', 'a', 'a', '2'], requestOf())).to.eql(['b', 'a', 'a', '3']);
   });
 });
@@ -66,7 +69,8 @@ describe('a rewrite', () => {
 
 describe('a redirect', () => {
   const location = (filter, options) =>
-    FilterChain.of([{ type: 'RequestRedirect', statusCode: 308, ...filter }]).preview(
+    chainOf([{ type: 'RequestRedirect', statusCode: 308, ...filter }]).steps[0].filter.preview(
+      {},
       requestOf({ target: '/a/b?q', ...options }),
     ).headers[1];
 
@@ -93,8 +97,8 @@ describe('a redirect', () => {
 
 describe('CORS', () => {
   function exchange(filter, options, given = []) {
-    const [chain, request] = [FilterChain.of([{ type: 'CORS', maxAge: 5, ...filter }]), requestOf(options)];
-    const answer = chain.preview(request);
+    const [chain, request] = [chainOf([{ type: 'CORS', maxAge: 5, ...filter }]), requestOf(options)];
+    const answer = chain.steps[0].filter.preview({}, request);
     const flat = chain.onResponse(answer?.headers ?? given, request);
     const pairs = flat.flatMap((name, index) =>
       index % 2 ? [] : [[name.replace('access-control-', ''), flat[index + 1]]],

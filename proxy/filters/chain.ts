@@ -1,69 +1,66 @@
-import type { Filter as FilterSpec, MirrorFilter } from '../../snapshot/filters.ts';
-import type { Headers, RequestHead } from '../http/exchange.ts';
+import type { Filter as FilterSpec, FilterOf } from '../../snapshot/filters.ts';
+import type { Headers } from '../http/exchange.ts';
 import type { Request } from '../routing/request.ts';
 import { cors } from './cors.ts';
-import type { Filter, FilterAnswer } from './filter.ts';
+import type { Filter, FilterContext } from './filter.ts';
 import { requestHeaderModifier, responseHeaderModifier } from './header-modifier.ts';
 import { redirect } from './redirect.ts';
 import { rewrite } from './rewrite.ts';
+import { notBuilt, type RouteFilters } from './route-filters.ts';
+import { closedStep, type Step } from './step.ts';
 
 /** A mirror is not here: it is a request of its own, which requests/mirror.ts makes. */
-type Spec = Exclude<FilterSpec, MirrorFilter>;
+type Spec = Exclude<FilterSpec, FilterOf<'RequestMirror' | 'RouteFilter'>>;
+type Factory<S> = (spec: S, context: FilterContext) => Filter;
 
-const FILTERS: { readonly [Type in Spec['type']]: (spec: Spec & { type: Type }) => Filter } = {
+const FILTERS: { readonly [Type in Spec['type']]: Factory<Spec & { type: Type }> } = {
   CORS: cors,
+  ExternalAuth: notBuilt,
   RequestHeaderModifier: requestHeaderModifier,
   RequestRedirect: redirect,
   ResponseHeaderModifier: responseHeaderModifier,
   URLRewrite: rewrite,
 };
 
-/** A request, as its filters see it. */
-export interface Filtered {
-  readonly request: Request;
-  /** Its client has left, or it has been answered. */
-  readonly isFinished: boolean;
-}
-
 /** The filters of one rule or of one backendRef, in order. */
 export class FilterChain {
-  readonly #filters: readonly Filter[];
+  /** A string names a RouteFilter. */
+  readonly #entries: readonly (Step | string)[];
+  readonly #routeFilters: RouteFilters;
+  #steps: readonly Step[] = [];
+  #epoch = -1;
 
   /** `undefined` when there is nothing to do. */
-  static of(specs: readonly FilterSpec[] = []): FilterChain | undefined {
-    const filters = specs
-      .filter((spec) => spec.type !== 'RequestMirror')
-      .map((spec) => (FILTERS[spec.type] as (spec: Spec) => Filter)(spec));
-    return filters.length > 0 ? new FilterChain(filters) : undefined;
+  static of(specs: readonly FilterSpec[] | undefined, routeFilters: RouteFilters): FilterChain | undefined {
+    const entries = (specs ?? []).flatMap((spec): (Step | string)[] => {
+      if (spec.type === 'RequestMirror') return [];
+      if (spec.type === 'RouteFilter') return [spec.name];
+      const filter = (FILTERS[spec.type] as Factory<Spec>)(spec, routeFilters.contextOf(''));
+      return [{ type: spec.type, settings: spec, filter }];
+    });
+    return entries.length > 0 ? new FilterChain(entries, routeFilters) : undefined;
   }
 
-  constructor(filters: readonly Filter[]) {
-    this.#filters = filters;
+  constructor(entries: readonly (Step | string)[], routeFilters: RouteFilters) {
+    this.#entries = entries;
+    this.#routeFilters = routeFilters;
   }
 
-  /** Calls `done` once, when a filter has answered or all have passed. That is before it returns, unless one pauses. */
-  onRequest(filtered: Filtered, head: RequestHead, done: (answer?: FilterAnswer) => void, index = 0): void {
-    const filter = this.#filters[index];
-    if (!filter) return done();
-    let hasResumed = false;
-    const resume = (answer?: FilterAnswer): void => {
-      if (hasResumed || filtered.isFinished) return;
-      hasResumed = true;
-      if (answer) done(answer);
-      else this.onRequest(filtered, head, done, index + 1);
-    };
-    const result = filter.onRequest?.(head, filtered.request, resume);
-    if (result !== 'pause') resume(result);
-  }
-
-  preview(request: Request): FilterAnswer | undefined {
-    return this.#filters.reduce<FilterAnswer | undefined>(
-      (answer, filter) => answer ?? filter.preview?.(request),
-      undefined,
+  /** With each RouteFilter's parts as they are now. If one is missing, its refusal comes before any other filter. */
+  get steps(): readonly Step[] {
+    const routeFilters = this.#routeFilters;
+    if (this.#epoch === routeFilters.epoch) return this.#steps;
+    this.#epoch = routeFilters.epoch;
+    const missing = this.#entries.filter((entry) => typeof entry === 'string').filter((it) => !routeFilters.get(it));
+    const found = this.#entries.flatMap((entry) =>
+      typeof entry === 'string' ? (routeFilters.get(entry) ?? []) : entry,
     );
+    return (this.#steps = [...missing.map(closedStep), ...found]);
   }
 
   onResponse(headers: Headers, request: Request): Headers {
-    return this.#filters.reduce((edited, filter) => filter.onResponse?.(edited, request) ?? edited, headers);
+    let edited = headers;
+    for (const { filter } of this.steps) if (filter.onResponse) edited = filter.onResponse(edited, request);
+    return edited;
   }
 }

@@ -56,7 +56,7 @@ export function cors(spec: CorsFilter): Filter {
   ];
   return {
     onRequest: (_head, request) => answerPreflight(request),
-    preview: answerPreflight,
+    preview: (_head, request) => answerPreflight(request),
     onResponse(given, request) {
       const headers = withoutHeaders(given, (name) => name.startsWith('access-control-'));
       const names = spec.allowCredentials

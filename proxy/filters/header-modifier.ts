@@ -1,5 +1,5 @@
 import type { Header, HeaderFilter } from '../../snapshot/filters.ts';
-import type { Headers } from '../http/exchange.ts';
+import type { Headers, RequestHead } from '../http/exchange.ts';
 import { withoutHeaders } from '../http/headers.ts';
 import type { Filter } from './filter.ts';
 
@@ -18,12 +18,11 @@ function editorOf({ set = [], add = [], remove = [] }: HeaderFilter): (headers: 
 export function requestHeaderModifier(spec: HeaderFilter): Filter {
   const edit = editorOf(spec);
   const host = spec.set?.find(({ name }) => name === 'host')?.value;
-  return {
-    onRequest(head): undefined {
-      head.headers = edit(head.headers);
-      head.authority = host ?? head.authority;
-    },
+  const editHead = (head: RequestHead): undefined => {
+    head.headers = edit(head.headers);
+    head.authority = host ?? head.authority;
   };
+  return { onRequest: editHead, preview: editHead, hides: spec.remove };
 }
 
 export function responseHeaderModifier(spec: HeaderFilter): Filter {

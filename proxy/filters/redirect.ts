@@ -1,4 +1,5 @@
 import type { RedirectFilter } from '../../snapshot/filters.ts';
+import type { RequestHead } from '../http/exchange.ts';
 import type { Request } from '../routing/request.ts';
 import type { Filter, FilterAnswer } from './filter.ts';
 import { pathChanger } from './path-change.ts';
@@ -7,7 +8,7 @@ const WELL_KNOWN_PORTS = { http: 80, https: 443 };
 
 export function redirect(spec: RedirectFilter): Filter {
   const changePath = pathChanger(spec.path);
-  const answer = ({ client, secure, host, path, search }: Request): FilterAnswer => {
+  const answer = (_head: RequestHead, { client, secure, host, path, search }: Request): FilterAnswer => {
     const scheme = spec.scheme ?? (secure ? 'https' : 'http');
     // Behind a proxy that ended TLS, our listener's port is not one that the client can use.
     const keepsListener = spec.scheme === undefined && secure === client.secure;
@@ -17,5 +18,5 @@ export function redirect(spec: RedirectFilter): Filter {
     const headers = ['location', origin + changePath(path) + search];
     return { status: spec.statusCode, headers, reason: 'a filter redirects it' };
   };
-  return { onRequest: (_head, request) => answer(request), preview: answer };
+  return { onRequest: answer, preview: answer };
 }

@@ -3,10 +3,11 @@
 //   route ▶ filters ▶ admit ▶ pick ▶ attempt ▶ respond
 //     ▲                                 │
 //     └─────── failover or retry ───────┘
-import { isDeepStrictEqual } from 'node:util';
+import type { KeySource } from '../balancing/key-reader.ts';
 import { PAUSED_BODY_BYTES, REQUEST_BYTES, weightOfHead } from '../budget/memory-weights.ts';
 import type { Resource, Usage } from '../budget/usage.ts';
-import type { FilterChain } from '../filters/chain.ts';
+import type { FilterAnswer } from '../filters/filter.ts';
+import { areSameSteps, type Step } from '../filters/step.ts';
 import type { BadRequest, Downstream, Headers, RequestHandler, RequestHead, ResponseHead } from '../http/exchange.ts';
 import { grpcTimeoutMs } from '../http/grpc-status.ts';
 import type { Client } from '../routing/client.ts';
@@ -16,6 +17,7 @@ import type { Pool } from '../upstream/connection-pool.ts';
 import { Attempts, type Requester } from './attempts.ts';
 import { decideRequest } from './decision.ts';
 import { Dispatcher } from './dispatcher.ts';
+import { Filtering, type Filtered } from './filtering.ts';
 import { forwardedHead, forwardedTrailers, withoutHiddenCookies } from './forwarding.ts';
 import type { LiveBackend, LiveRule } from './live-rule.ts';
 import { REPLIES, SHORTAGE_REPLIES, type LocalReply } from './local-replies.ts';
@@ -25,20 +27,35 @@ import { Responder } from './respond.ts';
 import { after } from './timer.ts';
 import type { WorkerContext } from './worker-context.ts';
 
-export class ActiveRequest implements RequestHandler, Requester {
+const NO_STEPS: readonly Step[] = [];
+
+/** A request that the proxy makes itself, such as a mirror's. It is not routed, filtered, counted or logged. */
+export interface Subrequest {
+  readonly rule: LiveRule;
+  /** What the backend gets. */
+  readonly head: RequestHead;
+  readonly keys?: KeySource;
+}
+
+export class ActiveRequest implements RequestHandler, Requester, Filtered {
   readonly canWait = true;
   readonly dispatcher: Dispatcher;
   readonly body = new RequestBody();
   request!: Request;
-  /** A mirrored request has none. */
+  /** A subrequest has none. */
   record: RequestRecord | undefined = undefined;
   readonly #context: WorkerContext;
   readonly #client: Client;
   readonly #downstream: Downstream;
   readonly #attempts: Attempts;
   readonly #responder: Responder;
-  /** A mirrored request is given its rule. */
-  readonly #givenRule: LiveRule | undefined;
+  readonly #given: Subrequest | undefined;
+  #filtering: Filtering | undefined = undefined;
+  /** The filters that it has passed. */
+  #ruleSteps = NO_STEPS;
+  #backendSteps = NO_STEPS;
+  /** Absent: the request's own. */
+  #keys: KeySource | undefined = undefined;
   #rule: LiveRule | undefined = undefined;
   #backend: LiveBackend | undefined = undefined;
   /** The head as the rule's filters left it, and as the backendRef's did. */
@@ -50,14 +67,14 @@ export class ActiveRequest implements RequestHandler, Requester {
   #grpcDeadline: number | undefined = undefined;
   #ownBytes = 0;
 
-  constructor(context: WorkerContext, client: Client, downstream: Downstream, rule?: LiveRule) {
+  constructor(context: WorkerContext, client: Client, downstream: Downstream, given?: Subrequest) {
     this.dispatcher = new Dispatcher(context, this, Date.now());
     this.#context = context;
     this.#client = client;
     this.#downstream = downstream;
     this.#attempts = new Attempts(context, this);
     this.#responder = new Responder(context.snapshot, downstream);
-    this.#givenRule = rule;
+    this.#given = given;
   }
 
   // The phases, in order.
@@ -65,7 +82,7 @@ export class ActiveRequest implements RequestHandler, Requester {
   onRequestHead(head: RequestHead): void {
     const now = this.dispatcher.since;
     this.#context.budget.expect((this.#ownBytes = REQUEST_BYTES + weightOfHead(head)));
-    if (!this.#givenRule) this.record = this.#context.recorder.request(this.#client, head, now);
+    if (!this.#given) this.record = this.#context.recorder.request(this.#client, head, now);
     const request = (this.#responder.request = Request.from(head, this.#client));
     if (!request) return this.fail(REPLIES.badPath, head);
     this.request = request;
@@ -75,28 +92,39 @@ export class ActiveRequest implements RequestHandler, Requester {
   /** Each attempt is routed anew. The filters run again only if the snapshot has changed them since the last. */
   route(now: number): void {
     const previous = this.#rule;
-    const rule = this.#givenRule ?? this.#context.snapshot.match(this.request);
+    const rule = this.#given?.rule ?? this.#context.snapshot.match(this.request);
     if (typeof rule === 'string') return this.fail(REPLIES[rule]);
     if (!previous) this.#startDeadline(rule.spec.timeouts?.requestMs, now);
     this.#rule = rule;
     this.#responder.backendFilters = undefined;
     if (this.record) this.record.split = rule.split;
-    if (previous && isDeepStrictEqual(previous.spec.filters, rule.spec.filters)) return this.#dispatch(now);
-
-    this.#ruleHead = forwardedHead(this.request);
-    this.#backend = undefined;
     this.#responder.ruleFilters = rule.filters;
-    if (rule.filters) this.#filter(rule.filters, this.#ruleHead, () => this.#dispatch(Date.now()));
-    else this.#dispatch(now);
+    const steps = rule.filters?.steps ?? NO_STEPS;
+    if (previous && areSameSteps(this.#ruleSteps, steps)) return this.#dispatch(now);
+
+    this.#ruleSteps = steps;
+    this.#ruleHead = this.#given?.head ?? forwardedHead(this.request);
+    this.#keys = this.#given?.keys;
+    this.#backend = undefined;
+    if (steps === NO_STEPS) return this.#dispatch(now);
+    this.#filter(steps, this.#ruleHead, () => {
+      this.#keys = this.#filtering!.keys;
+      this.#dispatch(Date.now());
+    });
   }
 
-  #filter(filters: FilterChain, head: RequestHead, next: () => void): void {
-    filters.onRequest(this, head, (answer) => {
-      if (!answer) return next();
-      this.record?.onStatus(answer.status);
-      this.#finish();
-      this.#responder.sendFilterAnswer(answer);
-    });
+  #filter(steps: readonly Step[], head: RequestHead, next: () => void): void {
+    (this.#filtering ??= new Filtering(this, this.#downstream)).run(steps, head, next);
+  }
+
+  onFilterAnswer(answer: FilterAnswer, { type, routeFilter }: Step): void {
+    if ('cause' in answer) {
+      this.record?.onRefusal(routeFilter ?? type);
+      return this.fail(answer);
+    }
+    this.record?.onStatus(answer.status);
+    this.#finish();
+    this.#responder.sendDirectResponse(answer);
   }
 
   /** The dispatcher admits and picks, and then calls `onEndpoint` or `fail`. */
@@ -106,19 +134,21 @@ export class ActiveRequest implements RequestHandler, Requester {
     if (spec.unimplemented) return this.fail(REPLIES.noBackend);
     const { excluded } = this.dispatcher.picker;
     const authenticated = pools.private.endpointOf(this.#client, split.clusters, excluded);
-    const decision = decideRequest(snapshot, split, this.request, now, excluded, authenticated);
+    const decision = decideRequest(snapshot, split, this.request, now, excluded, authenticated, this.#keys);
     this.#responder.affinity = decision.affinity;
     this.dispatcher.dispatch(decision, now);
   }
 
-  /** A backendRef's own filters can run only now. They run again only if a later attempt goes to another backendRef. */
+  /** A backendRef's own filters can run only now. They run again only if they change, or the backendRef does. */
   onEndpoint(): void {
     const previous = this.#backend;
     const backend = (this.#backend = this.#rule!.backends[this.dispatcher.picker.backendIndex]!);
     this.#responder.backendFilters = backend.filters;
-    if (backend === previous) return this.#attempt();
+    const steps = backend.filters?.steps ?? NO_STEPS;
+    if (backend === previous && areSameSteps(this.#backendSteps, steps)) return this.#attempt();
+    this.#backendSteps = steps;
     this.#backendHead = backend.filters ? { ...this.#ruleHead } : this.#ruleHead;
-    if (backend.filters) this.#filter(backend.filters, this.#backendHead, () => this.#attempt());
+    if (backend.filters) this.#filter(steps, this.#backendHead, () => this.#attempt());
     else this.#attempt();
   }
 
@@ -126,7 +156,7 @@ export class ActiveRequest implements RequestHandler, Requester {
     const { mirrors, http2 } = this.#backend!;
     if (mirrors.length > 0 && !this.#attempts.pool) {
       const copy = (downstream: Downstream, rule: LiveRule): ActiveRequest =>
-        new ActiveRequest(this.#context, this.#client, downstream, rule);
+        new ActiveRequest(this.#context, this.#client, downstream, { rule, head: this.#backendHead, keys: this.#keys });
       for (const mirror of startMirrors(mirrors, this.#client, this.request.head, copy)) this.body.copyTo(mirror);
     }
     this.#attempts.begin(this.#rule!.spec, withoutHiddenCookies(this.#backendHead, this.#responder.affinity), http2);
@@ -150,13 +180,16 @@ export class ActiveRequest implements RequestHandler, Requester {
   // The bodies, in both directions.
 
   onRequestData(chunk: Buffer): boolean {
+    if (this.#filtering?.admitsData(chunk.length) === false) return true;
     const isFlowing = this.body.data(chunk, this.#attempts.upstream);
     this.#context.budget.expect(chunk.length + (isFlowing ? 0 : PAUSED_BODY_BYTES));
+    this.#filtering?.onBodyProgress();
     return isFlowing;
   }
 
   onRequestEnd(trailers: Headers | undefined): void {
     this.body.end(trailers && forwardedTrailers(trailers), this.#attempts.upstream);
+    this.#filtering?.onBodyProgress();
     if (this.#state === 'halfClosed') this.#finish();
   }
 
@@ -221,6 +254,7 @@ export class ActiveRequest implements RequestHandler, Requester {
     this.dispatcher.release();
     this.record?.end(this.#context.snapshot, this.request);
     this.record = undefined;
+    this.#filtering?.onFinished();
     this.body.abandon();
     this.#clearTimers();
   }
@@ -234,6 +268,14 @@ export class ActiveRequest implements RequestHandler, Requester {
 
   get isFinished(): boolean {
     return this.#state === 'finished';
+  }
+
+  get listener(): string {
+    return this.#context.snapshot.listenerOf(this.request)?.name ?? '';
+  }
+
+  addResponseHeaders(headers: Headers): void {
+    this.#responder.addedHeaders = (this.#responder.addedHeaders ?? []).concat(headers);
   }
 
   get sentAt(): number | undefined {

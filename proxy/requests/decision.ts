@@ -28,7 +28,7 @@ export function decideStream(split: Split, request: KeySource): Decision {
 
 /**
  * `excluded` are the endpoints that the request has given up. `authenticated` is the one that its client's connection
- * has logged in to: a handshake must end there, but otherwise a session outranks it.
+ * has logged in to: a handshake must end there, but otherwise a session outranks it. `keys` has the headers that filters set.
  */
 export function decideRequest(
   sessions: SessionStore,
@@ -37,13 +37,14 @@ export function decideRequest(
   now: number,
   excluded: readonly Endpoint[] = [],
   authenticated?: Endpoint,
+  keys: KeySource = request,
 ): Decision {
   const affinity = readAffinity(sessions, request, split.clusters, excluded, now);
   const own = affinity.honoured?.endpoint;
   if (authenticated && authenticated !== own && (!own || authenticatesConnection(request.headers))) {
-    return { split, request, affinity, pinned: authenticated, pinnedBy: 'Connection' };
+    return { split, request: keys, affinity, pinned: authenticated, pinnedBy: 'Connection' };
   }
-  return { split, request, affinity, pinned: own, pinnedBy: own && 'Session' };
+  return { split, request: keys, affinity, pinned: own, pinnedBy: own && 'Session' };
 }
 
 /**

@@ -1,8 +1,9 @@
-import type { Filter, MirrorFilter } from '../../snapshot/filters.ts';
+import type { MirrorFilter } from '../../snapshot/filters.ts';
 import type { Rule } from '../../snapshot/types.ts';
 import type { Clusters } from '../balancing/clusters.ts';
 import { Split } from '../balancing/split.ts';
 import { FilterChain } from '../filters/chain.ts';
+import type { RouteFilters } from '../filters/route-filters.ts';
 
 /** A mirror that hangs must not hold its permit and its connection for ever. */
 export const MIRROR_TIMEOUT_MS = 30_000;
@@ -29,33 +30,33 @@ export interface LiveRule {
 const NO_MIRRORS: readonly LiveMirror[] = [];
 const PLAIN: LiveBackend = { http2: false, filters: undefined, mirrors: NO_MIRRORS };
 
-/** The copy is edited as the original is, and is otherwise an ordinary request to a rule with one backend. */
+/** The copy is an ordinary request to a rule with one backend. It starts from the head that the filters have left. */
 function mirrorOf(
   { cluster, http2, fraction }: MirrorFilter,
-  filters: readonly Filter[],
   clusters: Clusters,
+  routeFilters: RouteFilters,
 ): LiveMirror {
   const spec: Rule = {
     matches: [],
     backends: [{ cluster, http2, weight: 1 }],
-    filters: filters.filter(({ type }) => type === 'RequestHeaderModifier' || type === 'URLRewrite'),
     timeouts: { requestMs: MIRROR_TIMEOUT_MS },
   };
-  return { fraction, rule: compileRule(spec, clusters) };
+  return { fraction, rule: compileRule(spec, clusters, routeFilters) };
 }
 
 export function compileRule(
   spec: Rule,
   clusters: Clusters,
+  routeFilters: RouteFilters,
   split: Split = new Split(spec.backends, clusters),
 ): LiveRule {
   const backends = spec.backends.map(({ http2 = false, filters: own = [] }) => {
     const filters = [...(spec.filters ?? []), ...own];
     if (filters.length === 0 && !http2) return PLAIN;
     const mirrors = filters.flatMap((filter) =>
-      filter.type === 'RequestMirror' ? mirrorOf(filter, filters, clusters) : [],
+      filter.type === 'RequestMirror' ? mirrorOf(filter, clusters, routeFilters) : [],
     );
-    return { http2, filters: FilterChain.of(own), mirrors };
+    return { http2, filters: FilterChain.of(own, routeFilters), mirrors };
   });
-  return { spec, split, filters: FilterChain.of(spec.filters), backends };
+  return { spec, split, filters: FilterChain.of(spec.filters, routeFilters), backends };
 }

@@ -8,6 +8,8 @@ import { Clusters } from '../balancing/clusters.ts';
 import type { SharedCounters } from '../balancing/shared-counters.ts';
 import type { ClusterSlots } from '../balancing/slots.ts';
 import type { Split } from '../balancing/split.ts';
+import type { FilterServices } from '../filters/filter.ts';
+import { RouteFilters } from '../filters/route-filters.ts';
 import { listenersByPort, type PortListeners } from '../routing/listener-table.ts';
 import { conditionsOf } from '../routing/match.ts';
 import type { Request } from '../routing/request.ts';
@@ -31,6 +33,7 @@ export class LiveSnapshot implements SessionStore {
   ports: ReadonlyMap<number, PortListeners> = new Map();
   udpPorts: ReadonlyMap<number, PortListeners> = new Map();
   readonly #clusters: Clusters;
+  readonly #routeFilters: RouteFilters;
   readonly #routes = new RouteTable<LiveRule>();
   readonly #streams = new StreamTable<Split>();
   readonly #listeners = new Map<string, Listener>();
@@ -38,11 +41,18 @@ export class LiveSnapshot implements SessionStore {
   readonly #problems = new Map<string, string>();
   #waiting = new Set<() => void>();
 
-  constructor(counters: SharedCounters, defaultLimit: number, statsOf?: (service: string) => ServiceStats) {
+  constructor(
+    counters: SharedCounters,
+    defaultLimit: number,
+    statsOf?: (service: string) => ServiceStats,
+    services?: FilterServices,
+  ) {
+    this.#routeFilters = new RouteFilters(services);
     this.#clusters = new Clusters(counters, defaultLimit, statsOf);
   }
 
   apply(delta: Delta, slots: Readonly<Record<string, ClusterSlots>>, now: number): void {
+    this.#routeFilters.apply(delta);
     for (const [name, route] of Object.entries(delta.routes ?? {})) this.#applyRoute(name, route ?? undefined);
     const clusters = Object.entries(delta.backendClusters ?? {});
     // Add before removing, so that a Service that only changes its port keeps its state.
@@ -74,7 +84,7 @@ export class LiveSnapshot implements SessionStore {
 
   /** What it could not apply, as sentences. */
   get problems(): string[] {
-    return [...this.#problems.values()];
+    return [...this.#problems.values(), ...this.#routeFilters.problems];
   }
 
   get routes(): TabledRoute<LiveRule>[] {
@@ -117,7 +127,7 @@ export class LiveSnapshot implements SessionStore {
   readonly #compiles = (rule: Rule | undefined): boolean => {
     if (!rule) return false;
     try {
-      compileRule(rule, this.#clusters);
+      compileRule(rule, this.#clusters, this.#routeFilters);
       rule.matches.forEach(conditionsOf);
       return true;
     } catch {
@@ -133,7 +143,7 @@ export class LiveSnapshot implements SessionStore {
     const rules = (route?.rules ?? []).map((spec) => {
       const split = [...splits].find(({ backends }) => isDeepStrictEqual(backends, spec.backends));
       if (split) splits.delete(split);
-      return compileRule(spec, this.#clusters, split);
+      return compileRule(spec, this.#clusters, this.#routeFilters, split);
     });
     if (route) this.#routes.set(route, rules);
     else this.#routes.delete(name);

@@ -1,12 +1,13 @@
 import { readFileSync } from 'node:fs';
 import { expect } from 'chai';
 import { describe, it } from 'mocha';
+import { REFUSALS } from '../filters/refusals.ts';
 import { REPLIES } from './local-replies.ts';
 
 describe("the proxy's own replies", () => {
   it('each have a row in the troubleshooting page, with their status, error and cause', () => {
     const page = readFileSync(new URL('../../docs/troubleshooting.md', import.meta.url), 'utf8');
-    for (const { status, proxyStatus, details } of Object.values(REPLIES)) {
+    for (const { status, proxyStatus, details } of [...Object.values(REPLIES), ...Object.values(REFUSALS)]) {
       expect(page).to.include(`| ${status} | \`${/error=(\w+)/.exec(proxyStatus)[1]}\` | ${details} |`);
     }
   });

@@ -1,25 +1,9 @@
 import type { Resource } from '../budget/usage.ts';
 import type { Headers, ResponseHead } from '../http/exchange.ts';
-import { causeNamed, type Cause, type LocalError } from '../stats/causes.ts';
+import { headerValue, withoutHeaders } from '../http/headers.ts';
+import { reply, type LocalReply } from '../stats/local-reply.ts';
 
-/** An answer that the proxy gives itself. Its text is fixed, so it can leak no address and echo no input. */
-export interface LocalReply extends LocalError {
-  readonly proxyStatus: string;
-  readonly body: Buffer;
-  /** For a gRPC client, if not the one that goes with `status`. */
-  readonly grpcStatus?: number;
-}
-
-/** `cause` is for the metrics and the access log. `error` is for `Proxy-Status`, and is one of RFC 9209's types. */
-function reply(status: number, cause: Cause['name'], error: string, details: string): LocalReply {
-  return {
-    status,
-    cause: causeNamed(cause),
-    details,
-    proxyStatus: `plimsoll; error=${error}; details="${details}"`,
-    body: Buffer.from(`${details}\n`),
-  };
-}
+export type { LocalReply };
 
 export const REPLIES = {
   badPath: reply(400, 'bad_request', 'http_request_error', 'the path is malformed or ambiguous'),
@@ -70,14 +54,23 @@ export const SHORTAGE_REPLIES: Readonly<Record<Resource, LocalReply>> = {
   descriptors: REPLIES.noSocket,
 };
 
-export function replyHead({ status, proxyStatus, body }: LocalReply): ResponseHead {
-  const headers = ['content-type', 'text/plain; charset=utf-8', 'proxy-status', proxyStatus];
+export function replyHead({ status, proxyStatus, body, headers: more = [] }: LocalReply): ResponseHead {
+  const type = headerValue(more, 'content-type') === undefined ? ['content-type', 'text/plain; charset=utf-8'] : [];
+  const headers = [...type, ...more, 'proxy-status', proxyStatus];
   return { status, headers, bodyLength: body.length, upgrade: undefined };
 }
 
 const GRPC_UNAVAILABLE = 14;
-/** INTERNAL, UNIMPLEMENTED, RESOURCE_EXHAUSTED and DEADLINE_EXCEEDED. */
-const GRPC_STATUSES: Readonly<Record<number, number>> = { 400: 13, 404: 12, 431: 8, 504: 4 };
+const GRPC_STATUSES: Readonly<Record<number, number>> = {
+  400: 13, // INTERNAL
+  401: 16, // UNAUTHENTICATED
+  403: 7, // PERMISSION_DENIED
+  404: 12, // UNIMPLEMENTED
+  413: 8, // RESOURCE_EXHAUSTED
+  429: 8,
+  431: 8,
+  504: 4, // DEADLINE_EXCEEDED
+};
 
 export function grpcTrailers({ status, grpcStatus, details, proxyStatus }: LocalReply): Headers {
   const code = grpcStatus ?? GRPC_STATUSES[status] ?? GRPC_UNAVAILABLE;
@@ -86,6 +79,7 @@ export function grpcTrailers({ status, grpcStatus, details, proxyStatus }: Local
 
 /** A response of trailers only, which is how gRPC reports an error. */
 export function grpcReplyHead(reply: LocalReply): ResponseHead {
-  const headers = ['content-type', 'application/grpc', ...grpcTrailers(reply)];
+  const more = withoutHeaders(reply.headers ?? [], (name) => /^(?:content-|grpc-(?:status|message)$)/.test(name));
+  const headers = ['content-type', 'application/grpc', ...more, ...grpcTrailers(reply)];
   return { status: 200, headers, bodyLength: 0, upgrade: undefined };
 }

@@ -3,11 +3,10 @@ import { expect } from 'chai';
 import { afterEach, describe, it } from 'mocha';
 import { until } from '../../platform/testing/until.ts';
 import { leastRequest } from '../balancing/strategies/least-request.ts';
-import { FilterChain } from '../filters/chain.ts';
 import { startPod, startPods } from '../testing/backends.ts';
 import { limit, rule, sticky, strategy } from '../testing/snapshots.ts';
 import { teardown } from '../testing/teardown.ts';
-import { startWorker } from '../testing/worker.ts';
+import { chainOf, startWorker } from '../testing/worker.ts';
 
 const send = ({ number }, options) => fetch(`http://127.0.0.1:${number}/`, options);
 
@@ -15,7 +14,7 @@ const send = ({ number }, options) => fetch(`http://127.0.0.1:${number}/`, optio
 function pauseIn(worker, ...later) {
   const paused = [];
   const pausing = { onRequest: (head, _request, resume) => (paused.push({ head, resume }), 'pause') };
-  worker.rule().filters = new FilterChain([pausing, ...later]);
+  worker.rule().filters = chainOf([pausing, ...later]);
   return paused;
 }
 
@@ -41,7 +40,7 @@ describe('a filter that pauses a request', () => {
   it('is sent once if the filter resumes it at once, and then continues it too', async () => {
     const pod = await startPod('a');
     const worker = await startWorker(rule({ a: 1 }), [pod]);
-    worker.rule().filters = new FilterChain([{ onRequest: (_head, _request, resume) => resume() }]);
+    worker.rule().filters = chainOf([{ onRequest: (_head, _request, resume) => resume() }]);
     await send(worker, { method: 'POST' });
     await send(worker);
     expect(pod.seen.map(({ method }) => method)).to.eql(['POST', 'GET']);
@@ -75,8 +74,8 @@ describe('a request with several attempts', () => {
     const worker = await startWorker(rule({ a: 1 }, {}, { retry }), [pod]);
     const filter = { onRequest: mock.fn() };
     const live = worker.rule();
-    live.filters = new FilterChain([filter]);
-    live.backends = [{ ...live.backends[0], filters: new FilterChain([filter]) }];
+    live.filters = chainOf([filter]);
+    live.backends = [{ ...live.backends[0], filters: chainOf([filter]) }];
     await send(worker);
     expect([pod.seen.length, filter.onRequest.mock.callCount()]).to.eql([3, 2]);
   });

@@ -1,8 +1,8 @@
 // The respond phase: the head passes the filters, gets its session cookies, and goes to the client's codec.
 import type { Endpoint } from '../balancing/cluster.ts';
 import type { FilterChain } from '../filters/chain.ts';
-import type { FilterAnswer } from '../filters/filter.ts';
-import type { Downstream, RequestHead, ResponseHead } from '../http/exchange.ts';
+import type { DirectResponse } from '../filters/filter.ts';
+import type { Downstream, Headers, RequestHead, ResponseHead } from '../http/exchange.ts';
 import { isGrpc } from '../http/headers.ts';
 import type { Request } from '../routing/request.ts';
 import { NO_AFFINITY, type Affinity, type SessionStore } from '../sessions/affinity.ts';
@@ -16,6 +16,8 @@ export class Responder {
   affinity: Affinity = NO_AFFINITY;
   ruleFilters: FilterChain | undefined = undefined;
   backendFilters: FilterChain | undefined = undefined;
+  /** By filters, while they saw the request. */
+  addedHeaders: Headers | undefined = undefined;
   /** The backend's, once it has been sent. */
   #head: ResponseHead | undefined = undefined;
   readonly #sessions: SessionStore;
@@ -35,7 +37,7 @@ export class Responder {
     this.#sendHead(head, endpoint);
   }
 
-  sendFilterAnswer({ status, headers, body }: FilterAnswer): void {
+  sendDirectResponse({ status, headers, body }: DirectResponse): void {
     this.#sendWhole({ status, headers, bodyLength: body?.length ?? 0, upgrade: undefined }, body);
   }
 
@@ -59,6 +61,7 @@ export class Responder {
   /** Cookies come after the filters, so that no filter can drop them or make their response public. */
   #sendHead(head: ResponseHead, endpoint: Endpoint | undefined): void {
     const request = this.request!;
+    if (this.addedHeaders) head.headers = head.headers.concat(this.addedHeaders);
     if (this.ruleFilters) head.headers = this.ruleFilters.onResponse(head.headers, request);
     if (this.backendFilters) head.headers = this.backendFilters.onResponse(head.headers, request);
     if (endpoint || this.affinity.honoured) {

@@ -57,6 +57,7 @@ const context: PortContext & UdpContext = {
     new SharedCounters(...counters),
     config.maxInflightRequests,
     (service) => new ServiceStats(newStats.get(service)!, index),
+    { warn },
   ),
   recorder: new Recorder(config.requestMetrics, new ServiceStats(unrouted, index), accessLog),
   pools,
@@ -92,7 +93,7 @@ async function apply({ update, slots, stats, bindings }: ApplyOrder): Promise<Li
   certificates.apply(delta.secrets);
   newStats = stats;
   context.snapshot.apply(delta, slots, Date.now());
-  if (delta.routes) report({ type: 'problems', problems: context.snapshot.problems });
+  if (delta.routes || delta.routeFilters) report({ type: 'problems', problems: context.snapshot.problems });
   for (const [name, port] of open) {
     if (bindings.has(name)) port.update();
     else retire(name);

@@ -9,6 +9,13 @@ export const REJECTIONS = [
   'no_share',
   'no_memory',
   'no_socket',
+  'invalid_filter',
+  'address_denied',
+  'body_too_large',
+  'unauthenticated',
+  'auth_denied',
+  'auth_unavailable',
+  'rate_limited',
 ] as const;
 
 export const BACKEND_FAILURES = ['unreachable', 'tls', 'unanswered', 'cut', 'malformed', 'timeout'] as const;

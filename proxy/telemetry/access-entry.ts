@@ -93,6 +93,7 @@ export class LoggedRequestRecord extends RequestRecord {
       status: this.status,
       grpcStatus: this.grpcStatus,
       ...commonFields(this, request?.withoutHashKey === 'inTurn'),
+      filter: this.filter,
       session: this.session,
       hashKeyMissing: request?.withoutHashKey && true,
       clientLeft: this.#clientLeft,

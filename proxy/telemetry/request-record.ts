@@ -16,6 +16,8 @@ export class RequestRecord extends TrafficRecord {
   /** The backend's. */
   grpcStatus: number | undefined = undefined;
   session: SessionOutcome | undefined = undefined;
+  /** The RouteFilter that refused it, or the type of the route's own filter. */
+  filter: string | undefined = undefined;
   readonly startedAt: number;
   /** The duration ends at an upgrade, since the life of a WebSocket is not latency. */
   #upgradedAt = 0;
@@ -44,6 +46,13 @@ export class RequestRecord extends TrafficRecord {
   override onLocalError(reply: LocalError, endsCall = false): void {
     super.onLocalError(reply);
     if (this.status === 0 || endsCall) this.status = reply.status;
+  }
+
+  /** Before the pick, it counts under its rule's Service, if the rule has only one. */
+  onRefusal(filter: string): void {
+    this.filter = filter;
+    const clusters = this.split?.clusters ?? [];
+    if (clusters.every(({ service }) => service === clusters[0]!.service)) this.cluster ??= clusters[0];
   }
 
   onClientAbort(error: BadRequest | undefined): void {

@@ -37,14 +37,19 @@ export function route(rules, { name = 'route', hostnames = ['*'], listener = LIS
   return { name: `HTTPRoute/ns/${name}`, createdAt, attachments: [{ listener, hostnames }], rules: [rules].flat() };
 }
 
+/** `parts` are in the snapshot's form. A rule names it by `filters: [named(name)]`. */
+export const routeFilter = (name, parts) => ({ routeFilter: { name: `ns/${name}`, ...parts } });
+export const named = (name) => ({ type: 'RouteFilter', name: `ns/${name}` });
+
 const byName = (entries) => Object.fromEntries(entries.map((entry) => [entry.name, entry]));
 
-/** A full update. Each entry is a listener, a route or a cluster. */
+/** A full update. Each entry is a listener, a route, a RouteFilter or a cluster. */
 export function fullUpdate(entries, secrets = {}) {
   const having = (field) => byName(entries.filter((entry) => field in entry));
   const delta = {
     listeners: having('protocol'),
     routes: having('rules'),
+    routeFilters: byName(entries.flatMap((entry) => entry.routeFilter ?? [])),
     backendClusters: having('endpoints'),
     secrets,
   };

@@ -1,4 +1,6 @@
 import { ResourceBudget } from '../budget/resource-budget.ts';
+import { FilterChain } from '../filters/chain.ts';
+import { RouteFilters } from '../filters/route-filters.ts';
 import { Outcomes } from '../health/outcomes.ts';
 import { TrustedProxies } from '../routing/client.ts';
 import { Port } from '../runtime/port.ts';
@@ -11,6 +13,12 @@ import { cluster, route } from './snapshots.ts';
 import { onTeardown } from './teardown.ts';
 
 const ignore = () => {};
+
+export const chainOf = (filters) =>
+  new FilterChain(
+    filters.map((filter) => ({ type: 'Test', filter })),
+    new RouteFilters(),
+  );
 
 /** A worker's HTTP port on the test's own thread, so that the test can sweep it and reach into its rules. */
 export async function startWorker(rules, pods, policy) {
