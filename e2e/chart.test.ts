@@ -63,6 +63,15 @@ describe('the chart', () => {
     expect(values.filter((path) => !covered(path))).to.deep.equal([]);
   });
 
+  it("takes the rate limit store's password from a Secret only", async () => {
+    const rateLimit = { existingSecret: 'valkey' };
+    const values = (url: string) => ({ dataplane: { rateLimit, config: { rate_limit: { url } } } });
+    const { dataplane } = (await render(values('rediss://edge@valkey.example:6380/1'))).settings;
+    expect(dataplane.rateLimit).to.deep.equal(rateLimit);
+    expect(await refusal(values('rediss://edge:password@valkey.example'))).to.include('rate_limit');
+    expect((await template({ dataplane: { rateLimit } })).stderr).to.include('needs dataplane.config.rate_limit.url');
+  });
+
   it('refuses a misspelt value at any depth, and names it', async () => {
     for (const path of [
       'dataplan',

@@ -37,6 +37,7 @@ export interface ControlPlaneOptions {
     /** Of the keys' Secret, once they have started. */
     readonly watch?: Progress;
   };
+  readonly storeSecret?: { readonly credentials: Secret | undefined; onChange(listener: () => void): void };
   readonly metrics: OperatorMetrics;
   readonly log: Logger;
   readonly timing?: ClusterViewOptions['timing'] &
@@ -95,9 +96,11 @@ export class ControlPlane {
       storageOf: (policy) => this.#statuses.storageOf('BackendLBPolicy', policy),
       positions: () => view.positions(),
       sessionKeysFor: (namespace) => sessionKeys.keysFor(namespace),
+      storeCredentials: () => options.storeSecret?.credentials,
       timeoutMs: timing?.gateMs,
     });
-    sessionKeys.onChange(() => this.#publisher.sessionKeysChanged());
+    sessionKeys.onChange(() => this.#publisher.keysChanged());
+    options.storeSecret?.onChange(() => this.#publisher.keysChanged());
     this.#shares = new ShareService(leadership, this.#publisher.channels, log);
     // A TokenReview stores nothing, so every replica may create one.
     const reviewer = new KubeClient(connection);

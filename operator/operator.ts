@@ -14,6 +14,7 @@ import { close, createHealthServer, createSnapshotServer, listen } from './serve
 import { DEFAULT_PORTS, type OperatorSettings } from './settings.ts';
 import { ServingCertificate } from './trust/serving-certificate.ts';
 import { SessionMaster } from './trust/session-master.ts';
+import { StoreSecret } from './trust/store-secret.ts';
 import { WebhookServer } from './webhook-server.ts';
 
 /** A pod is told to stop before every node has taken it out of its Service. */
@@ -30,6 +31,7 @@ export class Operator {
   readonly #election: LeaderElection;
   readonly #certificate: ServingCertificate;
   readonly #sessionMaster: SessionMaster;
+  readonly #storeSecret: StoreSecret;
   readonly #provisioner: Provisioner;
   readonly #controlPlane: ControlPlane;
   readonly #servers: Server[] = [];
@@ -51,6 +53,7 @@ export class Operator {
     const shared = { client: new KubeClient(connection), leadership: this.#election, settings, log };
     this.#certificate = new ServingCertificate(shared);
     this.#sessionMaster = new SessionMaster(shared);
+    this.#storeSecret = new StoreSecret(shared);
     this.#provisioner = new Provisioner({
       ...shared,
       certificate: this.#certificate,
@@ -62,6 +65,7 @@ export class Operator {
       leadership: this.#election,
       provisioner: this.#provisioner,
       sessionKeys: this.#sessionMaster,
+      storeSecret: this.#storeSecret,
       metrics: this.#metrics,
       log,
     });
@@ -77,7 +81,7 @@ export class Operator {
       refuseSecondRelease(new KubeClient(this.#connection), this.#settings, this.#log, this.#stopping.signal),
     );
     await this.#step('its certificate and session key', () =>
-      Promise.all([this.#certificate.start(), this.#sessionMaster.start()]),
+      Promise.all([this.#certificate.start(), this.#sessionMaster.start(), this.#storeSecret.start()]),
     );
     await this.#step("the proxies' Deployments and Services", () => this.#provisioner.start());
     await this.#step(undefined, () => this.#controlPlane.start());
@@ -102,6 +106,7 @@ export class Operator {
     await Promise.all([this.#election.stop(), this.#serving && sleep(LINGER_MS)]);
     const closed = Promise.all(this.#servers.map((server) => close(server, CLOSE_MS)));
     for (const part of [this.#controlPlane, this.#provisioner, this.#sessionMaster, this.#certificate]) part.stop();
+    this.#storeSecret.stop();
     await closed;
     this.#connection.close();
   }

@@ -101,6 +101,10 @@ dataplane:
     # A path in the proxies' pods, mounted by extraVolumes and extraVolumeMounts.
     sharedSecretFile: ''
 
+  rateLimit:
+    # For config.rate_limit.url: a Secret in the release's namespace, with the entry `password`, `ca.crt` or both.
+    existingSecret: ''
+
   # The proxy's config file. A change rolls the pods.
   config:
     # Default: the CPUs that it may use, at most 4 without a CPU limit.
@@ -114,6 +118,8 @@ dataplane:
     circuit_breaker:
       # The limit per Service where no policy sets one. 0: none.
       max_inflight_requests: 0
+    # The Valkey or Redis for rate limits with `scope: Gateway`. rediss:// is TLS. The password goes in rateLimit above.
+    # rate_limit: { url: 'rediss://valkey.plimsoll-system.svc:6379', timeout_ms: 250 }
     # CIDRs of peers whose X-Forwarded-* headers are trusted.
     trusted_proxies: []
     # Whether those peers may name the client in a PROXY protocol header, as cloud load balancers can.

@@ -18,8 +18,9 @@ export function proxyConfigFiles(): Record<string, string> {
   delete config.required;
   delete config.properties.shutdown!.required;
   // Outside a pod, a path may be relative. The proxy parses addresses, which the chart's patterns only approximate.
+  // Its file need not be a ConfigMap, so a URL may hold a password.
   const text = { type: 'string' };
-  const definitions = { ...chart.definitions, path: text, cidr: text, ipAddress: text };
+  const definitions = { ...chart.definitions, path: text, cidr: text, ipAddress: text, storeUrl: text };
 
   const ajv = new Ajv({
     code: { source: true, esm: true, lines: true },

@@ -13,6 +13,14 @@ describe("a Gateway's objects", () => {
     expect(template({}, {}, undefined, 'successor')).to.not.deep.equal(template());
   });
 
+  it("keep the Gateway's rate limits apart from those of its namesake in another cluster", () => {
+    const file = (store) =>
+      render({ uid: 'u-1' }, { config: { ...config, rate_limit: store } }).ConfigMap.data['config.yaml'];
+    expect(file({ url: 'redis://valkey' })).to.include('key_prefix: plimsoll:u-1\n');
+    expect(file({ url: 'redis://valkey', key_prefix: 'both' })).to.include('key_prefix: both\n');
+    expect(file(undefined)).to.not.include('key_prefix');
+  });
+
   it("carry the infrastructure's labels, which outrank the chart's and cannot break the selectors", () => {
     const labels = { team: 'edge', 'app.kubernetes.io/name': 'mine', 'app.kubernetes.io/managed-by': 'me' };
     const objects = render(

@@ -41,6 +41,14 @@ function metadataOf(plan: GatewayPlan): DesiredObject['metadata'] {
   };
 }
 
+/** Two clusters may share a store of rate limits, and each have a Gateway of the same name. */
+function withKeyPrefix(config: DataplaneSettings['config'], { uid }: GatewayPlan): DataplaneSettings['config'] {
+  const store = config.rate_limit;
+  return store?.url && !store.key_prefix
+    ? { ...config, rate_limit: { ...store, key_prefix: `plimsoll:${uid}` } }
+    : config;
+}
+
 export function renderServiceAccount(plan: GatewayPlan): DesiredObject {
   return { metadata: metadataOf(plan), automountServiceAccountToken: false };
 }
@@ -51,7 +59,7 @@ export function renderProxyObjects(plan: GatewayPlan, accountUid: string, contex
   const metadata = metadataOf(plan);
   const { name, labels, annotations } = metadata;
   const selector = podSelector(plan);
-  const config = stringify({ dataplane: { config: dataplane.config } });
+  const config = stringify({ dataplane: { config: withKeyPrefix(dataplane.config, plan) } });
   const { service, podDisruptionBudget: budget, autoscaling } = dataplane;
 
   const deployment: V1DeploymentSpec = {

@@ -1,6 +1,7 @@
 import type { Delta } from '../../snapshot/delta.ts';
 import type { Secret } from '../../snapshot/secret.ts';
 import { SESSION_KEYS } from '../../snapshot/session-keys.ts';
+import { STORE_CREDENTIALS } from '../../snapshot/store-credentials.ts';
 import { mergeDelta, type Positions } from '../../snapshot/wire.ts';
 import type { ObjectKey, Translation } from '../translate/translation.ts';
 import { Channel, GATEWAY_GONE } from './channel.ts';
@@ -10,6 +11,7 @@ export interface PublisherOptions extends Pick<PolicyGateOptions, 'storageOf' | 
   readonly positions: () => Positions;
   /** Returns `undefined` if the proxies read their own key file. */
   readonly sessionKeysFor: (namespace: string) => Secret | undefined;
+  readonly storeCredentials: () => Secret | undefined;
 }
 
 /** Turns translations into each Gateway's published state. */
@@ -52,7 +54,7 @@ export class Publisher {
     this.#publish(passed);
   }
 
-  sessionKeysChanged(): void {
+  keysChanged(): void {
     this.#publish(new Map([...this.#channels].map(([gateway, channel]) => [gateway, this.#keysOf(channel)])));
   }
 
@@ -61,7 +63,10 @@ export class Publisher {
   }
 
   #keysOf({ namespace }: Channel): Delta {
-    return { secrets: { [SESSION_KEYS]: this.#options.sessionKeysFor(namespace) ?? null } };
+    const { sessionKeysFor, storeCredentials } = this.#options;
+    return {
+      secrets: { [SESSION_KEYS]: sessionKeysFor(namespace) ?? null, [STORE_CREDENTIALS]: storeCredentials() ?? null },
+    };
   }
 
   #publish(deltas: ReadonlyMap<ObjectKey, Delta>): void {

@@ -3,10 +3,11 @@
 "use strict";
 export const validate = validate10;
 export default validate10;
-const schema11 = {"description":"The proxy checks its config file against this too. After an edit, run `npm run generate`.","type":"object","additionalProperties":false,"properties":{"workers":{"type":"integer","minimum":1,"maximum":256},"session_persistence":{"type":"object","additionalProperties":false,"properties":{"secret_key_file":{"$ref":"#/definitions/path"}}},"circuit_breaker":{"type":"object","additionalProperties":false,"properties":{"max_inflight_requests":{"type":"integer","minimum":0,"maximum":2147483647}}},"trusted_proxies":{"type":"array","items":{"$ref":"#/definitions/cidr"}},"transport":{"enum":["direct","node"]},"proxy_protocol":{"type":"boolean"},"access_log":{"type":"boolean"},"zone":{"type":"string"},"request_metrics":{"type":"boolean"},"admin":{"type":"object","additionalProperties":false,"properties":{"address":{"$ref":"#/definitions/ipAddress"}}},"shutdown":{"type":"object","additionalProperties":false,"properties":{"delay_seconds":{"type":"integer","minimum":0,"maximum":86400},"drain_seconds":{"type":"integer","minimum":0,"maximum":86400}}},"log_level":{"$ref":"#/definitions/logLevel"}},"if":{"required":["proxy_protocol"],"properties":{"proxy_protocol":{"const":true}}},"then":{"required":["trusted_proxies"],"properties":{"trusted_proxies":{"minItems":1}}},"definitions":{"path":{"type":"string"},"ipAddress":{"type":"string"},"cidr":{"type":"string"},"logLevel":{"enum":["debug","info","warn","error","silent"]}}};
+const schema11 = {"description":"The proxy checks its config file against this too. After an edit, run `npm run generate`.","type":"object","additionalProperties":false,"properties":{"workers":{"type":"integer","minimum":1,"maximum":256},"session_persistence":{"type":"object","additionalProperties":false,"properties":{"secret_key_file":{"$ref":"#/definitions/path"}}},"circuit_breaker":{"type":"object","additionalProperties":false,"properties":{"max_inflight_requests":{"type":"integer","minimum":0,"maximum":2147483647}}},"rate_limit":{"description":"The Valkey or Redis that keeps the counts of rate limits with `scope: Gateway`.","type":"object","additionalProperties":false,"properties":{"url":{"$ref":"#/definitions/storeUrl"},"timeout_ms":{"description":"How long a request waits for the store before its replica limits by itself.","type":"integer","minimum":1,"maximum":60000},"password_file":{"$ref":"#/definitions/path"},"ca_file":{"$ref":"#/definitions/path"},"key_prefix":{"type":"string","pattern":"^[!-~]{0,128}$"}}},"trusted_proxies":{"type":"array","items":{"$ref":"#/definitions/cidr"}},"transport":{"enum":["direct","node"]},"proxy_protocol":{"type":"boolean"},"access_log":{"type":"boolean"},"zone":{"type":"string"},"request_metrics":{"type":"boolean"},"admin":{"type":"object","additionalProperties":false,"properties":{"address":{"$ref":"#/definitions/ipAddress"}}},"shutdown":{"type":"object","additionalProperties":false,"properties":{"delay_seconds":{"type":"integer","minimum":0,"maximum":86400},"drain_seconds":{"type":"integer","minimum":0,"maximum":86400}}},"log_level":{"$ref":"#/definitions/logLevel"}},"if":{"required":["proxy_protocol"],"properties":{"proxy_protocol":{"const":true}}},"then":{"required":["trusted_proxies"],"properties":{"trusted_proxies":{"minItems":1}}},"definitions":{"path":{"type":"string"},"storeUrl":{"type":"string"},"ipAddress":{"type":"string"},"cidr":{"type":"string"},"logLevel":{"enum":["debug","info","warn","error","silent"]}}};
 const schema12 = {"type":"string"};
-const schema15 = {"enum":["debug","info","warn","error","silent"]};
+const schema18 = {"enum":["debug","info","warn","error","silent"]};
 const func2 = Object.prototype.hasOwnProperty;
+const pattern0 = new RegExp("^[!-~]{0,128}$", "u");
 
 function validate10(data, {instancePath="", parentData, parentDataProperty, rootData=data}={}){
 let vErrors = null;
@@ -207,28 +208,114 @@ else {
 var valid3 = true;
 }
 if(valid3){
-if(data.trusted_proxies !== undefined){
-let data7 = data.trusted_proxies;
+if(data.rate_limit !== undefined){
+let data7 = data.rate_limit;
 const _errs20 = errors;
 if(errors === _errs20){
-if(Array.isArray(data7)){
-var valid7 = true;
-const len0 = data7.length;
-for(let i0=0; i0<len0; i0++){
-let data8 = data7[i0];
+if(data7 && typeof data7 == "object" && !Array.isArray(data7)){
 const _errs22 = errors;
+for(const key3 in data7){
+if(!(((((key3 === "url") || (key3 === "timeout_ms")) || (key3 === "password_file")) || (key3 === "ca_file")) || (key3 === "key_prefix"))){
+validate10.errors = [{instancePath:instancePath+"/rate_limit",schemaPath:"#/properties/rate_limit/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key3},schema:false,parentSchema:schema11.properties.rate_limit,data:data7}];
+return false;
+break;
+}
+}
+if(_errs22 === errors){
+if(data7.url !== undefined){
+let data8 = data7.url;
+const _errs23 = errors;
 if(typeof data8 !== "string"){
-validate10.errors = [{instancePath:instancePath+"/trusted_proxies/" + i0,schemaPath:"#/definitions/cidr/type",keyword:"type",params:{type: "string"},schema:schema12.type,parentSchema:schema12,data:data8}];
+validate10.errors = [{instancePath:instancePath+"/rate_limit/url",schemaPath:"#/definitions/storeUrl/type",keyword:"type",params:{type: "string"},schema:schema12.type,parentSchema:schema12,data:data8}];
 return false;
 }
-var valid7 = _errs22 === errors;
-if(!valid7){
-break;
+var valid7 = _errs23 === errors;
+}
+else {
+var valid7 = true;
+}
+if(valid7){
+if(data7.timeout_ms !== undefined){
+let data9 = data7.timeout_ms;
+const _errs26 = errors;
+if(!(((typeof data9 == "number") && (!(data9 % 1) && !isNaN(data9))) && (isFinite(data9)))){
+validate10.errors = [{instancePath:instancePath+"/rate_limit/timeout_ms",schemaPath:"#/properties/rate_limit/properties/timeout_ms/type",keyword:"type",params:{type: "integer"},schema:schema11.properties.rate_limit.properties.timeout_ms.type,parentSchema:schema11.properties.rate_limit.properties.timeout_ms,data:data9}];
+return false;
+}
+if(errors === _errs26){
+if((typeof data9 == "number") && (isFinite(data9))){
+if(data9 > 60000 || isNaN(data9)){
+validate10.errors = [{instancePath:instancePath+"/rate_limit/timeout_ms",schemaPath:"#/properties/rate_limit/properties/timeout_ms/maximum",keyword:"maximum",params:{comparison: "<=", limit: 60000},schema:60000,parentSchema:schema11.properties.rate_limit.properties.timeout_ms,data:data9}];
+return false;
+}
+else {
+if(data9 < 1 || isNaN(data9)){
+validate10.errors = [{instancePath:instancePath+"/rate_limit/timeout_ms",schemaPath:"#/properties/rate_limit/properties/timeout_ms/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1},schema:1,parentSchema:schema11.properties.rate_limit.properties.timeout_ms,data:data9}];
+return false;
+}
+}
+}
+}
+var valid7 = _errs26 === errors;
+}
+else {
+var valid7 = true;
+}
+if(valid7){
+if(data7.password_file !== undefined){
+let data10 = data7.password_file;
+const _errs28 = errors;
+if(typeof data10 !== "string"){
+validate10.errors = [{instancePath:instancePath+"/rate_limit/password_file",schemaPath:"#/definitions/path/type",keyword:"type",params:{type: "string"},schema:schema12.type,parentSchema:schema12,data:data10}];
+return false;
+}
+var valid7 = _errs28 === errors;
+}
+else {
+var valid7 = true;
+}
+if(valid7){
+if(data7.ca_file !== undefined){
+let data11 = data7.ca_file;
+const _errs31 = errors;
+if(typeof data11 !== "string"){
+validate10.errors = [{instancePath:instancePath+"/rate_limit/ca_file",schemaPath:"#/definitions/path/type",keyword:"type",params:{type: "string"},schema:schema12.type,parentSchema:schema12,data:data11}];
+return false;
+}
+var valid7 = _errs31 === errors;
+}
+else {
+var valid7 = true;
+}
+if(valid7){
+if(data7.key_prefix !== undefined){
+let data12 = data7.key_prefix;
+const _errs34 = errors;
+if(errors === _errs34){
+if(typeof data12 === "string"){
+if(!pattern0.test(data12)){
+validate10.errors = [{instancePath:instancePath+"/rate_limit/key_prefix",schemaPath:"#/properties/rate_limit/properties/key_prefix/pattern",keyword:"pattern",params:{pattern: "^[!-~]{0,128}$"},schema:"^[!-~]{0,128}$",parentSchema:schema11.properties.rate_limit.properties.key_prefix,data:data12}];
+return false;
+}
+}
+else {
+validate10.errors = [{instancePath:instancePath+"/rate_limit/key_prefix",schemaPath:"#/properties/rate_limit/properties/key_prefix/type",keyword:"type",params:{type: "string"},schema:schema11.properties.rate_limit.properties.key_prefix.type,parentSchema:schema11.properties.rate_limit.properties.key_prefix,data:data12}];
+return false;
+}
+}
+var valid7 = _errs34 === errors;
+}
+else {
+var valid7 = true;
+}
+}
+}
+}
 }
 }
 }
 else {
-validate10.errors = [{instancePath:instancePath+"/trusted_proxies",schemaPath:"#/properties/trusted_proxies/type",keyword:"type",params:{type: "array"},schema:schema11.properties.trusted_proxies.type,parentSchema:schema11.properties.trusted_proxies,data:data7}];
+validate10.errors = [{instancePath:instancePath+"/rate_limit",schemaPath:"#/properties/rate_limit/type",keyword:"type",params:{type: "object"},schema:schema11.properties.rate_limit.type,parentSchema:schema11.properties.rate_limit,data:data7}];
 return false;
 }
 }
@@ -238,197 +325,229 @@ else {
 var valid3 = true;
 }
 if(valid3){
-if(data.transport !== undefined){
-let data9 = data.transport;
-const _errs25 = errors;
-if(!((data9 === "direct") || (data9 === "node"))){
-validate10.errors = [{instancePath:instancePath+"/transport",schemaPath:"#/properties/transport/enum",keyword:"enum",params:{allowedValues: schema11.properties.transport.enum},schema:schema11.properties.transport.enum,parentSchema:schema11.properties.transport,data:data9}];
+if(data.trusted_proxies !== undefined){
+let data13 = data.trusted_proxies;
+const _errs36 = errors;
+if(errors === _errs36){
+if(Array.isArray(data13)){
+var valid11 = true;
+const len0 = data13.length;
+for(let i0=0; i0<len0; i0++){
+let data14 = data13[i0];
+const _errs38 = errors;
+if(typeof data14 !== "string"){
+validate10.errors = [{instancePath:instancePath+"/trusted_proxies/" + i0,schemaPath:"#/definitions/cidr/type",keyword:"type",params:{type: "string"},schema:schema12.type,parentSchema:schema12,data:data14}];
 return false;
 }
-var valid3 = _errs25 === errors;
+var valid11 = _errs38 === errors;
+if(!valid11){
+break;
+}
+}
+}
+else {
+validate10.errors = [{instancePath:instancePath+"/trusted_proxies",schemaPath:"#/properties/trusted_proxies/type",keyword:"type",params:{type: "array"},schema:schema11.properties.trusted_proxies.type,parentSchema:schema11.properties.trusted_proxies,data:data13}];
+return false;
+}
+}
+var valid3 = _errs36 === errors;
+}
+else {
+var valid3 = true;
+}
+if(valid3){
+if(data.transport !== undefined){
+let data15 = data.transport;
+const _errs41 = errors;
+if(!((data15 === "direct") || (data15 === "node"))){
+validate10.errors = [{instancePath:instancePath+"/transport",schemaPath:"#/properties/transport/enum",keyword:"enum",params:{allowedValues: schema11.properties.transport.enum},schema:schema11.properties.transport.enum,parentSchema:schema11.properties.transport,data:data15}];
+return false;
+}
+var valid3 = _errs41 === errors;
 }
 else {
 var valid3 = true;
 }
 if(valid3){
 if(data.proxy_protocol !== undefined){
-let data10 = data.proxy_protocol;
-const _errs26 = errors;
-if(typeof data10 !== "boolean"){
-validate10.errors = [{instancePath:instancePath+"/proxy_protocol",schemaPath:"#/properties/proxy_protocol/type",keyword:"type",params:{type: "boolean"},schema:schema11.properties.proxy_protocol.type,parentSchema:schema11.properties.proxy_protocol,data:data10}];
+let data16 = data.proxy_protocol;
+const _errs42 = errors;
+if(typeof data16 !== "boolean"){
+validate10.errors = [{instancePath:instancePath+"/proxy_protocol",schemaPath:"#/properties/proxy_protocol/type",keyword:"type",params:{type: "boolean"},schema:schema11.properties.proxy_protocol.type,parentSchema:schema11.properties.proxy_protocol,data:data16}];
 return false;
 }
-var valid3 = _errs26 === errors;
+var valid3 = _errs42 === errors;
 }
 else {
 var valid3 = true;
 }
 if(valid3){
 if(data.access_log !== undefined){
-let data11 = data.access_log;
-const _errs28 = errors;
-if(typeof data11 !== "boolean"){
-validate10.errors = [{instancePath:instancePath+"/access_log",schemaPath:"#/properties/access_log/type",keyword:"type",params:{type: "boolean"},schema:schema11.properties.access_log.type,parentSchema:schema11.properties.access_log,data:data11}];
+let data17 = data.access_log;
+const _errs44 = errors;
+if(typeof data17 !== "boolean"){
+validate10.errors = [{instancePath:instancePath+"/access_log",schemaPath:"#/properties/access_log/type",keyword:"type",params:{type: "boolean"},schema:schema11.properties.access_log.type,parentSchema:schema11.properties.access_log,data:data17}];
 return false;
 }
-var valid3 = _errs28 === errors;
+var valid3 = _errs44 === errors;
 }
 else {
 var valid3 = true;
 }
 if(valid3){
 if(data.zone !== undefined){
-let data12 = data.zone;
-const _errs30 = errors;
-if(typeof data12 !== "string"){
-validate10.errors = [{instancePath:instancePath+"/zone",schemaPath:"#/properties/zone/type",keyword:"type",params:{type: "string"},schema:schema11.properties.zone.type,parentSchema:schema11.properties.zone,data:data12}];
+let data18 = data.zone;
+const _errs46 = errors;
+if(typeof data18 !== "string"){
+validate10.errors = [{instancePath:instancePath+"/zone",schemaPath:"#/properties/zone/type",keyword:"type",params:{type: "string"},schema:schema11.properties.zone.type,parentSchema:schema11.properties.zone,data:data18}];
 return false;
 }
-var valid3 = _errs30 === errors;
+var valid3 = _errs46 === errors;
 }
 else {
 var valid3 = true;
 }
 if(valid3){
 if(data.request_metrics !== undefined){
-let data13 = data.request_metrics;
-const _errs32 = errors;
-if(typeof data13 !== "boolean"){
-validate10.errors = [{instancePath:instancePath+"/request_metrics",schemaPath:"#/properties/request_metrics/type",keyword:"type",params:{type: "boolean"},schema:schema11.properties.request_metrics.type,parentSchema:schema11.properties.request_metrics,data:data13}];
+let data19 = data.request_metrics;
+const _errs48 = errors;
+if(typeof data19 !== "boolean"){
+validate10.errors = [{instancePath:instancePath+"/request_metrics",schemaPath:"#/properties/request_metrics/type",keyword:"type",params:{type: "boolean"},schema:schema11.properties.request_metrics.type,parentSchema:schema11.properties.request_metrics,data:data19}];
 return false;
 }
-var valid3 = _errs32 === errors;
+var valid3 = _errs48 === errors;
 }
 else {
 var valid3 = true;
 }
 if(valid3){
 if(data.admin !== undefined){
-let data14 = data.admin;
-const _errs34 = errors;
-if(errors === _errs34){
-if(data14 && typeof data14 == "object" && !Array.isArray(data14)){
-const _errs36 = errors;
-for(const key3 in data14){
-if(!(key3 === "address")){
-validate10.errors = [{instancePath:instancePath+"/admin",schemaPath:"#/properties/admin/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key3},schema:false,parentSchema:schema11.properties.admin,data:data14}];
+let data20 = data.admin;
+const _errs50 = errors;
+if(errors === _errs50){
+if(data20 && typeof data20 == "object" && !Array.isArray(data20)){
+const _errs52 = errors;
+for(const key4 in data20){
+if(!(key4 === "address")){
+validate10.errors = [{instancePath:instancePath+"/admin",schemaPath:"#/properties/admin/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key4},schema:false,parentSchema:schema11.properties.admin,data:data20}];
 return false;
 break;
 }
 }
-if(_errs36 === errors){
-if(data14.address !== undefined){
-let data15 = data14.address;
-if(typeof data15 !== "string"){
-validate10.errors = [{instancePath:instancePath+"/admin/address",schemaPath:"#/definitions/ipAddress/type",keyword:"type",params:{type: "string"},schema:schema12.type,parentSchema:schema12,data:data15}];
+if(_errs52 === errors){
+if(data20.address !== undefined){
+let data21 = data20.address;
+if(typeof data21 !== "string"){
+validate10.errors = [{instancePath:instancePath+"/admin/address",schemaPath:"#/definitions/ipAddress/type",keyword:"type",params:{type: "string"},schema:schema12.type,parentSchema:schema12,data:data21}];
 return false;
 }
 }
 }
 }
 else {
-validate10.errors = [{instancePath:instancePath+"/admin",schemaPath:"#/properties/admin/type",keyword:"type",params:{type: "object"},schema:schema11.properties.admin.type,parentSchema:schema11.properties.admin,data:data14}];
+validate10.errors = [{instancePath:instancePath+"/admin",schemaPath:"#/properties/admin/type",keyword:"type",params:{type: "object"},schema:schema11.properties.admin.type,parentSchema:schema11.properties.admin,data:data20}];
 return false;
 }
 }
-var valid3 = _errs34 === errors;
+var valid3 = _errs50 === errors;
 }
 else {
 var valid3 = true;
 }
 if(valid3){
 if(data.shutdown !== undefined){
-let data16 = data.shutdown;
-const _errs40 = errors;
-if(errors === _errs40){
-if(data16 && typeof data16 == "object" && !Array.isArray(data16)){
-const _errs42 = errors;
-for(const key4 in data16){
-if(!((key4 === "delay_seconds") || (key4 === "drain_seconds"))){
-validate10.errors = [{instancePath:instancePath+"/shutdown",schemaPath:"#/properties/shutdown/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key4},schema:false,parentSchema:schema11.properties.shutdown,data:data16}];
+let data22 = data.shutdown;
+const _errs56 = errors;
+if(errors === _errs56){
+if(data22 && typeof data22 == "object" && !Array.isArray(data22)){
+const _errs58 = errors;
+for(const key5 in data22){
+if(!((key5 === "delay_seconds") || (key5 === "drain_seconds"))){
+validate10.errors = [{instancePath:instancePath+"/shutdown",schemaPath:"#/properties/shutdown/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key5},schema:false,parentSchema:schema11.properties.shutdown,data:data22}];
 return false;
 break;
 }
 }
-if(_errs42 === errors){
-if(data16.delay_seconds !== undefined){
-let data17 = data16.delay_seconds;
-const _errs43 = errors;
-if(!(((typeof data17 == "number") && (!(data17 % 1) && !isNaN(data17))) && (isFinite(data17)))){
-validate10.errors = [{instancePath:instancePath+"/shutdown/delay_seconds",schemaPath:"#/properties/shutdown/properties/delay_seconds/type",keyword:"type",params:{type: "integer"},schema:schema11.properties.shutdown.properties.delay_seconds.type,parentSchema:schema11.properties.shutdown.properties.delay_seconds,data:data17}];
+if(_errs58 === errors){
+if(data22.delay_seconds !== undefined){
+let data23 = data22.delay_seconds;
+const _errs59 = errors;
+if(!(((typeof data23 == "number") && (!(data23 % 1) && !isNaN(data23))) && (isFinite(data23)))){
+validate10.errors = [{instancePath:instancePath+"/shutdown/delay_seconds",schemaPath:"#/properties/shutdown/properties/delay_seconds/type",keyword:"type",params:{type: "integer"},schema:schema11.properties.shutdown.properties.delay_seconds.type,parentSchema:schema11.properties.shutdown.properties.delay_seconds,data:data23}];
 return false;
 }
-if(errors === _errs43){
-if((typeof data17 == "number") && (isFinite(data17))){
-if(data17 > 86400 || isNaN(data17)){
-validate10.errors = [{instancePath:instancePath+"/shutdown/delay_seconds",schemaPath:"#/properties/shutdown/properties/delay_seconds/maximum",keyword:"maximum",params:{comparison: "<=", limit: 86400},schema:86400,parentSchema:schema11.properties.shutdown.properties.delay_seconds,data:data17}];
-return false;
-}
-else {
-if(data17 < 0 || isNaN(data17)){
-validate10.errors = [{instancePath:instancePath+"/shutdown/delay_seconds",schemaPath:"#/properties/shutdown/properties/delay_seconds/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0},schema:0,parentSchema:schema11.properties.shutdown.properties.delay_seconds,data:data17}];
-return false;
-}
-}
-}
-}
-var valid11 = _errs43 === errors;
-}
-else {
-var valid11 = true;
-}
-if(valid11){
-if(data16.drain_seconds !== undefined){
-let data18 = data16.drain_seconds;
-const _errs45 = errors;
-if(!(((typeof data18 == "number") && (!(data18 % 1) && !isNaN(data18))) && (isFinite(data18)))){
-validate10.errors = [{instancePath:instancePath+"/shutdown/drain_seconds",schemaPath:"#/properties/shutdown/properties/drain_seconds/type",keyword:"type",params:{type: "integer"},schema:schema11.properties.shutdown.properties.drain_seconds.type,parentSchema:schema11.properties.shutdown.properties.drain_seconds,data:data18}];
-return false;
-}
-if(errors === _errs45){
-if((typeof data18 == "number") && (isFinite(data18))){
-if(data18 > 86400 || isNaN(data18)){
-validate10.errors = [{instancePath:instancePath+"/shutdown/drain_seconds",schemaPath:"#/properties/shutdown/properties/drain_seconds/maximum",keyword:"maximum",params:{comparison: "<=", limit: 86400},schema:86400,parentSchema:schema11.properties.shutdown.properties.drain_seconds,data:data18}];
+if(errors === _errs59){
+if((typeof data23 == "number") && (isFinite(data23))){
+if(data23 > 86400 || isNaN(data23)){
+validate10.errors = [{instancePath:instancePath+"/shutdown/delay_seconds",schemaPath:"#/properties/shutdown/properties/delay_seconds/maximum",keyword:"maximum",params:{comparison: "<=", limit: 86400},schema:86400,parentSchema:schema11.properties.shutdown.properties.delay_seconds,data:data23}];
 return false;
 }
 else {
-if(data18 < 0 || isNaN(data18)){
-validate10.errors = [{instancePath:instancePath+"/shutdown/drain_seconds",schemaPath:"#/properties/shutdown/properties/drain_seconds/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0},schema:0,parentSchema:schema11.properties.shutdown.properties.drain_seconds,data:data18}];
+if(data23 < 0 || isNaN(data23)){
+validate10.errors = [{instancePath:instancePath+"/shutdown/delay_seconds",schemaPath:"#/properties/shutdown/properties/delay_seconds/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0},schema:0,parentSchema:schema11.properties.shutdown.properties.delay_seconds,data:data23}];
 return false;
 }
 }
 }
 }
-var valid11 = _errs45 === errors;
+var valid15 = _errs59 === errors;
 }
 else {
-var valid11 = true;
+var valid15 = true;
 }
+if(valid15){
+if(data22.drain_seconds !== undefined){
+let data24 = data22.drain_seconds;
+const _errs61 = errors;
+if(!(((typeof data24 == "number") && (!(data24 % 1) && !isNaN(data24))) && (isFinite(data24)))){
+validate10.errors = [{instancePath:instancePath+"/shutdown/drain_seconds",schemaPath:"#/properties/shutdown/properties/drain_seconds/type",keyword:"type",params:{type: "integer"},schema:schema11.properties.shutdown.properties.drain_seconds.type,parentSchema:schema11.properties.shutdown.properties.drain_seconds,data:data24}];
+return false;
 }
-}
+if(errors === _errs61){
+if((typeof data24 == "number") && (isFinite(data24))){
+if(data24 > 86400 || isNaN(data24)){
+validate10.errors = [{instancePath:instancePath+"/shutdown/drain_seconds",schemaPath:"#/properties/shutdown/properties/drain_seconds/maximum",keyword:"maximum",params:{comparison: "<=", limit: 86400},schema:86400,parentSchema:schema11.properties.shutdown.properties.drain_seconds,data:data24}];
+return false;
 }
 else {
-validate10.errors = [{instancePath:instancePath+"/shutdown",schemaPath:"#/properties/shutdown/type",keyword:"type",params:{type: "object"},schema:schema11.properties.shutdown.type,parentSchema:schema11.properties.shutdown,data:data16}];
+if(data24 < 0 || isNaN(data24)){
+validate10.errors = [{instancePath:instancePath+"/shutdown/drain_seconds",schemaPath:"#/properties/shutdown/properties/drain_seconds/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0},schema:0,parentSchema:schema11.properties.shutdown.properties.drain_seconds,data:data24}];
 return false;
 }
 }
-var valid3 = _errs40 === errors;
+}
+}
+var valid15 = _errs61 === errors;
+}
+else {
+var valid15 = true;
+}
+}
+}
+}
+else {
+validate10.errors = [{instancePath:instancePath+"/shutdown",schemaPath:"#/properties/shutdown/type",keyword:"type",params:{type: "object"},schema:schema11.properties.shutdown.type,parentSchema:schema11.properties.shutdown,data:data22}];
+return false;
+}
+}
+var valid3 = _errs56 === errors;
 }
 else {
 var valid3 = true;
 }
 if(valid3){
 if(data.log_level !== undefined){
-let data19 = data.log_level;
-const _errs47 = errors;
-if(!(((((data19 === "debug") || (data19 === "info")) || (data19 === "warn")) || (data19 === "error")) || (data19 === "silent"))){
-validate10.errors = [{instancePath:instancePath+"/log_level",schemaPath:"#/definitions/logLevel/enum",keyword:"enum",params:{allowedValues: schema15.enum},schema:schema15.enum,parentSchema:schema15,data:data19}];
+let data25 = data.log_level;
+const _errs63 = errors;
+if(!(((((data25 === "debug") || (data25 === "info")) || (data25 === "warn")) || (data25 === "error")) || (data25 === "silent"))){
+validate10.errors = [{instancePath:instancePath+"/log_level",schemaPath:"#/definitions/logLevel/enum",keyword:"enum",params:{allowedValues: schema18.enum},schema:schema18.enum,parentSchema:schema18,data:data25}];
 return false;
 }
-var valid3 = _errs47 === errors;
+var valid3 = _errs63 === errors;
 }
 else {
 var valid3 = true;
+}
 }
 }
 }

@@ -37,6 +37,21 @@ describe('the data plane config', () => {
     }
   });
 
+  it("checks the rate limit store's settings at start, and quotes no password", () => {
+    const store = (fields) => load(`dataplane: { config: { rate_limit: { ${fields} } } }`).rateLimitStore;
+    expect(store('url: ""')).to.equal(undefined);
+    expect(store('url: "rediss://me@[::1]:7000/2"')).to.include({ keyPrefix: 'plimsoll', timeoutMs: 250 });
+    for (const url of ['host:6379', 'http://:hush@host', 'redis://:hush@host/a', 'redis://host?password=hush']) {
+      expect(() => store(`url: "${url}"`)).to.throw(/^(?!.*hush).*rate_limit.url must be redis:/);
+    }
+    const url = 'url: "rediss://host"';
+    expect(() => store(`${url}, password_file: ${folder}/none`)).to.throw(/password_file, .*: no such file/);
+    expect(() => store(`${url}, ca_file: ${folder}/values.yaml`)).to.throw('holds no PEM certificate');
+    expect(() => store('url: "redis://host", ca_file: ca.crt')).to.throw('needs a url that begins rediss://');
+    expect(() => store(`${url}, key_prefix: a b`)).to.throw('key_prefix must match');
+    expect(() => load('dataplane: { rateLimit: { existingSecret: a } }')).to.throw('works only through Helm');
+  });
+
   it('trusts no proxy, sets no limit and keeps the admin port on loopback by default', () => {
     const defaults = loadDataplaneConfig(undefined);
     expect(defaults).to.deep.include({ trustedProxies: [], maxInflightRequests: 0, adminAddress: '127.0.0.1' });

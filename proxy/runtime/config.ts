@@ -3,6 +3,7 @@ import { LineCounter, parseAllDocuments } from 'yaml';
 import { plainMessage, decodeText, readSettingsFile } from '../../platform/text-file.ts';
 import { YAML_DIALECT, yamlMessage } from '../../platform/yaml-dialect.ts';
 import { isRecord } from '../../snapshot/shape.ts';
+import { storeAccess, type StoreSettings } from '../filters/rate-limit/store-settings.ts';
 import { TrustedProxies } from '../routing/client.ts';
 import { isIP } from '../transport/addresses.ts';
 import type { TransportName } from '../transport/network.ts';
@@ -17,6 +18,8 @@ export interface DataplaneConfig {
   readonly sessionKeyFile: string | undefined;
   /** 0 is no limit. */
   readonly maxInflightRequests: number;
+  /** Absent: each replica limits by itself. */
+  readonly rateLimitStore: StoreSettings | undefined;
   readonly trustedProxies: readonly string[];
   /** Whether trusted proxies may name the client in a PROXY header. */
   readonly proxyProtocol: boolean;
@@ -36,6 +39,7 @@ interface Settings {
   zone?: string;
   session_persistence?: { secret_key_file?: string };
   circuit_breaker?: { max_inflight_requests?: number };
+  rate_limit?: { url?: string; timeout_ms?: number; password_file?: string; ca_file?: string; key_prefix?: string };
   trusted_proxies?: string[];
   proxy_protocol?: boolean;
   admin?: { address?: string };
@@ -46,7 +50,11 @@ interface Settings {
 }
 
 interface Values {
-  readonly dataplane?: { readonly config?: unknown; readonly sessionPersistence?: object | null } | null;
+  readonly dataplane?: {
+    readonly config?: unknown;
+    readonly sessionPersistence?: object | null;
+    readonly rateLimit?: { readonly existingSecret?: unknown } | null;
+  } | null;
 }
 
 const isSettings = validate as unknown as ValidateFunction<Settings>;
@@ -60,6 +68,7 @@ function describeError({ instancePath, schemaPath, params, parentSchema = {} }: 
   if ('additionalProperty' in params) {
     return `${setting}.${params.additionalProperty} is not a setting; there are: ${Object.keys(properties).join(', ')}`;
   }
+  if ('pattern' in params) return `${setting} must match ${params.pattern}`;
   const expected: Record<string, string> = {
     integer: `a whole number from ${minimum} to ${maximum}`,
     boolean: 'true or false',
@@ -82,9 +91,16 @@ function normalise(value: unknown): unknown {
   return Object.fromEntries(fields);
 }
 
+function storeOf({ rate_limit: store = {} }: Settings): StoreSettings | undefined {
+  const { url, password_file: passwordFile, ca_file: caFile, key_prefix = 'plimsoll', timeout_ms = 250 } = store;
+  return url === undefined ? undefined : { url, passwordFile, caFile, keyPrefix: key_prefix, timeoutMs: timeout_ms };
+}
+
 function checkSettings(config: unknown): Settings {
   const settings = normalise(config) ?? {};
   if (!isSettings(settings)) throw new Error(describeError(isSettings.errors![0]!));
+  const store = storeOf(settings);
+  if (store) storeAccess(store);
   const address = settings.admin?.address;
   if (address && !isIP(address)) throw new Error('dataplane.config.admin.address must be an IP address');
   try {
@@ -99,6 +115,11 @@ function checkSettings(config: unknown): Settings {
 function settingsOf({ dataplane }: Values): Settings {
   if (typeof dataplane !== 'object') throw new Error('the settings belong under dataplane.config');
   let settings = checkSettings(dataplane?.config);
+  if (dataplane?.rateLimit?.existingSecret) {
+    throw new Error(
+      'dataplane.rateLimit.existingSecret works only through Helm; here, set dataplane.config.rate_limit.password_file',
+    );
+  }
   for (const [name, value] of Object.entries(dataplane?.sessionPersistence ?? {})) {
     if (!value) continue;
     const source = `dataplane.sessionPersistence.${name}`;
@@ -149,6 +170,7 @@ export function loadDataplaneConfig(path: string | undefined): DataplaneConfig {
     zone: settings.zone,
     sessionKeyFile: settings.session_persistence?.secret_key_file,
     maxInflightRequests: settings.circuit_breaker?.max_inflight_requests ?? 0,
+    rateLimitStore: storeOf(settings),
     trustedProxies: settings.trusted_proxies ?? [],
     proxyProtocol: settings.proxy_protocol ?? false,
     adminAddress: settings.admin?.address ?? '127.0.0.1',

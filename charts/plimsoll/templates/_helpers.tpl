@@ -75,6 +75,9 @@ true
 {{- $_ := set $dataplane "image" (include "plimsoll.image" .) -}}
 {{- $_ := set $dataplane "imagePullPolicy" .Values.image.pullPolicy -}}
 {{- $_ := set $dataplane "imagePullSecrets" (.Values.imagePullSecrets | default list) -}}
+{{- if and ($dataplane.rateLimit).existingSecret (not ($dataplane.config.rate_limit).url) -}}
+{{- fail "dataplane.rateLimit.existingSecret needs dataplane.config.rate_limit.url" -}}
+{{- end -}}
 {{- with $key.sharedSecretFile }}
 {{- $_ := set $dataplane.config "session_persistence" (dict "secret_key_file" .) -}}
 {{- end -}}
