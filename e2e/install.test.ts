@@ -42,6 +42,36 @@ const NAMESPACE = 'install';
 const shop = new Shop(NAMESPACE);
 const INVALID = { loadBalancing: { type: 'ConsistentHash', consistentHash: { keyType: 'Header' } } };
 
+const BUNDLE_VERSION = 'gateway.networking.k8s.io/bundle-version';
+
+/** Upgrades the release to a copy of the chart with an edited BackendLBPolicy CRD. */
+async function upgradeCrd(edit: (crd) => void, ...flags: string[]) {
+  const next = await mkdtemp(join(tmpdir(), 'plimsoll-chart-'));
+  try {
+    await cp(CHART, next, { recursive: true });
+    const file = join(next, 'files/backendlbpolicy.yaml');
+    const crd = parse(await readFile(file, 'utf8'));
+    edit(crd);
+    await writeFile(file, stringify(crd));
+    await helm('upgrade', RELEASE, next, '-n', RELEASE_NAMESPACE, ...flags);
+  } finally {
+    await rm(next, { recursive: true });
+  }
+}
+
+/** Tries the chart's CRD, with this version, as a new one. */
+async function dryRunCrd(bundleVersion?: string) {
+  const crd = parse(await readFile(join(CHART, 'files/backendlbpolicy.yaml'), 'utf8'));
+  crd.metadata.name = `copies.${crd.spec.group}`;
+  crd.spec.names = { kind: 'Copy', plural: 'copies' };
+  if (bundleVersion) crd.metadata.annotations[BUNDLE_VERSION] = bundleVersion;
+  return attempt('kubectl', ['create', '--dry-run=server', '--filename=-'], JSON.stringify(crd));
+}
+
+async function features(): Promise<string[]> {
+  return (await get('gatewayclass/plimsoll')).status.supportedFeatures.map(({ name }) => name);
+}
+
 /** One release's life with default values. Each step starts where the one before ended. */
 describe('a release, from a bare cluster to uninstalling', () => {
   let session: Session;
@@ -96,11 +126,22 @@ describe('a release, from a bare cluster to uninstalling', () => {
     await eventually(async () => expect(await listsOfGatewaysIn(4000)).to.deep.equal([]));
   });
 
-  it('creates the GatewayClass once the CRDs arrive', async () => {
-    await installGatewayApi();
+  it('creates the GatewayClass once the CRDs of v1.6 arrive', async () => {
+    await installGatewayApi({ previous: true });
     await kubectl('wait', 'gatewayclass/plimsoll', '--for=create', '--timeout=1m');
     await kubectl('wait', 'gatewayclass/plimsoll', '--for=condition=Accepted', '--timeout=1m');
     await kubectl('wait', 'gatewayclass/plimsoll', '--for=condition=SupportedVersion', '--timeout=1m');
+    expect(await features())
+      .to.include('GatewayInfrastructurePropagation')
+      .and.not.include('HTTPRouteRetry');
+  });
+
+  it("has a CRD that v1.6's safe-upgrades policy admits, as a new one and as an upgrade", async () => {
+    await eventually(async () => expect((await dryRunCrd('v1.5.0')).stderr).to.include('safe-upgrades'));
+    expect(await dryRunCrd()).to.include({ ok: true });
+    await kubectl('annotate', POLICY_CRD, 'example.com/edited=yes', '--dry-run=server');
+    // The version that 0.3.0 stored, for the upgrade under v1.7 below.
+    await upgradeCrd((crd) => (crd.metadata.annotations[BUNDLE_VERSION] = 'v1.6.1'));
   });
 
   it('serves through a LoadBalancer that has no address, and says how to reach it', async () => {
@@ -113,6 +154,15 @@ describe('a release, from a bare cluster to uninstalling', () => {
     );
     const { spec } = await get('-n', NAMESPACE, 'service/edge-plimsoll');
     expect(spec).to.include({ type: 'LoadBalancer', externalTrafficPolicy: 'Local' });
+  });
+
+  it('keeps its sessions when Gateway API is upgraded to v1.7, and then claims retries', async () => {
+    await installGatewayApi();
+    await eventually(async () =>
+      expect(await features()).to.include.members(['GatewayInfrastructure', 'HTTPRouteRetryCodes']),
+    );
+    await kubectl('wait', 'gatewayclass/plimsoll', '--for=condition=SupportedVersion', '--timeout=1m');
+    await expectSession(await shop.urls(), session);
   });
 
   it("takes the load balancer's address once there is one", async () => {
@@ -151,27 +201,11 @@ describe('a release, from a bare cluster to uninstalling', () => {
     await apply(shop.route('orders', { parents: ['edge', 'other'] }));
   });
 
-  it("upgrades the CRD under Gateway API's safe-upgrades policy, with the webhook still down", async () => {
-    const stripped = await get(POLICY_CRD);
-    delete stripped.metadata.annotations['gateway.networking.k8s.io/channel'];
-    delete stripped.metadata.annotations['gateway.networking.k8s.io/bundle-version'];
-    const control = await attempt('kubectl', ['replace', '--dry-run=server', '--filename=-'], JSON.stringify(stripped));
-    expect(control.stderr, 'the policy is in force').to.include('safe-upgrades');
-
-    const next = await mkdtemp(join(tmpdir(), 'plimsoll-chart-'));
-    try {
-      await cp(CHART, next, { recursive: true });
-      const file = join(next, 'files/crds/backendlbpolicy.yaml');
-      const crd = parse(await readFile(file, 'utf8'));
-      crd.spec.versions[0].schema.openAPIV3Schema.properties.spec.properties.added = { type: 'string' };
-      await writeFile(file, stringify(crd));
-      await helm('upgrade', RELEASE, next, '-n', RELEASE_NAMESPACE, '--set=operator.replicas=0');
-    } finally {
-      await rm(next, { recursive: true });
-    }
-    expect((await get(POLICY_CRD)).spec.versions[0].schema.openAPIV3Schema.properties.spec.properties).to.have.property(
-      'added',
-    );
+  it("upgrades the CRD from v1.6.1 under v1.7's safe-upgrades policy, with the webhook still down", async () => {
+    await eventually(async () => expect((await dryRunCrd('v1.6.1')).stderr).to.include('safe-upgrades'));
+    const fieldsOf = (crd) => crd.spec.versions[0].schema.openAPIV3Schema.properties.spec.properties;
+    await upgradeCrd((crd) => (fieldsOf(crd).added = { type: 'string' }), '--set=operator.replicas=0');
+    expect(fieldsOf(await get(POLICY_CRD))).to.have.property('added');
   });
 
   it('uninstalls with the webhook down: policies, the key and traffic stay, and nothing blocks', async () => {

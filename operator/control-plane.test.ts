@@ -26,7 +26,7 @@ describe('the control plane', () => {
   beforeEach(async () => ({ api } = bench = await Bench.start()));
   afterEach(() => bench.stop());
 
-  it('claims retries only while the HTTPRoute CRD has the field', async () => {
+  it('claims retries and external auth only while the HTTPRoute CRD has their fields', async () => {
     const install = (properties) => {
       const spec = { properties: { rules: { items: { properties } } } };
       api.put('customresourcedefinitions', {
@@ -38,9 +38,12 @@ describe('the control plane', () => {
     install({ matches: {} });
     await (await bench.replica('a')).lead();
     await until(features);
-    expect(features()).to.include('UDPRoute').and.not.include('HTTPRouteRetry');
+    expect(features()).to.include('UDPRoute').and.not.include('HTTPRouteRetryCodes');
     install({ matches: {}, retry: {} });
-    await until(() => features().includes('HTTPRouteRetry'));
+    await until(() => features().includes('HTTPRouteRetryCodes'));
+    expect(features()).to.not.include('HTTPRouteExternalAuth');
+    install({ retry: {}, filters: { items: { properties: { externalAuth: {} } } } });
+    await until(() => features().includes('HTTPRouteExternalAuth'));
   });
 
   it("follows the CRDs' versions in SupportedVersion", async () => {

@@ -41,13 +41,20 @@ const RULE = {
   timeouts: optional({ requestMs: optional(number), backendRequestMs: optional(number) }),
 };
 
+const ATTACHMENT = {
+  listener: text,
+  /** The route's, narrowed to the listener's. Never empty: `*` is every host. */
+  hostnames: [text],
+  /** The same before narrowing, if that changed them. They rank the route among the listener's others. */
+  routeHostnames: informational([text]),
+};
+
 export const ROUTE = {
   /** `Kind/namespace/name` */
   name: text,
   /** Breaks ties between equal matches, before the name does. Absent: the newest. */
   createdAt: optional(text),
-  /** `hostnames` are the route's, narrowed to the listener's. Never empty: `*` is every host. */
-  attachments: [{ listener: text, hostnames: [text] }],
+  attachments: [ATTACHMENT],
   rules: [new Fallback(RULE, 'its rule is closed', closeRule)],
 };
 

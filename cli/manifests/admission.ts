@@ -65,7 +65,7 @@ function checkPath(
 }
 
 function checkHttpRoute({ spec }: Resources['HTTPRoute']): Problem[] {
-  return (spec.rules ?? []).flatMap(({ matches = [], timeouts = {} }, ruleIndex) => {
+  return (spec.rules ?? []).flatMap(({ matches = [], timeouts = {}, retry = {} }, ruleIndex) => {
     const rule = ['spec', 'rules', ruleIndex];
     const requestMs = durationMs(timeouts.request ?? '0s');
     return [
@@ -75,6 +75,7 @@ function checkHttpRoute({ spec }: Resources['HTTPRoute']): Problem[] {
         [...rule, 'timeouts', 'backendRequest'],
         'must not be longer than timeouts.request',
       ),
+      ...unless((retry.attempts ?? 0) >= 0, [...rule, 'retry', 'attempts'], 'must be 0 or more; 0 turns retries off'),
     ];
   });
 }

@@ -11,8 +11,8 @@ async function cluster(...args: string[]) {
   return (await run('hack/cluster', args)).stdout.trim();
 }
 
-export async function installGatewayApi() {
-  await kubectl('apply', '--server-side', '--filename', await cluster('crds'));
+export async function installGatewayApi({ previous = false } = {}) {
+  await kubectl('apply', '--server-side', '--filename', await cluster('crds', ...(previous ? ['previous'] : [])));
   await kubectl('wait', 'crd', '--all', '--for=condition=Established');
 }
 

@@ -14,6 +14,23 @@ function familyOf(address: string): 'ipv4' | 'ipv6' {
   return isIP(address) === 6 ? 'ipv6' : 'ipv4';
 }
 
+/** `routability` is an experimental field of v1.7. Ignoring it could give an internal Gateway a public address. */
+export function checkAddresses(
+  entries: readonly (IGatewaySpecAddress & { readonly routability?: string })[] = [],
+): Refusal | undefined {
+  const foreign = entries.find(({ type = 'IPAddress' }) => type !== 'IPAddress');
+  if (foreign) {
+    const message = `An address of type ${foreign.type} cannot be assigned; remove it from spec.addresses.`;
+    return new Refusal('UnsupportedAddress', message, ['addresses']);
+  }
+  const index = entries.findIndex(({ routability }) => routability);
+  if (index < 0) return undefined;
+  const message =
+    "An address's routability is not supported. To limit who reaches the Gateway, first set service.type or " +
+    'service.annotations in its GatewayParameters, and then remove routability.';
+  return new Refusal('UnsupportedAddress', message, ['addresses', index, 'routability']);
+}
+
 /** A Service can ask for only one address, so this picks the first usable one. Entries without a value are skipped. */
 export function chooseAddress(entries: readonly IGatewaySpecAddress[] = []): { address?: string; unusable?: Refusal } {
   const values = entries.flatMap(({ type = 'IPAddress', value }) => (type === 'IPAddress' && value ? value : []));

@@ -1,6 +1,6 @@
 import type { IParentReference } from '@kubernetes-models/gateway-api/gateway.networking.k8s.io/v1/ParentReference';
 import { Refusal } from './conditions.ts';
-import { intersectHostnames } from './hostnames.ts';
+import { overlappingHostnames } from './hostnames.ts';
 import { joinKey, type Model } from './model.ts';
 import { allowsNamespace } from './namespaces.ts';
 import { GATEWAY_GROUP, type Referrer } from './resources.ts';
@@ -8,6 +8,7 @@ import type { Parent, Section } from './rows.ts';
 
 export interface SectionMatch {
   readonly section: Section;
+  /** The route's own, which may be broader than the listener's. */
   readonly hostnames: readonly string[];
 }
 
@@ -52,7 +53,7 @@ export function attach(
   }
 
   const matches = allowed
-    .map((section) => ({ section, hostnames: intersectHostnames(section.hostname, route.hostnames) }))
+    .map((section) => ({ section, hostnames: overlappingHostnames(section.hostname, route.hostnames) }))
     .filter(({ hostnames }) => hostnames.length > 0);
   if (matches.length > 0) return matches;
   const served = [...new Set(allowed.map(({ hostname }) => hostname))].join(', ');

@@ -1,5 +1,6 @@
 import type { Model } from './model.ts';
 
+/** The features that have one name in v1.6 and v1.7. */
 const STANDARD = [
   'BackendTLSPolicy',
   'BackendTLSPolicySANValidation',
@@ -12,7 +13,6 @@ const STANDARD = [
   'GatewayFrontendClientCertificateValidationInsecureFallback',
   'GatewayHTTPListenerIsolation',
   'GatewayHTTPSListenerDetectMisdirectedRequests',
-  'GatewayInfrastructurePropagation',
   'GatewayPort8080',
   'GatewayStaticAddresses',
   'HTTPRoute',
@@ -48,10 +48,30 @@ const STANDARD = [
   'UDPRoute',
 ];
 
-const RETRIES = ['HTTPRouteRetry', 'HTTPRouteRetryBackendTimeout', 'HTTPRouteRetryConnectionError'];
+const V1_6 = {
+  standard: ['GatewayInfrastructurePropagation'],
+  retry: ['HTTPRouteRetry', 'HTTPRouteRetryBackendTimeout', 'HTTPRouteRetryConnectionError'],
+  externalAuth: [],
+};
 
-/** Gateway API's names for what we implement. Retries count only where a route can ask for them. */
+const V1_7 = {
+  standard: [
+    'GRPCRouteRequestHeaderModifier',
+    'GatewayInfrastructure',
+    'GatewayRouteHostnameIntersectionPrecedence',
+    'HTTPRouteBackendURLRewrite',
+  ],
+  retry: ['HTTPRouteRetryCodes', 'HTTPRouteRetryConnectionError'],
+  externalAuth: ['HTTPRouteExternalAuth', 'HTTPRouteExternalAuthForwardBody', 'HTTPRouteExternalAuthHTTP'],
+};
+
+/**
+ * What we implement, by the names of the cluster's version of Gateway API. Retries and external auth count only where a
+ * route can ask for them.
+ */
 export function supportedFeatures(model: Model): { name: string }[] {
-  const retries = !model.inCluster || model.schemas.get('HTTPRoute')?.hasRetry;
-  return [...STANDARD, ...(retries ? RETRIES : [])].toSorted().map((name) => ({ name }));
+  const names = /^v1\.[0-6]\./.test(model.schemas.get('GatewayClass')?.bundleVersion ?? '') ? V1_6 : V1_7;
+  const route = model.inCluster ? model.schemas.get('HTTPRoute') : { hasRetry: true, hasExternalAuth: true };
+  const optional = [...(route?.hasRetry ? names.retry : []), ...(route?.hasExternalAuth ? names.externalAuth : [])];
+  return [...STANDARD, ...names.standard, ...optional].toSorted().map((name) => ({ name }));
 }

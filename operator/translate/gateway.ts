@@ -1,4 +1,4 @@
-import { chooseAddress } from './addresses.ts';
+import { checkAddresses, chooseAddress } from './addresses.ts';
 import { combine, condition, Refusal, resolvedRefs } from './conditions.ts';
 import { claimsOf, findConflicts } from './conflicts.ts';
 import { clientChecksOf, resolveGatewayTls } from './gateway-tls.ts';
@@ -22,10 +22,7 @@ function checkGateway({ spec }: Resources['Gateway'], classAccepted: boolean): R
     const message = 'Plimsoll takes its settings from Helm values; remove spec.infrastructure.parametersRef.';
     return new Refusal('InvalidParameters', message, ['infrastructure', 'parametersRef']);
   }
-  const foreign = spec.addresses?.find(({ type = 'IPAddress' }) => type !== 'IPAddress');
-  if (!foreign) return undefined;
-  const message = `An address of type ${foreign.type} cannot be assigned; remove it from spec.addresses.`;
-  return new Refusal('UnsupportedAddress', message, ['addresses']);
+  return checkAddresses(spec.addresses);
 }
 
 function planOf(

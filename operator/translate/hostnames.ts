@@ -5,16 +5,18 @@ export function covers(pattern: string, hostname: string): boolean {
   return pattern === hostname || (pattern.startsWith('*') && hostname.endsWith(pattern.slice(1)));
 }
 
-/** The hostnames, sorted, that both a listener and a route match. No hostname means all. */
-export function intersectHostnames(listener: string | undefined, route: readonly string[] | undefined): string[] {
-  const own = listener ?? EVERY_HOST;
-  const shared = (route?.length ? route : [EVERY_HOST]).flatMap((hostname) => {
-    if (covers(own, hostname)) return [hostname];
-    return covers(hostname, own) ? [own] : [];
-  });
-  return [...new Set(shared)].toSorted();
+/** No hostname means all. */
+export function hostnamesOverlap(a = EVERY_HOST, b = EVERY_HOST): boolean {
+  return covers(a, b) || covers(b, a);
 }
 
-export function hostnamesOverlap(a: string | undefined, b: string | undefined): boolean {
-  return intersectHostnames(a, [b ?? EVERY_HOST]).length > 0;
+/** The route's own hostnames, sorted, that share some host with the listener's. */
+export function overlappingHostnames(listener: string | undefined, route: readonly string[] | undefined): string[] {
+  const all = new Set(route?.length ? route : [EVERY_HOST]);
+  return [...all].filter((hostname) => hostnamesOverlap(listener, hostname)).toSorted();
+}
+
+/** Narrows the result of `overlappingHostnames` to what the listener matches too. */
+export function narrowHostnames(overlapping: readonly string[], listener = EVERY_HOST): string[] {
+  return [...new Set(overlapping.map((hostname) => (covers(listener, hostname) ? hostname : listener)))].toSorted();
 }

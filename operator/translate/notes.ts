@@ -29,7 +29,7 @@ export function unknownFields(value: object | undefined, known: readonly string[
 
 /** Advice for fields of Gateway API's experimental channel, in any version. */
 const ALTERNATIVES: ReadonlyMap<string, string> = new Map([
-  ['backendTLS', 'upgrade to Gateway API v1.6, and use spec.tls.backend'],
+  ['backendTLS', 'upgrade to Gateway API v1.7, and use spec.tls.backend'],
   ['defaultScope', "name the Gateway in each route's parentRefs"],
   ['useDefaultGateways', 'name each Gateway in parentRefs'],
 ]);
@@ -39,7 +39,7 @@ export function noteUnknownFields(value: object, known: readonly string[]): Note
   return unknownFields(value, known)
     .filter((field) => !asksNothing(field))
     .map((field) => {
-      const alternative = ALTERNATIVES.get(field) ?? "Plimsoll implements Gateway API v1.6's standard channel";
+      const alternative = ALTERNATIVES.get(field) ?? "Plimsoll implements Gateway API v1.7's standard channel";
       return ignored(`The field ${field} has no effect; ${alternative}.`, [field]);
     });
 }

@@ -1,8 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { IParentReference } from '@kubernetes-models/gateway-api/gateway.networking.k8s.io/v1/ParentReference';
-import type { Rule } from '../../snapshot/types.ts';
+import type { Route, Rule } from '../../snapshot/types.ts';
 import { attach, findParent, type SectionMatch } from './attachment.ts';
 import { combine, condition, Refusal, resolvedRefs, trueUnless } from './conditions.ts';
+import { narrowHostnames } from './hostnames.ts';
 import { joinKey, type Model } from './model.ts';
 import { noteConditions, noteUnknownFields } from './notes.ts';
 import { GATEWAY_GROUP, type Metadata, type Resource } from './resources.ts';
@@ -49,6 +50,15 @@ function describeMatches(matches: readonly SectionMatch[]): string {
   return `Attached to listener${names.length > 1 ? 's' : ''} ${names.join(', ')}.`;
 }
 
+function attachmentOf({ section, hostnames: routeHostnames }: SectionMatch): Route['attachments'][number] {
+  const hostnames = narrowHostnames(routeHostnames, section.hostname);
+  return {
+    listener: section.listener,
+    hostnames,
+    ...(!isDeepStrictEqual(hostnames, routeHostnames) && { routeHostnames }),
+  };
+}
+
 function publish(
   model: Model,
   name: string,
@@ -57,11 +67,11 @@ function publish(
   gateway: string,
   served: SectionMatch[],
 ): void {
-  const hostnamesByListener = new Map(served.map(({ section, hostnames }) => [section.listener, hostnames]));
+  const byListener = new Map(served.map((match) => [match.section.listener, match]));
   model.entries.routes.put(joinKey(gateway, name), {
     name,
     ...(metadata.creationTimestamp && { createdAt: metadata.creationTimestamp }),
-    attachments: [...hostnamesByListener].map(([listener, hostnames]) => ({ listener, hostnames })),
+    attachments: [...byListener.values()].map(attachmentOf),
     rules,
   });
   for (const cluster of rules.flatMap(clustersOf)) model.clusterRoutes.put(joinKey(gateway, cluster), name, true);

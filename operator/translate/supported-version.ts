@@ -3,19 +3,19 @@ import type { Model } from './model.ts';
 import type { Metadata } from './resources.ts';
 import { GATEWAY_API_KINDS, type Condition } from './translation.ts';
 
-const SUPPORTED = 'v1.6';
+const SUPPORTED = ['v1.6', 'v1.7'];
 
 /** The class stays accepted with other versions: what they have in common with ours is served. */
 export function supportedVersion(model: Model, metadata: Metadata): Condition {
   const others = GATEWAY_API_KINDS.flatMap((kind) => {
     const schema = model.schemas.get(kind);
-    if (!schema || schema.bundleVersion?.startsWith(`${SUPPORTED}.`)) return [];
+    if (!schema || SUPPORTED.some((version) => schema.bundleVersion?.startsWith(`${version}.`))) return [];
     return [`${kind} (${schema.bundleVersion ?? 'no bundle-version annotation'})`];
   });
-  const supports = `Plimsoll supports Gateway API ${SUPPORTED}`;
+  const supports = `Plimsoll supports Gateway API ${SUPPORTED.join(' and ')}`;
   const message =
-    `${supports}; install its CRDs. These have another version, so only what they have in common with ` +
-    `${SUPPORTED} is served: ${others.join(', ')}.`;
+    `${supports}; install the CRDs of either. These have another version, so only what they have in common with ` +
+    `those is served: ${others.join(', ')}.`;
   const refusal = others.length > 0 ? { reason: 'UnsupportedVersion', message } : undefined;
   return trueUnless(metadata, 'SupportedVersion', refusal, `${supports}, and has found no CRD of another version.`);
 }

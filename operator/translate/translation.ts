@@ -86,10 +86,12 @@ export interface AcceptedGateway {
 
 /** An installed CRD of Gateway API. */
 export interface Schema {
-  /** Such as `v1.6.1`, from its annotation. */
+  /** Such as `v1.7.1`, from its annotation. */
   readonly bundleVersion?: string;
-  /** Its rules have `retry`, which the standard channel lacks. */
+  /** Its rules have `retry`, which the standard channel lacks before v1.7. */
   readonly hasRetry: boolean;
+  /** Its filters have `externalAuth`, which the standard channel lacks. */
+  readonly hasExternalAuth: boolean;
 }
 
 /** An input without a value is a removal. Our `status`, `resourceVersion` and `managedFields` are ignored. */

@@ -1,5 +1,7 @@
+import { constants } from 'node:http2';
 import { expect } from 'chai';
 import { afterEach, describe, it } from 'mocha';
+import { startStreamPod } from '../http2/testing/peers.ts';
 import { startPod } from '../testing/backends.ts';
 import { startGateway } from '../testing/gateway.ts';
 import { Jar } from '../testing/jar.ts';
@@ -31,6 +33,22 @@ describe("a rule's retries", () => {
     const { gateway, visits } = await scripted([503, 503]);
     const { status, bytes } = await gateway.send('/', { method: 'POST', body: 'order' });
     expect([status, bytes.toString(), visits.length, await gateway.inFlight('a')]).to.eql([200, 'order', 3, 0]);
+  });
+
+  it('are off with attempts: 0, for a listed status and for a reset', async () => {
+    const { gateway, visits } = await scripted([503, 'reset'], { retry: { ...retry, attempts: 0 } });
+    expect([(await gateway.send()).status, (await gateway.send()).status, visits.length]).to.eql([503, 502, 2]);
+  });
+
+  it('are off with attempts: 0, even for a request that its pod refused unread', async () => {
+    let streams = 0;
+    const pod = await startStreamPod((stream) => {
+      streams++;
+      stream.on('error', () => {}).close(constants.NGHTTP2_REFUSED_STREAM);
+    });
+    const more = { backends: [{ cluster: 'ns/a:80', weight: 1, http2: true }], retry: { ...retry, attempts: 0 } };
+    const gateway = await startGateway([route(rule({}, {}, more)), cluster('a', [pod])]);
+    expect([(await gateway.send()).status, streams]).to.eql([502, 1]);
   });
 
   it('pass on the last response when the attempts are used up, and any status that is not listed', async () => {

@@ -52,8 +52,12 @@ export class RetryState {
     return retry.codes.includes(status) ? this.#byRule(retry) : undefined;
   }
 
-  /** An unsent request is always sent again. A sent one must be idempotent, and then follows the rule's `retry`, if any. */
+  /**
+   * An unsent request is sent again, unless its rule turns retries off. A sent one must be idempotent, and then follows
+   * the rule's `retry`, if any.
+   */
   afterFailure({ failure, isCloseRace, method, retry, picker }: FailedAttempt): NextAttempt {
+    if (retry?.attempts === 0) return undefined;
     if (failure === 'unsent') {
       if (this.#unsent >= MAX_UNSENT_RESENDS) return this.#byRule(retry);
       return (++this.#unsent === 1 && picker.isPinned) || isCloseRace ? 'resendHere' : 'resendElsewhere';

@@ -28,7 +28,10 @@ export class RouteTable<R> {
     return [...this.#routes.values()];
   }
 
-  /** A more specific hostname comes first, but a request that matches none of its rules goes on to the next. */
+  /**
+   * A more specific hostname comes first, but a request that matches none of its rules goes on to the next. The caller
+   * has matched the host to the listener, whose hostname may be narrower than a route's.
+   */
   find(listener: string, request: Request): R | undefined {
     return this.#byListener.get(listener)?.search(request.host, findByPath, request);
   }
@@ -51,9 +54,9 @@ export class RouteTable<R> {
   }
 
   #editPaths({ attachments }: Route, edit: (paths: PathIndex<R>) => void): void {
-    for (const { listener, hostnames } of attachments) {
+    for (const { listener, hostnames, routeHostnames = hostnames } of attachments) {
       const hosts = this.#byListener.get(listener) ?? new HostMap();
-      for (const hostname of hostnames) {
+      for (const hostname of routeHostnames) {
         const paths = hosts.get(hostname) ?? new PathIndex();
         edit(paths);
         hosts.set(hostname, paths.isEmpty ? undefined : paths);

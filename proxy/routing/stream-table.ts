@@ -16,6 +16,7 @@ export function isStreamRoute({ rules }: Route): boolean {
 export class StreamTable<R> {
   readonly #byListener = new Map<string, HostMap<readonly Claim<R>[]>>();
 
+  /** The caller has matched the name to the listener, whose hostname may be narrower than a route's. */
   find(listener: string, serverName: string): R | undefined {
     return this.#byListener.get(listener)?.best(serverName)?.[0]!.rule;
   }
@@ -29,9 +30,9 @@ export class StreamTable<R> {
   }
 
   #editClaims({ attachments }: Route, edit: (claims: readonly Claim<R>[]) => readonly Claim<R>[]): void {
-    for (const { listener, hostnames } of attachments) {
+    for (const { listener, hostnames, routeHostnames = hostnames } of attachments) {
       const hosts = this.#byListener.get(listener) ?? new HostMap();
-      for (const hostname of hostnames) {
+      for (const hostname of routeHostnames) {
         const claims = edit(hosts.get(hostname) ?? []);
         hosts.set(hostname, claims.length > 0 ? claims : undefined);
       }

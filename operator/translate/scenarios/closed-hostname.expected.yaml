@@ -168,7 +168,7 @@ snapshots:
         certificates: [ shop/tls ]
     routes:
       - name: HTTPRoute/shop/orders
-        attachments: [ { listener: shop/public/wildcard, hostnames: [ '*.shop.test' ] } ]
+        attachments: [ { listener: shop/public/wildcard, hostnames: [ '*.shop.test' ], routeHostnames: [ '*' ] } ]
         rules: [ { matches: [ { path: { type: PathPrefix, value: / } } ], backends: [] } ]
     backendClusters: []
     secrets: [ shop/tls ]

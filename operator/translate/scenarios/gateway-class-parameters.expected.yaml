@@ -20,12 +20,13 @@ statuses:
   GatewayClass plimsoll:
     conditions:
       - { type: Accepted, status: 'False', reason: InvalidParameters, message: Plimsoll takes its settings from Helm values; remove spec.parametersRef., observedGeneration: 1 }
-      - { type: SupportedVersion, status: 'True', reason: SupportedVersion, message: 'Plimsoll supports Gateway API v1.6, and has found no CRD of another version.', observedGeneration: 1 }
+      - { type: SupportedVersion, status: 'True', reason: SupportedVersion, message: 'Plimsoll supports Gateway API v1.6 and v1.7, and has found no CRD of another version.', observedGeneration: 1 }
     supportedFeatures:
       - { name: BackendTLSPolicy }
       - { name: BackendTLSPolicySANValidation }
       - { name: GRPCRoute }
       - { name: GRPCRouteNamedRouteRule }
+      - { name: GRPCRouteRequestHeaderModifier }
       - { name: Gateway }
       - { name: GatewayAddressEmpty }
       - { name: GatewayBackendClientCertificate }
@@ -33,8 +34,9 @@ statuses:
       - { name: GatewayFrontendClientCertificateValidationInsecureFallback }
       - { name: GatewayHTTPListenerIsolation }
       - { name: GatewayHTTPSListenerDetectMisdirectedRequests }
-      - { name: GatewayInfrastructurePropagation }
+      - { name: GatewayInfrastructure }
       - { name: GatewayPort8080 }
+      - { name: GatewayRouteHostnameIntersectionPrecedence }
       - { name: GatewayStaticAddresses }
       - { name: HTTPRoute }
       - { name: HTTPRoute303RedirectStatusCode }
@@ -44,8 +46,12 @@ statuses:
       - { name: HTTPRouteBackendProtocolWebSocket }
       - { name: HTTPRouteBackendRequestHeaderModification }
       - { name: HTTPRouteBackendTimeout }
+      - { name: HTTPRouteBackendURLRewrite }
       - { name: HTTPRouteCORS }
       - { name: HTTPRouteDestinationPortMatching }
+      - { name: HTTPRouteExternalAuth }
+      - { name: HTTPRouteExternalAuthForwardBody }
+      - { name: HTTPRouteExternalAuthHTTP }
       - { name: HTTPRouteHostRewrite }
       - { name: HTTPRouteMethodMatching }
       - { name: HTTPRouteNamedRouteRule }
@@ -59,8 +65,7 @@ statuses:
       - { name: HTTPRouteRequestPercentageMirror }
       - { name: HTTPRouteRequestTimeout }
       - { name: HTTPRouteResponseHeaderModification }
-      - { name: HTTPRouteRetry }
-      - { name: HTTPRouteRetryBackendTimeout }
+      - { name: HTTPRouteRetryCodes }
       - { name: HTTPRouteRetryConnectionError }
       - { name: HTTPRouteSchemeRedirect }
       - { name: ListenerSet }

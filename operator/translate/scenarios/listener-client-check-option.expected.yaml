@@ -25,7 +25,7 @@ statuses:
           - { group: gateway.networking.k8s.io, kind: GRPCRoute }
         attachedRoutes: 0
         conditions:
-          - { type: Accepted, status: 'False', reason: UnsupportedValue, message: "The option gateway.istio.io/tls-terminate-mode is not enforced, so the listener is closed. Check client certificates with the Gateway's spec.tls.frontend, of Gateway API v1.6.", observedGeneration: 1 }
+          - { type: Accepted, status: 'False', reason: UnsupportedValue, message: "The option gateway.istio.io/tls-terminate-mode is not enforced, so the listener is closed. Check client certificates with the Gateway's spec.tls.frontend, of Gateway API v1.6 or later.", observedGeneration: 1 }
           - { type: ResolvedRefs, status: 'True', reason: ResolvedRefs, message: All references are resolved., observedGeneration: 1 }
           - { type: Conflicted, status: 'False', reason: NoConflicts, message: No other listener conflicts with it., observedGeneration: 1 }
           - { type: OverlappingTLSConfig, status: 'True', reason: OverlappingHostnames, message: "Its hostname overlaps with that of https, so clients may reuse one listener's connection for the other; distinct hostnames or ports avoid that.", observedGeneration: 1 }
@@ -36,7 +36,7 @@ statuses:
           - { group: gateway.networking.k8s.io, kind: GRPCRoute }
         attachedRoutes: 0
         conditions:
-          - { type: Accepted, status: 'False', reason: UnsupportedValue, message: "The option example.com/verify-client is not enforced, so the listener is closed. Check client certificates with the Gateway's spec.tls.frontend, of Gateway API v1.6.", observedGeneration: 1 }
+          - { type: Accepted, status: 'False', reason: UnsupportedValue, message: "The option example.com/verify-client is not enforced, so the listener is closed. Check client certificates with the Gateway's spec.tls.frontend, of Gateway API v1.6 or later.", observedGeneration: 1 }
           - { type: ResolvedRefs, status: 'True', reason: ResolvedRefs, message: All references are resolved., observedGeneration: 1 }
           - { type: Conflicted, status: 'False', reason: NoConflicts, message: No other listener conflicts with it., observedGeneration: 1 }
           - { type: OverlappingTLSConfig, status: 'True', reason: OverlappingHostnames, message: "Its hostname overlaps with that of https, so clients may reuse one listener's connection for the other; distinct hostnames or ports avoid that.", observedGeneration: 1 }
@@ -50,7 +50,7 @@ statuses:
         supportedKinds: [ { group: gateway.networking.k8s.io, kind: TLSRoute } ]
         attachedRoutes: 0
         conditions:
-          - { type: Accepted, status: 'False', reason: UnsupportedValue, message: "The option gateway.istio.io/tls-terminate-mode is not enforced, so the listener is closed. Check client certificates with the Gateway's spec.tls.frontend, of Gateway API v1.6.", observedGeneration: 1 }
+          - { type: Accepted, status: 'False', reason: UnsupportedValue, message: "The option gateway.istio.io/tls-terminate-mode is not enforced, so the listener is closed. Check client certificates with the Gateway's spec.tls.frontend, of Gateway API v1.6 or later.", observedGeneration: 1 }
           - { type: ResolvedRefs, status: 'True', reason: ResolvedRefs, message: All references are resolved., observedGeneration: 1 }
           - { type: Conflicted, status: 'False', reason: NoConflicts, message: No other listener conflicts with it., observedGeneration: 1 }
           - { type: Programmed, status: 'False', reason: Invalid, message: The listener is not serving; see its other conditions and the Gateway's., observedGeneration: 1 }
@@ -58,15 +58,15 @@ statuses:
         supportedKinds: [ { group: gateway.networking.k8s.io, kind: TLSRoute } ]
         attachedRoutes: 0
         conditions:
-          - { type: Accepted, status: 'False', reason: UnsupportedValue, message: "The option example.com/verify-client is not enforced, so the listener is closed. Check client certificates with the Gateway's spec.tls.frontend, of Gateway API v1.6.", observedGeneration: 1 }
+          - { type: Accepted, status: 'False', reason: UnsupportedValue, message: "The option example.com/verify-client is not enforced, so the listener is closed. Check client certificates with the Gateway's spec.tls.frontend, of Gateway API v1.6 or later.", observedGeneration: 1 }
           - { type: ResolvedRefs, status: 'True', reason: ResolvedRefs, message: All references are resolved., observedGeneration: 1 }
           - { type: Conflicted, status: 'False', reason: NoConflicts, message: No other listener conflicts with it., observedGeneration: 1 }
           - { type: Programmed, status: 'False', reason: Invalid, message: The listener is not serving; see its other conditions and the Gateway's., observedGeneration: 1 }
 errors:
-  - Gateway shop/public spec.listeners[1].tls.options.gateway.istio.io/tls-terminate-mode [UnsupportedValue] The option gateway.istio.io/tls-terminate-mode is not enforced, so the listener is closed. Check client certificates with the Gateway's spec.tls.frontend, of Gateway API v1.6.
-  - Gateway shop/public spec.listeners[2].tls.options.example.com/verify-client [UnsupportedValue] The option example.com/verify-client is not enforced, so the listener is closed. Check client certificates with the Gateway's spec.tls.frontend, of Gateway API v1.6.
-  - ListenerSet shop/set spec.listeners[0].tls.options.gateway.istio.io/tls-terminate-mode [UnsupportedValue] The option gateway.istio.io/tls-terminate-mode is not enforced, so the listener is closed. Check client certificates with the Gateway's spec.tls.frontend, of Gateway API v1.6.
-  - ListenerSet shop/set spec.listeners[1].tls.options.example.com/verify-client [UnsupportedValue] The option example.com/verify-client is not enforced, so the listener is closed. Check client certificates with the Gateway's spec.tls.frontend, of Gateway API v1.6.
+  - Gateway shop/public spec.listeners[1].tls.options.gateway.istio.io/tls-terminate-mode [UnsupportedValue] The option gateway.istio.io/tls-terminate-mode is not enforced, so the listener is closed. Check client certificates with the Gateway's spec.tls.frontend, of Gateway API v1.6 or later.
+  - Gateway shop/public spec.listeners[2].tls.options.example.com/verify-client [UnsupportedValue] The option example.com/verify-client is not enforced, so the listener is closed. Check client certificates with the Gateway's spec.tls.frontend, of Gateway API v1.6 or later.
+  - ListenerSet shop/set spec.listeners[0].tls.options.gateway.istio.io/tls-terminate-mode [UnsupportedValue] The option gateway.istio.io/tls-terminate-mode is not enforced, so the listener is closed. Check client certificates with the Gateway's spec.tls.frontend, of Gateway API v1.6 or later.
+  - ListenerSet shop/set spec.listeners[1].tls.options.example.com/verify-client [UnsupportedValue] The option example.com/verify-client is not enforced, so the listener is closed. Check client certificates with the Gateway's spec.tls.frontend, of Gateway API v1.6 or later.
 notes: []
 snapshots:
   shop/public:

@@ -119,13 +119,13 @@ snapshots:
       - { name: shop/public/wildcard, port: 80, protocol: HTTP, hostname: '*.a.com' }
     routes:
       - name: HTTPRoute/shop/broader
-        attachments: [ { listener: shop/public/deep, hostnames: [ '*.eu.a.com' ] } ]
+        attachments: [ { listener: shop/public/deep, hostnames: [ '*.eu.a.com' ], routeHostnames: [ '*.a.com', '*.com' ] } ]
         rules: [ { matches: [ { path: { type: PathPrefix, value: / } } ], backends: [] } ]
       - name: HTTPRoute/shop/exact
-        attachments: [ { listener: shop/public/exact, hostnames: [ x.a.com ] } ]
+        attachments: [ { listener: shop/public/exact, hostnames: [ x.a.com ], routeHostnames: [ '*.a.com' ] } ]
         rules: [ { matches: [ { path: { type: PathPrefix, value: / } } ], backends: [] } ]
       - name: HTTPRoute/shop/listener-only
-        attachments: [ { listener: shop/public/wildcard, hostnames: [ '*.a.com' ] } ]
+        attachments: [ { listener: shop/public/wildcard, hostnames: [ '*.a.com' ], routeHostnames: [ '*' ] } ]
         rules: [ { matches: [ { path: { type: PathPrefix, value: / } } ], backends: [] } ]
       - name: HTTPRoute/shop/narrower
         attachments: [ { listener: shop/public/wildcard, hostnames: [ '*.eu.a.com', x.y.a.com ] } ]
