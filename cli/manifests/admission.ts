@@ -1,4 +1,5 @@
 import { isIP } from 'node:net';
+import type { IHTTPRouteFilter } from '@kubernetes-models/gateway-api/gateway.networking.k8s.io/v1/HTTPRouteFilter';
 import { durationMs } from '../../crds/duration.ts';
 import type { Path, Problem } from '../../crds/validate.ts';
 import type { Metadata, Resources } from '../../operator/translate/resources.ts';
@@ -64,20 +65,34 @@ function checkPath(
   return unless(!NOT_NORMALISED.test(value), at, 'must not hold //, %2F, or a segment that is . or ..');
 }
 
+function checkFilters(at: Path, filters: readonly IHTTPRouteFilter[] = []): Problem[] {
+  return filters.flatMap(({ externalAuth }, index) =>
+    unless(
+      (externalAuth?.forwardBody?.maxSize ?? 0) >= 0,
+      [...at, 'filters', index, 'externalAuth', 'forwardBody', 'maxSize'],
+      'must be 0 or more; 0 sends no body',
+    ),
+  );
+}
+
 function checkHttpRoute({ spec }: Resources['HTTPRoute']): Problem[] {
-  return (spec.rules ?? []).flatMap(({ matches = [], timeouts = {}, retry = {} }, ruleIndex) => {
-    const rule = ['spec', 'rules', ruleIndex];
-    const requestMs = durationMs(timeouts.request ?? '0s');
-    return [
-      ...matches.flatMap(({ path }, index) => checkPath([...rule, 'matches', index, 'path', 'value'], path)),
-      ...unless(
-        requestMs === 0 || durationMs(timeouts.backendRequest ?? '0s') <= requestMs,
-        [...rule, 'timeouts', 'backendRequest'],
-        'must not be longer than timeouts.request',
-      ),
-      ...unless((retry.attempts ?? 0) >= 0, [...rule, 'retry', 'attempts'], 'must be 0 or more; 0 turns retries off'),
-    ];
-  });
+  return (spec.rules ?? []).flatMap(
+    ({ matches = [], timeouts = {}, retry = {}, filters, backendRefs = [] }, ruleIndex) => {
+      const rule = ['spec', 'rules', ruleIndex];
+      const requestMs = durationMs(timeouts.request ?? '0s');
+      return [
+        ...matches.flatMap(({ path }, index) => checkPath([...rule, 'matches', index, 'path', 'value'], path)),
+        ...unless(
+          requestMs === 0 || durationMs(timeouts.backendRequest ?? '0s') <= requestMs,
+          [...rule, 'timeouts', 'backendRequest'],
+          'must not be longer than timeouts.request',
+        ),
+        ...unless((retry.attempts ?? 0) >= 0, [...rule, 'retry', 'attempts'], 'must be 0 or more; 0 turns retries off'),
+        ...checkFilters(rule, filters),
+        ...backendRefs.flatMap((ref, index) => checkFilters([...rule, 'backendRefs', index], ref.filters)),
+      ];
+    },
+  );
 }
 
 function checkSlice({ addressType, endpoints, ports }: Resources['EndpointSlice']): Problem[] {

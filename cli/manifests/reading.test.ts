@@ -193,6 +193,10 @@ describe('reading manifests', () => {
       '12: error: spec.rules[0].timeouts.backendRequest: must not be longer',
     ],
     [`${route()}      retry: { attempts: -1 }`, '12: error: spec.rules[0].retry.attempts: must be 0 or more'],
+    [
+      `${route()}      filters: [{ type: ExternalAuth, externalAuth: { protocol: HTTP, http: {}, backendRef: { name: a, port: 80 }, forwardBody: { maxSize: -1 } } }]`,
+      '12: error: spec.rules[0].filters[0].externalAuth.forwardBody.maxSize: must be 0 or more',
+    ],
     [service().replace('127.0.0.1', 'localhost'), '12: error: endpoints[0].addresses: must hold an IPv4 address'],
     [service('s', 70_000), '11: error: ports[0].port: must be from 1 to 65535'],
     [
