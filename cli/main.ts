@@ -54,6 +54,7 @@ program
   .command('check')
   .description('print the status that each object in manifest files would get')
   .argument('<path...>', 'YAML or JSON files, folders of them, or - for standard input')
+  .option('--config <file>', 'Helm values or data plane config, for its external_names')
   .addOption(new Option('-o, --output <format>', 'how to print it').choices(['text', 'json']).default('text'))
   .addHelpText(
     'after',

@@ -38,6 +38,8 @@ export interface ControlPlaneOptions {
     readonly watch?: Progress;
   };
   readonly storeSecret?: { readonly credentials: Secret | undefined; onChange(listener: () => void): void };
+  /** The patterns of `dataplane.config.external_names`. */
+  readonly externalNames?: readonly string[];
   readonly metrics: OperatorMetrics;
   readonly log: Logger;
   readonly timing?: ClusterViewOptions['timing'] &
@@ -55,7 +57,7 @@ function timeNow(): Input {
 export class ControlPlane {
   readonly snapshots: SnapshotService;
   readonly #options: ControlPlaneOptions;
-  readonly #translator = new Translator({ inCluster: true });
+  readonly #translator: Translator;
   readonly #lastAccepted = new LastAccepted();
   readonly #view: ClusterView;
   readonly #zones = new ProxyZones(() => this.#view.objects('EndpointSlice').values());
@@ -72,6 +74,7 @@ export class ControlPlane {
   constructor(options: ControlPlaneOptions) {
     const { leadership, provisioner, sessionKeys, metrics, log, timing } = (this.#options = options);
     const { connection } = leadership.client;
+    this.#translator = new Translator({ inCluster: true, externalNames: options.externalNames });
     const view = (this.#view = new ClusterView(connection, {
       log,
       timing,

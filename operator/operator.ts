@@ -66,6 +66,7 @@ export class Operator {
       provisioner: this.#provisioner,
       sessionKeys: this.#sessionMaster,
       storeSecret: this.#storeSecret,
+      externalNames: settings.dataplane.config.external_names,
       metrics: this.#metrics,
       log,
     });

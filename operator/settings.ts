@@ -37,10 +37,11 @@ export interface DataplaneSettings extends Readonly<Pick<V1PodSpec, PodField>> {
     readonly annotations?: Strings;
   };
   readonly rateLimit?: { readonly existingSecret?: string };
-  /** Goes to the proxy whole; only what shapes its pod is typed here. */
+  /** Goes to the proxy whole; only what the operator reads is typed here. */
   readonly config: {
     readonly workers?: number;
     readonly rate_limit?: { readonly url?: string; readonly key_prefix?: string };
+    readonly external_names?: readonly string[];
     readonly shutdown: { readonly delay_seconds: number; readonly drain_seconds: number };
   };
   readonly resources?: { readonly requests?: Quantities; readonly limits?: Quantities };

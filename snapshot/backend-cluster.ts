@@ -13,6 +13,18 @@ const ENDPOINT = {
   zone: informational(text),
 };
 
+/** A DNS name or an IP address, in lower case and without a final dot. The proxy makes each address an endpoint. */
+const EXTERNAL_NAME = {
+  name: text,
+  port,
+  draining: optional(flag),
+  zone: informational(text),
+  /** The proxy adds these two. */
+  addresses: informational([text]),
+  /** Why it has no addresses, or not its current ones. */
+  problem: informational(text),
+};
+
 const SESSION_PERSISTENCE = {
   type: oneOf('Cookie', 'Header'),
   sessionName: optional(text),
@@ -63,6 +75,8 @@ export const BACKEND_CLUSTER = {
   endpoints: [new Fallback(ENDPOINT, 'that endpoint is not used')],
   /** How many were left out because they are not ready, if any. Terminating ones do not count. For metrics only. */
   unreadyEndpoints: informational(number),
+  /** Of an ExternalName Service, or of `FQDN` slices. An older proxy has only `endpoints`, which is often empty then. */
+  externalNames: new Fallback([EXTERNAL_NAME], 'its names give it no endpoints'),
   /** `namespace/name` of the winning policy. */
   policy: informational(text),
   /** The policies that lost to it, in order of precedence. */
@@ -116,6 +130,7 @@ export const BACKEND_CLUSTER = {
 
 export type BackendCluster = Infer<typeof BACKEND_CLUSTER>;
 export type Endpoint = Infer<typeof ENDPOINT>;
+export type ExternalName = Infer<typeof EXTERNAL_NAME>;
 export type SessionPersistence = Infer<typeof SESSION_PERSISTENCE>;
 export type SessionParameters = NonNullable<BackendCluster['sessionTerms']>;
 export type LoadBalancing = Infer<typeof LOAD_BALANCING>;

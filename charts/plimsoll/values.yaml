@@ -124,6 +124,8 @@ dataplane:
     trusted_proxies: []
     # Whether those peers may name the client in a PROXY protocol header, as cloud load balancers can.
     proxy_protocol: false
+    # The names that ExternalName Services and FQDN EndpointSlices may point to, such as "*.example.com".
+    external_names: []
     # admin: { address: 127.0.0.1 }
     shutdown:
       # A stopping pod still accepts connections for this long, until nodes and load balancers have dropped it.

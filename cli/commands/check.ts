@@ -1,6 +1,7 @@
 import { OWN_KINDS } from '../../crds/kinds.ts';
 import { ROUTE_KINDS, type Kind } from '../../operator/translate/translation.ts';
 import { printable } from '../../platform/printable.ts';
+import { plainMessage } from '../../platform/text-file.ts';
 import { describeFinding, isError, UnreadableInput, type Finding } from '../finding.ts';
 import { OfflineCluster } from '../local/offline-cluster.ts';
 import { notesOf } from '../local/notes.ts';
@@ -50,7 +51,22 @@ function asJson(cluster: OfflineCluster, reported: readonly Manifest[]): string 
   return JSON.stringify({ apiVersion: 'v1', kind: 'List', items }, undefined, 2);
 }
 
-export async function check(paths: readonly string[], { output }: { readonly output: 'text' | 'json' }): Promise<void> {
+async function externalNamesIn(config: string): Promise<readonly string[]> {
+  const { loadExternalNames } = await import('../../proxy/runtime/config.ts');
+  try {
+    return loadExternalNames(config);
+  } catch (error) {
+    throw new UnreadableInput([{ severity: 'error', place: config, message: plainMessage((error as Error).cause) }]);
+  }
+}
+
+export interface CheckOptions {
+  readonly config?: string;
+  readonly output: 'text' | 'json';
+}
+
+export async function check(paths: readonly string[], { config, output }: CheckOptions): Promise<void> {
+  const externalNames = config === undefined ? [] : await externalNamesIn(config);
   const { manifests, warnings, blank } = await new ManifestLoader(paths, { refusesEmpty: true }).load();
   // No input usually means that an earlier command in the pipeline failed, so this must fail too.
   if (blank) {
@@ -58,7 +74,7 @@ export async function check(paths: readonly string[], { output }: { readonly out
       paths.map((place) => ({ severity: 'error', place, message: 'holds no YAML or JSON document' })),
     );
   }
-  const cluster = new OfflineCluster({ reservesPorts: true });
+  const cluster = new OfflineCluster({ reservesPorts: true, externalNames });
   cluster.replace(manifests);
   const findings = [
     ...warnings,

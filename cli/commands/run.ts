@@ -47,9 +47,10 @@ export async function run(paths: readonly string[], options: RunOptions): Promis
     adminPort: options.adminPort,
     metricsPort: options.metricsPort,
   });
-  const server = new LocalServer(proxy, log);
+  const server = new LocalServer(proxy, log, config.externalNames);
   const failures = await server.serve(manifests);
   if (failures.length > 0) throw new Error(failures.map(({ place, message }) => `${place}: ${message}`).join('; '));
+  await proxy.firstAnswers();
 
   if (server.ports.length === 0)
     log.warn('these files have no listener to serve yet; add a Gateway of the class plimsoll');

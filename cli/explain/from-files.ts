@@ -1,3 +1,4 @@
+import { resolveOnce } from '../../proxy/dns/external-names.ts';
 import { explain } from '../../proxy/explain/explain.ts';
 import type { Explanation } from '../../proxy/explain/explanation.ts';
 import type { Question } from '../../proxy/explain/question.ts';
@@ -14,7 +15,7 @@ import { ManifestLoader } from '../manifests/loader.ts';
 
 function limitsOfFiles({ backends }: Explanation): string[] {
   const notes = backends.length > 0 ? ['From files: every pod counts as healthy and idle.'] : [];
-  if (backends.some(({ endpointCount }) => endpointCount === 0)) {
+  if (backends.some(({ endpointCount, externalNames }) => endpointCount === 0 && !externalNames)) {
     notes.push('Pods come from EndpointSlices: add `kubectl get endpointslices -o yaml`, or ask with --gateway.');
   }
   if (backends.some(({ sessions }) => sessions.some(({ verdict }) => verdict === 'unjudged'))) {
@@ -29,16 +30,16 @@ export async function explainFromFiles(
   paths: readonly string[],
   configFile: string | undefined,
 ): Promise<Explanation> {
-  const { sessionKeyFile, maxInflightRequests, trustedProxies, zone } = loadDataplaneConfig(configFile);
+  const { sessionKeyFile, maxInflightRequests, trustedProxies, zone, externalNames } = loadDataplaneConfig(configFile);
   const { manifests } = await new ManifestLoader(paths).load();
-  const cluster = new OfflineCluster();
+  const cluster = new OfflineCluster({ externalNames });
   cluster.replace(manifests);
   const { state, findings } = mergeGateways(cluster);
   const reviews = [...manifests.values()].flatMap((manifest) => review(cluster, manifest));
   for (const finding of [...reviews, ...findings].filter(isError)) console.error(describeFinding(finding));
 
   const secrets = sessionKeyFile === undefined ? undefined : { [SESSION_KEYS]: readKeyFile(sessionKeyFile) };
-  const snapshot = idleSnapshot({ ...state, secrets }, maxInflightRequests);
+  const snapshot = idleSnapshot({ ...(await resolveOnce(state)), secrets }, maxInflightRequests);
   snapshot.setZone(zone);
   const explanation = explain({ snapshot, trustedProxies: new TrustedProxies(trustedProxies) }, question, Date.now());
   return { ...explanation, notes: [...explanation.notes, ...limitsOfFiles(explanation)] };

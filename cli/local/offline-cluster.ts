@@ -6,7 +6,7 @@ import {
   type ObjectKey,
   type StatusChange,
 } from '../../operator/translate/translation.ts';
-import { Translator } from '../../operator/translate/translator.ts';
+import { Translator, type TranslatorOptions } from '../../operator/translate/translator.ts';
 import { SnapshotState } from '../../snapshot/delta.ts';
 import { titleOf, type Manifest } from '../manifests/manifest.ts';
 
@@ -27,8 +27,8 @@ export class OfflineCluster {
   readonly #lastAccepted = new LastAccepted();
 
   /** `run` reserves no ports, since its options can change the admin and metrics ports. */
-  constructor({ reservesPorts = false } = {}) {
-    this.#translator = new Translator({ inCluster: false, reservesPorts });
+  constructor(options: Omit<TranslatorOptions, 'inCluster'> = {}) {
+    this.#translator = new Translator({ inCluster: false, ...options });
   }
 
   replace(manifests: ReadonlyMap<string, Manifest>): void {

@@ -47,13 +47,13 @@ function checkClaimed(cluster: OfflineCluster, manifest: Manifest): Problem[] {
 
 /** Without this warning, the only sign of a slice that matches no Service port would be a 503. */
 function checkSliceUse({ manifests }: OfflineCluster, { object }: Manifest<'EndpointSlice'>): Problem[] {
-  if (object.addressType === 'FQDN')
-    return [{ path: ['addressType'], message: 'FQDN slices are not used; list IP addresses' }];
   const name = object.metadata.labels?.[SERVICE_NAME_LABEL];
   if (!name)
     return [{ path: ['metadata', 'labels'], message: `names no Service; add the label ${SERVICE_NAME_LABEL}` }];
   const service = manifests.get(titleOf({ kind: 'Service', key: `${object.metadata.namespace}/${name}` }));
   if (service?.kind !== 'Service' || !object.endpoints?.length) return [];
+  if (service.object.spec?.type === 'ExternalName')
+    return [{ path: ['endpoints'], message: `have no effect, since ${titleOf(service)} is of type ExternalName` }];
   const names = (service.object.spec?.ports ?? []).map((port) => port.name ?? '');
   if (names.length === 0 || object.ports?.some((port) => port.port && names.includes(port.name ?? ''))) return [];
   const message = `has no port with the name of a port of ${titleOf(service)}; name one ${names.map((it) => `"${it}"`).join(' or ')}`;

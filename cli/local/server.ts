@@ -20,7 +20,7 @@ function specErrors(manifest: Manifest): Finding[] {
 
 function emptyClusters({ manifests }: OfflineCluster, { state }: Merged): Finding[] {
   return Object.values(state.backendClusters ?? {}).flatMap((cluster) => {
-    if (!cluster || cluster.endpoints.length > 0) return [];
+    if (!cluster || cluster.endpoints.length > 0 || cluster.externalNames) return [];
     const service = manifests.get(titleOf({ kind: 'Service', key: serviceOf(cluster.name) }));
     const message = `${cluster.name} has no ready endpoint, so its requests get 503; list one in an EndpointSlice`;
     return service ? [findingAt(service, 'warning', { path: [], message })] : [];
@@ -31,14 +31,15 @@ function emptyClusters({ manifests }: OfflineCluster, { state }: Merged): Findin
 export class LocalServer {
   readonly #proxy: Proxy;
   readonly #log: Logger;
-  readonly #cluster = new OfflineCluster();
+  readonly #cluster: OfflineCluster;
   readonly #served = new SnapshotState();
   /** The whole state, as it was last given to the proxy. */
   #published: Delta = {};
   #version = 0;
   #reported = new Set<string>();
 
-  constructor(proxy: Proxy, log: Logger) {
+  constructor(proxy: Proxy, log: Logger, externalNames: readonly string[]) {
+    this.#cluster = new OfflineCluster({ externalNames });
     this.#proxy = proxy;
     this.#log = log;
   }

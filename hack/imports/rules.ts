@@ -26,7 +26,7 @@ const PROXY_STACK = [
   ['requests'],
   ['telemetry'],
   ['health'],
-  ['upstream', 'sessions', 'filters'],
+  ['upstream', 'sessions', 'filters', 'dns'],
   ['balancing', 'routing'],
   ['stats', 'http1', 'http2'],
   ['http'],

@@ -61,7 +61,10 @@ describe('the YAML in the manual', () => {
   async function checkManifests(text) {
     const objects = parseAllDocuments(text).flatMap((document) => document.toJS() ?? []);
     box.write({ 'shown.yaml': text, 'stand-ins.yaml': `# What the block names\n${standIns(objects)}` });
-    const { code, stdout, stderr } = await box.plimsoll(['check', 'shown.yaml', 'stand-ins.yaml']).ended;
+    // As docs/routes.md tells its reader to.
+    box.write({ 'config.yaml': 'dataplane: { config: { external_names: ["*.example.com"] } }' });
+    const args = ['check', 'shown.yaml', 'stand-ins.yaml', '--config', 'config.yaml'];
+    const { code, stdout, stderr } = await box.plimsoll(args).ended;
     expect(code, stdout + stderr).to.equal(0);
     expect(stdout).to.include('0 errors, 0 warnings');
   }

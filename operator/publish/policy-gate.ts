@@ -124,6 +124,7 @@ const NEVER_HELD: Record<Exclude<keyof BackendCluster, PolicyField>, true> = {
   name: true,
   endpoints: true,
   unreadyEndpoints: true,
+  externalNames: true,
   tls: true,
 };
 

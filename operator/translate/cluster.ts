@@ -5,10 +5,11 @@ import { serviceOf } from '../../snapshot/shares.ts';
 import type { BackendCluster } from '../../snapshot/types.ts';
 import { tlsPolicyFor } from './backend-tls.ts';
 import { collectEndpoints } from './endpoints.ts';
+import { collectNames } from './external-names.ts';
 import type { Model } from './model.ts';
 import { rankPolicies } from './policy.ts';
-import type { PolicyCandidate } from './rows.ts';
-import { portOfCluster } from './service.ts';
+import type { PolicyCandidate, ServicePorts } from './rows.ts';
+import { portOfCluster, type ServicePort } from './service.ts';
 import { prefersSameZone } from './zones.ts';
 
 /** `true` sends a field to the proxies, and `false` does not. Only a field that `Wire` has can be sent. */
@@ -117,6 +118,19 @@ function outrankedFor(model: Model, service: string): Partial<BackendCluster> {
   return outranked.length > 0 ? { outranked } : {};
 }
 
+function endpointsOf(
+  model: Model,
+  key: string,
+  service: ServicePorts,
+  { name, port, targetPort = port }: ServicePort,
+  withZones: boolean,
+): Pick<BackendCluster, 'endpoints' | 'unreadyEndpoints' | 'externalNames'> {
+  if (service.externalName !== undefined)
+    return { endpoints: [], externalNames: [{ name: service.externalName, port: targetPort }] };
+  const slices = model.slices.members(key);
+  return { ...collectEndpoints(slices, service, name, withZones), ...collectNames(slices, name, withZones) };
+}
+
 /** Builds a cluster that some Gateway needs, once for all of them. */
 export function buildCluster(model: Model, name: string): void {
   const key = serviceOf(name);
@@ -128,7 +142,7 @@ export function buildCluster(model: Model, name: string): void {
   const byZone = prefersSameZone(service, winner?.features);
   model.clusters.put(name, {
     name,
-    ...collectEndpoints(model.slices.members(key), service, servicePort.name, byZone),
+    ...endpointsOf(model, key, service, servicePort, byZone),
     ...(byZone && { prefersSameZone: true }),
     ...(winner && policyFields(winner)),
     ...outrankedFor(model, key),

@@ -1,8 +1,9 @@
 import { isIP } from 'node:net';
 import type { IEndpointConditions } from 'kubernetes-models/discovery.k8s.io/v1/EndpointConditions';
+import { canonicalName, isAllowedName } from '../../platform/external-names.ts';
 import { hostAndPort } from '../../platform/http-syntax.ts';
 import type { BackendCluster, Endpoint } from '../../snapshot/types.ts';
-import type { Model } from './model.ts';
+import { joinKey, type Model } from './model.ts';
 import type { Resources } from './resources.ts';
 import type { Readiness, ServicePorts, Slice } from './rows.ts';
 
@@ -18,8 +19,9 @@ function readinessOf({ ready, serving, terminating }: IEndpointConditions): Read
 export function indexSlice(model: Model, key: string, slice: Resources['EndpointSlice']): void {
   const { namespace, labels } = slice.metadata;
   const service = labels?.[SERVICE_NAME_LABEL];
-  if (!service || slice.addressType === 'FQDN') return;
-  model.slices.put(`${namespace}/${service}`, key, {
+  if (!service) return;
+  const serviceKey = `${namespace}/${service}`;
+  model.slices.put(serviceKey, key, {
     family: slice.addressType,
     // The field allows any int32, and connecting to an invalid port would crash the proxy.
     ports: (slice.ports ?? []).flatMap(({ name, port }) =>
@@ -28,7 +30,14 @@ export function indexSlice(model: Model, key: string, slice: Resources['Endpoint
     // Kubernetes defines only an endpoint's first address.
     members: (slice.endpoints ?? []).flatMap(({ addresses: [address], conditions, targetRef, zone }) => {
       const readiness = readinessOf(conditions ?? {});
-      if (!readiness || !address || !isIP(address)) return [];
+      if (!readiness || !address) return [];
+      if (slice.addressType === 'FQDN') {
+        const name = canonicalName(address);
+        if (isAllowedName(model.externalNames, address)) return [{ address: name, readiness, zone }];
+        model.refusedNames.put(serviceKey, joinKey(key, JSON.stringify(name)), name);
+        return [];
+      }
+      if (!isIP(address)) return [];
       const isPod = targetRef?.name && (targetRef.kind ?? 'Pod') === 'Pod';
       const pod = isPod ? `${targetRef.namespace || namespace}/${targetRef.name}` : undefined;
       return [{ pod, address, readiness, zone }];
@@ -51,7 +60,7 @@ export function collectEndpoints(
   const best = new Map<string, { endpoint: Endpoint; rank: string }>();
   for (const { family, ports, members } of slices) {
     const port = ports.find(({ name }) => name === portName)?.port;
-    if (port === undefined) continue;
+    if (port === undefined || family === 'FQDN') continue;
     for (const { pod, address, readiness, zone } of members) {
       const name = pod ?? hostAndPort(address, port);
       if (readiness === 'unready') {

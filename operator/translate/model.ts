@@ -53,6 +53,8 @@ export class Model {
   readonly inCluster: boolean;
   /** Listeners may not use the proxy's admin and metrics ports. */
   readonly reservesPorts: boolean;
+  /** The patterns of `dataplane.config.external_names`. */
+  readonly externalNames: readonly string[];
 
   readonly objects = Object.fromEntries(KINDS.map((kind) => [kind, new Table()])) as unknown as {
     readonly [K in Kind]: Table<Resources[K]>;
@@ -100,6 +102,10 @@ export class Model {
   readonly services = new Table<ServicePorts>();
   /** By Service. */
   readonly slices = new Groups<Slice>();
+  /** By Service. The names in its `FQDN` slices that are not allowed. */
+  readonly refusedNames = new Groups<string>();
+  /** By Service. `hasOthers`: it also has a slice of addresses, or an allowed name. */
+  readonly firstRefusedNames = new Table<{ readonly name: string; readonly hasOthers: boolean }>();
   /** By Service. */
   readonly candidates = new Groups<PolicyCandidate>();
   readonly policyReports = new Table<PolicyReport>();
@@ -136,9 +142,10 @@ export class Model {
     secrets: new Table<Secret>((a, b) => a.equals(b)),
   };
 
-  constructor(inCluster: boolean, reservesPorts: boolean) {
+  constructor(inCluster: boolean, reservesPorts: boolean, externalNames: readonly string[]) {
     this.inCluster = inCluster;
     this.reservesPorts = reservesPorts;
+    this.externalNames = externalNames;
   }
 
   lookUp(kind: OnDemandKind, key: ObjectKey, by: Referrer): void {

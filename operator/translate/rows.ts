@@ -18,7 +18,8 @@ export interface CertificateInfo {
 
 /** What routes and clusters need from a Service. The cluster IP is left out, because traffic goes straight to pods. */
 export interface ServicePorts {
-  readonly externalName: boolean;
+  /** Only for the type ExternalName. In lower case, without a final dot. */
+  readonly externalName?: string;
   readonly primaryFamily: string;
   readonly kubeProxy: {
     readonly sessionAffinity?: string;
@@ -30,10 +31,12 @@ export interface ServicePorts {
     readonly port: number;
     readonly protocol: string;
     readonly appProtocol?: string;
+    /** Only for the type ExternalName, which has no slices to give it. */
+    readonly targetPort?: number;
   }[];
 }
 
-/** The endpoints of one slice. */
+/** The endpoints of one slice. In the family `FQDN`, each address is a name that is allowed. */
 export interface Slice {
   readonly family: string;
   readonly ports: readonly { readonly name: string; readonly port: number }[];

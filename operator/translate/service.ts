@@ -1,8 +1,11 @@
 import type { IBackendObjectReference } from '@kubernetes-models/gateway-api/gateway.networking.k8s.io/v1/BackendObjectReference';
+import { canonicalName } from '../../platform/external-names.ts';
+import { port as isPort } from '../../snapshot/shape.ts';
 import { serviceOf } from '../../snapshot/shares.ts';
 import { parseAppProtocol, type AppProtocol } from './app-protocol.ts';
 import { tlsPolicyFor } from './backend-tls.ts';
 import { qualifiedKind, Refusal } from './conditions.ts';
+import { checkExternalNames } from './external-names.ts';
 import { checkGrant } from './grants.ts';
 import { joinKey, type Model } from './model.ts';
 import { ignored, type Note } from './notes.ts';
@@ -26,7 +29,7 @@ export interface ResolvedBackend {
   readonly notes: readonly Note[];
 }
 
-type ServicePort = ServicePorts['ports'][number];
+export type ServicePort = ServicePorts['ports'][number];
 
 /** The appProtocols that each route protocol cannot use. Streams can use any. */
 const UNSUPPORTED: Partial<Record<RouteProtocol, readonly AppProtocol['speaks'][]>> = {
@@ -34,34 +37,44 @@ const UNSUPPORTED: Partial<Record<RouteProtocol, readonly AppProtocol['speaks'][
   gRPC: ['other', 'http1'],
 };
 const UDP_SUFFIX = '/UDP';
+const HTTPS_PORT = 443;
 
 export function summariseService({ spec }: Resources['Service']): ServicePorts {
+  const isExternal = spec?.type === 'ExternalName';
   return {
-    externalName: spec?.type === 'ExternalName',
+    ...(isExternal && { externalName: canonicalName(spec.externalName ?? '') }),
     primaryFamily: spec?.ipFamilies?.[0] ?? 'IPv4',
     kubeProxy: {
       sessionAffinity: spec?.sessionAffinity,
       internalTrafficPolicy: spec?.internalTrafficPolicy,
       trafficDistribution: spec?.trafficDistribution,
     },
-    ports: (spec?.ports ?? []).map(({ name = '', port, protocol = 'TCP', appProtocol }) => ({
+    ports: (spec?.ports ?? []).map(({ name = '', port, protocol = 'TCP', appProtocol, targetPort }) => ({
       name,
       port,
       protocol,
       appProtocol,
+      ...(isExternal && isPort(targetPort) && targetPort > 0 && { targetPort }),
     })),
   };
 }
 
+/** Those that may have this number. An ExternalName Service that lists no ports has them all. */
+function portsOf({ externalName, ports }: ServicePorts, port: number | undefined): readonly ServicePort[] {
+  if (externalName === undefined || ports.length > 0 || !port) return ports;
+  return ['TCP', 'UDP'].map((protocol) => ({ name: '', port, protocol }));
+}
+
 /** A UDP port gets a suffix only if a TCP port has the same number. */
-function clusterName(key: ObjectKey, { ports }: ServicePorts, { port, protocol }: ServicePort): string {
-  const shared = protocol === 'UDP' && ports.some((other) => other.port === port && other.protocol === 'TCP');
+function clusterName(key: ObjectKey, service: ServicePorts, { port, protocol }: ServicePort): string {
+  const shared = protocol === 'UDP' && portsOf(service, port).some((it) => it.port === port && it.protocol === 'TCP');
   return `${key}:${port}${shared ? UDP_SUFFIX : ''}`;
 }
 
 export function portOfCluster(cluster: string, service: ServicePorts): ServicePort | undefined {
   const key = serviceOf(cluster);
-  return service.ports.find((port) => port.protocol !== 'SCTP' && clusterName(key, service, port) === cluster);
+  const ports = portsOf(service, Number.parseInt(cluster.slice(key.length + 1)));
+  return ports.find((port) => port.protocol !== 'SCTP' && clusterName(key, service, port) === cluster);
 }
 
 function findPort(
@@ -70,7 +83,7 @@ function findPort(
   port: number | undefined,
   protocol: string,
 ): ServicePort | Refusal {
-  const offered = service.ports.filter((candidate) => candidate.protocol === protocol);
+  const offered = portsOf(service, port).filter((candidate) => candidate.protocol === protocol);
   const found = offered.find((candidate) => candidate.port === port);
   if (found) return found;
   const problem = port === undefined ? 'is named without a port' : `has no ${protocol} port ${port}`;
@@ -111,14 +124,16 @@ function checkEncryption(model: Model, key: string, port: ServicePort): Refusal 
   return new Refusal('UnsupportedProtocol', message);
 }
 
-function findService(model: Model, key: ObjectKey): ServicePorts | Refusal {
-  const service = model.services.get(key);
-  if (!service) return new Refusal('BackendNotFound', `Service ${key} does not exist; create it, or correct the name.`);
-  if (!service.externalName) return service;
-  return new Refusal(
-    'InvalidKind',
-    `Service ${key} is of type ExternalName, which could point anywhere; use a Service with EndpointSlices.`,
-  );
+function speaksHttp2(protocol: RouteProtocol, { appProtocol }: ServicePort): boolean {
+  return protocol === 'gRPC' || (protocol === 'HTTP' && parseAppProtocol(appProtocol).speaks === 'http2');
+}
+
+/** The port's number alone does not make the proxy use TLS. */
+function noteHttpsPort(model: Model, key: ObjectKey, service: ServicePorts, found: ServicePort): Note[] {
+  const { name, port, targetPort = port, appProtocol } = found;
+  if (service.externalName === undefined || targetPort !== HTTPS_PORT) return [];
+  if (appProtocol || tlsPolicyFor(model, key, name)) return [];
+  return [ignored(`Service ${key} gets unencrypted traffic on port ${HTTPS_PORT}; add a BackendTLSPolicy for it.`)];
 }
 
 /** Finds the cluster for a backendRef. It reads no endpoints, so changes of pods rerun no route. */
@@ -140,15 +155,17 @@ export function resolveBackend(
   if (encrypts && model.tlsWinners.get(key)) {
     for (const gateway of from.gateways) model.tlsRoutes.put(joinKey(gateway, key), from.snapshotName, true);
   }
-  const service = findService(model, key);
-  if (service instanceof Refusal) return service;
+  const service = model.services.get(key);
+  if (!service) return new Refusal('BackendNotFound', `Service ${key} does not exist; create it, or correct the name.`);
+  const notes = checkExternalNames(model, key, service);
+  if (notes instanceof Refusal) return notes;
   const found = findPort(key, service, port, protocol === 'UDP' ? 'UDP' : 'TCP');
   if (found instanceof Refusal) return found;
   const refusal = checkAppProtocol(from, key, found) ?? (encrypts && checkEncryption(model, key, found));
   if (refusal) return refusal;
-  const http2 = protocol === 'gRPC' || (protocol === 'HTTP' && parseAppProtocol(found.appProtocol).speaks === 'http2');
+  if (encrypts) notes.push(...noteHttpsPort(model, key, service, found));
   return {
-    target: { cluster: clusterName(key, service, found), ...(http2 && { http2 }) },
-    notes: [...noteUnknownProtocol(from, key, found), ...noteServiceSettings(model, key, service)],
+    target: { cluster: clusterName(key, service, found), ...(speaksHttp2(protocol, found) && { http2: true }) },
+    notes: [...notes, ...noteUnknownProtocol(from, key, found), ...noteServiceSettings(model, key, service)],
   };
 }

@@ -5,6 +5,7 @@ import { readKeyPair } from './certificates.ts';
 import { publishClosedListeners } from './closed-listeners.ts';
 import { buildCluster } from './cluster.ts';
 import { indexSlice } from './endpoints.ts';
+import { summariseRefusedNames } from './external-names.ts';
 import { translateGatewayClass } from './gateway-class.ts';
 import { reportGateway } from './gateway-status.ts';
 import { planGateway, translateGateway } from './gateway.ts';
@@ -45,6 +46,7 @@ export function createStages(model: Model): AnyStage[] {
     stage('ConfigMap', objects.ConfigMap, (_, key, map) => model.caBundles.put(key, readCaBundle(key, map))),
     stage('Service', objects.Service, (_, key, service) => model.services.put(key, summariseService(service))),
     stage('EndpointSlice', objects.EndpointSlice, indexSlice),
+    stage('refused names of Service', model.refusedNames.present, summariseRefusedNames),
 
     stage('BackendLBPolicy', objects.BackendLBPolicy, translatePolicy),
     stage('policies of Service', model.candidates.present, choosePolicy),

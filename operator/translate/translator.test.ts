@@ -131,7 +131,14 @@ function events(pairs) {
       arbitrary: made(
         service,
         key('a', 'b'),
-        pick({}, {}, { type: 'ExternalName' }, { ports: [{ port: 8080 }] }, { ports: bothPorts }),
+        pick(
+          {},
+          {},
+          { type: 'ExternalName' },
+          { type: 'ExternalName', externalName: 'a.com', ports: [] },
+          { ports: [{ port: 8080 }] },
+          { ports: bothPorts },
+        ),
       ),
     },
     {
@@ -196,12 +203,12 @@ describe('Translator', () => {
     const start = [gatewayClass(), host, service('a'), service('b')].map(upsert);
     const batches = fc.array(fc.array(events(pairs), { maxLength: 12, size: 'max' }), { minLength: 4, maxLength: 14 });
     const property = fc.property(batches, (history) => {
-      const world = new World({ inCluster: true });
+      const world = new World({ inCluster: true, externalNames: ['a.com'] });
       const latest = new Map();
       for (const batch of [start, ...history]) {
         world.apply(batch);
         for (const input of batch) latest.set(`${input.kind} ${input.key}`, input);
-        const fresh = new World({ inCluster: true });
+        const fresh = new World({ inCluster: true, externalNames: ['a.com'] });
         fresh.apply([...latest.values()].filter(({ value }) => value).toReversed());
         expect(result(world)).to.equal(result(fresh));
         expect(world.translator.cost.entries).to.equal(fresh.translator.cost.entries);

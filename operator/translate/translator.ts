@@ -52,6 +52,8 @@ function outputOf(model: Model): () => Omit<Translation, 'faults'> {
   });
 }
 
+export type TranslatorOptions = Pick<Model, 'inCluster'> & Partial<Pick<Model, 'reservesPorts' | 'externalNames'>>;
+
 /**
  * Turns Kubernetes objects into proxy config and statuses, with no I/O. The time is an input like any other.
  * It keeps the objects that it is given and the results that it returns, so neither may be modified.
@@ -62,8 +64,8 @@ export class Translator {
   readonly #takeOutput: () => Omit<Translation, 'faults'>;
   #derivations = 0;
 
-  constructor({ inCluster, reservesPorts = inCluster }: { inCluster: boolean; reservesPorts?: boolean }) {
-    this.#model = new Model(inCluster, reservesPorts);
+  constructor({ inCluster, reservesPorts = inCluster, externalNames = [] }: TranslatorOptions) {
+    this.#model = new Model(inCluster, reservesPorts, externalNames);
     this.#stages = createStages(this.#model);
     this.#takeOutput = outputOf(this.#model);
   }

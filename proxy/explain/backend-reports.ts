@@ -67,6 +67,7 @@ export function reportBackends(
       zone: reportZone(cluster),
       breaker: reportBreaker(cluster, request),
       retryBudget: reportRetryBudget(cluster, now),
+      externalNames: cluster.spec.externalNames,
       endpointCount: endpoints.length,
       impaired: endpoints
         .map((endpoint) => ({ name: endpoint.name, ailments: impairmentsOf(endpoint, now) }))

@@ -1,5 +1,5 @@
 // What `explain -o json` prints. Users' scripts read it: docs/cli.md lists the fields.
-import type { HashKey, LoadBalancing, Match } from '../../snapshot/types.ts';
+import type { ExternalName, HashKey, LoadBalancing, Match } from '../../snapshot/types.ts';
 import type { AdaptiveLimitReading, EstimateReading } from '../telemetry/load-readings.ts';
 
 export type Verdict =
@@ -135,6 +135,8 @@ export interface BackendReport {
   readonly zone?: ZoneReport;
   readonly breaker: BreakerReport;
   readonly retryBudget?: RetryBudgetReport;
+  /** The DNS names that give it endpoints, each with its `addresses` and any `problem`. */
+  readonly externalNames?: readonly ExternalName[];
   readonly endpointCount: number;
   /** The endpoints that get less traffic than the others, or none. */
   readonly impaired: readonly { readonly name: string; readonly ailments: readonly Impairment[] }[];

@@ -1,6 +1,7 @@
 import { hostAndPort } from '../../platform/http-syntax.ts';
 import { printable } from '../../platform/printable.ts';
 import type { Match, ValueMatch } from '../../snapshot/types.ts';
+import { describeName } from '../dns/wording.ts';
 import type {
   Impairment,
   BackendReport,
@@ -149,6 +150,7 @@ function describeBackend(backend: BackendReport, _index: number, all: readonly B
   const ailing = impaired.map((one) => `${one.name}: ${one.ailments.map((ailment) => AILMENTS[ailment]).join(', ')}`);
   return [
     ...labelled('Service', `${name}${weighed}, ${endpointCount} endpoint${endpointCount === 1 ? '' : 's'}`),
+    ...labelled('DNS', ...capped(backend.externalNames?.map(describeName) ?? [])),
     ...labelled('Policy', `${policy ?? 'none'}${outranked.length > 0 ? `, which beat ${outranked.join(', ')}` : ''}`),
     ...labelled('Session', ...sessions.map(describeSession)),
     ...labelled('Strategy', strategy),

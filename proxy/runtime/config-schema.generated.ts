@@ -3,11 +3,13 @@
 "use strict";
 export const validate = validate10;
 export default validate10;
-const schema11 = {"description":"The proxy checks its config file against this too. After an edit, run `npm run generate`.","type":"object","additionalProperties":false,"properties":{"workers":{"type":"integer","minimum":1,"maximum":256},"session_persistence":{"type":"object","additionalProperties":false,"properties":{"secret_key_file":{"$ref":"#/definitions/path"}}},"circuit_breaker":{"type":"object","additionalProperties":false,"properties":{"max_inflight_requests":{"type":"integer","minimum":0,"maximum":2147483647}}},"rate_limit":{"description":"The Valkey or Redis that keeps the counts of rate limits with `scope: Gateway`.","type":"object","additionalProperties":false,"properties":{"url":{"$ref":"#/definitions/storeUrl"},"timeout_ms":{"description":"How long a request waits for the store before its replica limits by itself.","type":"integer","minimum":1,"maximum":60000},"password_file":{"$ref":"#/definitions/path"},"ca_file":{"$ref":"#/definitions/path"},"key_prefix":{"type":"string","pattern":"^[!-~]{0,128}$"}}},"trusted_proxies":{"type":"array","items":{"$ref":"#/definitions/cidr"}},"transport":{"enum":["direct","node"]},"proxy_protocol":{"type":"boolean"},"access_log":{"type":"boolean"},"zone":{"type":"string"},"request_metrics":{"type":"boolean"},"admin":{"type":"object","additionalProperties":false,"properties":{"address":{"$ref":"#/definitions/ipAddress"}}},"shutdown":{"type":"object","additionalProperties":false,"properties":{"delay_seconds":{"type":"integer","minimum":0,"maximum":86400},"drain_seconds":{"type":"integer","minimum":0,"maximum":86400}}},"log_level":{"$ref":"#/definitions/logLevel"}},"if":{"required":["proxy_protocol"],"properties":{"proxy_protocol":{"const":true}}},"then":{"required":["trusted_proxies"],"properties":{"trusted_proxies":{"minItems":1}}},"definitions":{"path":{"type":"string"},"storeUrl":{"type":"string"},"ipAddress":{"type":"string"},"cidr":{"type":"string"},"logLevel":{"enum":["debug","info","warn","error","silent"]}}};
+const schema11 = {"description":"The proxy checks its config file against this too. After an edit, run `npm run generate`.","type":"object","additionalProperties":false,"properties":{"workers":{"type":"integer","minimum":1,"maximum":256},"session_persistence":{"type":"object","additionalProperties":false,"properties":{"secret_key_file":{"$ref":"#/definitions/path"}}},"circuit_breaker":{"type":"object","additionalProperties":false,"properties":{"max_inflight_requests":{"type":"integer","minimum":0,"maximum":2147483647}}},"rate_limit":{"description":"The Valkey or Redis that keeps the counts of rate limits with `scope: Gateway`.","type":"object","additionalProperties":false,"properties":{"url":{"$ref":"#/definitions/storeUrl"},"timeout_ms":{"description":"How long a request waits for the store before its replica limits by itself.","type":"integer","minimum":1,"maximum":60000},"password_file":{"$ref":"#/definitions/path"},"ca_file":{"$ref":"#/definitions/path"},"key_prefix":{"type":"string","pattern":"^[!-~]{0,128}$"}}},"trusted_proxies":{"type":"array","items":{"$ref":"#/definitions/cidr"}},"external_names":{"type":"array","items":{"$ref":"#/definitions/namePattern"}},"transport":{"enum":["direct","node"]},"proxy_protocol":{"type":"boolean"},"access_log":{"type":"boolean"},"zone":{"type":"string"},"request_metrics":{"type":"boolean"},"admin":{"type":"object","additionalProperties":false,"properties":{"address":{"$ref":"#/definitions/ipAddress"}}},"shutdown":{"type":"object","additionalProperties":false,"properties":{"delay_seconds":{"type":"integer","minimum":0,"maximum":86400},"drain_seconds":{"type":"integer","minimum":0,"maximum":86400}}},"log_level":{"$ref":"#/definitions/logLevel"}},"if":{"required":["proxy_protocol"],"properties":{"proxy_protocol":{"const":true}}},"then":{"required":["trusted_proxies"],"properties":{"trusted_proxies":{"minItems":1}}},"definitions":{"path":{"type":"string"},"storeUrl":{"type":"string"},"ipAddress":{"type":"string"},"namePattern":{"description":"a name such as api.example.com or *.example.com, with no scheme or port","type":"string","pattern":"^(\\*|(\\*\\.)?[A-Za-z0-9_-]+(\\.[A-Za-z0-9_-]+)*\\.?|[0-9a-fA-F]*:[0-9a-fA-F]*:[0-9a-fA-F:.]*)$"},"cidr":{"type":"string"},"logLevel":{"enum":["debug","info","warn","error","silent"]}}};
 const schema12 = {"type":"string"};
-const schema18 = {"enum":["debug","info","warn","error","silent"]};
+const schema17 = {"description":"a name such as api.example.com or *.example.com, with no scheme or port","type":"string","pattern":"^(\\*|(\\*\\.)?[A-Za-z0-9_-]+(\\.[A-Za-z0-9_-]+)*\\.?|[0-9a-fA-F]*:[0-9a-fA-F]*:[0-9a-fA-F:.]*)$"};
+const schema19 = {"enum":["debug","info","warn","error","silent"]};
 const func2 = Object.prototype.hasOwnProperty;
 const pattern0 = new RegExp("^[!-~]{0,128}$", "u");
+const pattern1 = new RegExp("^(\\*|(\\*\\.)?[A-Za-z0-9_-]+(\\.[A-Za-z0-9_-]+)*\\.?|[0-9a-fA-F]*:[0-9a-fA-F]*:[0-9a-fA-F:.]*)$", "u");
 
 function validate10(data, {instancePath="", parentData, parentDataProperty, rootData=data}={}){
 let vErrors = null;
@@ -356,12 +358,39 @@ else {
 var valid3 = true;
 }
 if(valid3){
-if(data.transport !== undefined){
-let data15 = data.transport;
+if(data.external_names !== undefined){
+let data15 = data.external_names;
 const _errs41 = errors;
-if(!((data15 === "direct") || (data15 === "node"))){
-validate10.errors = [{instancePath:instancePath+"/transport",schemaPath:"#/properties/transport/enum",keyword:"enum",params:{allowedValues: schema11.properties.transport.enum},schema:schema11.properties.transport.enum,parentSchema:schema11.properties.transport,data:data15}];
+if(errors === _errs41){
+if(Array.isArray(data15)){
+var valid13 = true;
+const len1 = data15.length;
+for(let i1=0; i1<len1; i1++){
+let data16 = data15[i1];
+const _errs43 = errors;
+const _errs44 = errors;
+if(errors === _errs44){
+if(typeof data16 === "string"){
+if(!pattern1.test(data16)){
+validate10.errors = [{instancePath:instancePath+"/external_names/" + i1,schemaPath:"#/definitions/namePattern/pattern",keyword:"pattern",params:{pattern: "^(\\*|(\\*\\.)?[A-Za-z0-9_-]+(\\.[A-Za-z0-9_-]+)*\\.?|[0-9a-fA-F]*:[0-9a-fA-F]*:[0-9a-fA-F:.]*)$"},schema:"^(\\*|(\\*\\.)?[A-Za-z0-9_-]+(\\.[A-Za-z0-9_-]+)*\\.?|[0-9a-fA-F]*:[0-9a-fA-F]*:[0-9a-fA-F:.]*)$",parentSchema:schema17,data:data16}];
 return false;
+}
+}
+else {
+validate10.errors = [{instancePath:instancePath+"/external_names/" + i1,schemaPath:"#/definitions/namePattern/type",keyword:"type",params:{type: "string"},schema:schema17.type,parentSchema:schema17,data:data16}];
+return false;
+}
+}
+var valid13 = _errs43 === errors;
+if(!valid13){
+break;
+}
+}
+}
+else {
+validate10.errors = [{instancePath:instancePath+"/external_names",schemaPath:"#/properties/external_names/type",keyword:"type",params:{type: "array"},schema:schema11.properties.external_names.type,parentSchema:schema11.properties.external_names,data:data15}];
+return false;
+}
 }
 var valid3 = _errs41 === errors;
 }
@@ -369,37 +398,11 @@ else {
 var valid3 = true;
 }
 if(valid3){
-if(data.proxy_protocol !== undefined){
-let data16 = data.proxy_protocol;
-const _errs42 = errors;
-if(typeof data16 !== "boolean"){
-validate10.errors = [{instancePath:instancePath+"/proxy_protocol",schemaPath:"#/properties/proxy_protocol/type",keyword:"type",params:{type: "boolean"},schema:schema11.properties.proxy_protocol.type,parentSchema:schema11.properties.proxy_protocol,data:data16}];
-return false;
-}
-var valid3 = _errs42 === errors;
-}
-else {
-var valid3 = true;
-}
-if(valid3){
-if(data.access_log !== undefined){
-let data17 = data.access_log;
-const _errs44 = errors;
-if(typeof data17 !== "boolean"){
-validate10.errors = [{instancePath:instancePath+"/access_log",schemaPath:"#/properties/access_log/type",keyword:"type",params:{type: "boolean"},schema:schema11.properties.access_log.type,parentSchema:schema11.properties.access_log,data:data17}];
-return false;
-}
-var valid3 = _errs44 === errors;
-}
-else {
-var valid3 = true;
-}
-if(valid3){
-if(data.zone !== undefined){
-let data18 = data.zone;
+if(data.transport !== undefined){
+let data17 = data.transport;
 const _errs46 = errors;
-if(typeof data18 !== "string"){
-validate10.errors = [{instancePath:instancePath+"/zone",schemaPath:"#/properties/zone/type",keyword:"type",params:{type: "string"},schema:schema11.properties.zone.type,parentSchema:schema11.properties.zone,data:data18}];
+if(!((data17 === "direct") || (data17 === "node"))){
+validate10.errors = [{instancePath:instancePath+"/transport",schemaPath:"#/properties/transport/enum",keyword:"enum",params:{allowedValues: schema11.properties.transport.enum},schema:schema11.properties.transport.enum,parentSchema:schema11.properties.transport,data:data17}];
 return false;
 }
 var valid3 = _errs46 === errors;
@@ -408,145 +411,185 @@ else {
 var valid3 = true;
 }
 if(valid3){
-if(data.request_metrics !== undefined){
-let data19 = data.request_metrics;
-const _errs48 = errors;
-if(typeof data19 !== "boolean"){
-validate10.errors = [{instancePath:instancePath+"/request_metrics",schemaPath:"#/properties/request_metrics/type",keyword:"type",params:{type: "boolean"},schema:schema11.properties.request_metrics.type,parentSchema:schema11.properties.request_metrics,data:data19}];
+if(data.proxy_protocol !== undefined){
+let data18 = data.proxy_protocol;
+const _errs47 = errors;
+if(typeof data18 !== "boolean"){
+validate10.errors = [{instancePath:instancePath+"/proxy_protocol",schemaPath:"#/properties/proxy_protocol/type",keyword:"type",params:{type: "boolean"},schema:schema11.properties.proxy_protocol.type,parentSchema:schema11.properties.proxy_protocol,data:data18}];
 return false;
 }
-var valid3 = _errs48 === errors;
+var valid3 = _errs47 === errors;
+}
+else {
+var valid3 = true;
+}
+if(valid3){
+if(data.access_log !== undefined){
+let data19 = data.access_log;
+const _errs49 = errors;
+if(typeof data19 !== "boolean"){
+validate10.errors = [{instancePath:instancePath+"/access_log",schemaPath:"#/properties/access_log/type",keyword:"type",params:{type: "boolean"},schema:schema11.properties.access_log.type,parentSchema:schema11.properties.access_log,data:data19}];
+return false;
+}
+var valid3 = _errs49 === errors;
+}
+else {
+var valid3 = true;
+}
+if(valid3){
+if(data.zone !== undefined){
+let data20 = data.zone;
+const _errs51 = errors;
+if(typeof data20 !== "string"){
+validate10.errors = [{instancePath:instancePath+"/zone",schemaPath:"#/properties/zone/type",keyword:"type",params:{type: "string"},schema:schema11.properties.zone.type,parentSchema:schema11.properties.zone,data:data20}];
+return false;
+}
+var valid3 = _errs51 === errors;
+}
+else {
+var valid3 = true;
+}
+if(valid3){
+if(data.request_metrics !== undefined){
+let data21 = data.request_metrics;
+const _errs53 = errors;
+if(typeof data21 !== "boolean"){
+validate10.errors = [{instancePath:instancePath+"/request_metrics",schemaPath:"#/properties/request_metrics/type",keyword:"type",params:{type: "boolean"},schema:schema11.properties.request_metrics.type,parentSchema:schema11.properties.request_metrics,data:data21}];
+return false;
+}
+var valid3 = _errs53 === errors;
 }
 else {
 var valid3 = true;
 }
 if(valid3){
 if(data.admin !== undefined){
-let data20 = data.admin;
-const _errs50 = errors;
-if(errors === _errs50){
-if(data20 && typeof data20 == "object" && !Array.isArray(data20)){
-const _errs52 = errors;
-for(const key4 in data20){
+let data22 = data.admin;
+const _errs55 = errors;
+if(errors === _errs55){
+if(data22 && typeof data22 == "object" && !Array.isArray(data22)){
+const _errs57 = errors;
+for(const key4 in data22){
 if(!(key4 === "address")){
-validate10.errors = [{instancePath:instancePath+"/admin",schemaPath:"#/properties/admin/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key4},schema:false,parentSchema:schema11.properties.admin,data:data20}];
+validate10.errors = [{instancePath:instancePath+"/admin",schemaPath:"#/properties/admin/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key4},schema:false,parentSchema:schema11.properties.admin,data:data22}];
 return false;
 break;
 }
 }
-if(_errs52 === errors){
-if(data20.address !== undefined){
-let data21 = data20.address;
-if(typeof data21 !== "string"){
-validate10.errors = [{instancePath:instancePath+"/admin/address",schemaPath:"#/definitions/ipAddress/type",keyword:"type",params:{type: "string"},schema:schema12.type,parentSchema:schema12,data:data21}];
+if(_errs57 === errors){
+if(data22.address !== undefined){
+let data23 = data22.address;
+if(typeof data23 !== "string"){
+validate10.errors = [{instancePath:instancePath+"/admin/address",schemaPath:"#/definitions/ipAddress/type",keyword:"type",params:{type: "string"},schema:schema12.type,parentSchema:schema12,data:data23}];
 return false;
 }
 }
 }
 }
 else {
-validate10.errors = [{instancePath:instancePath+"/admin",schemaPath:"#/properties/admin/type",keyword:"type",params:{type: "object"},schema:schema11.properties.admin.type,parentSchema:schema11.properties.admin,data:data20}];
+validate10.errors = [{instancePath:instancePath+"/admin",schemaPath:"#/properties/admin/type",keyword:"type",params:{type: "object"},schema:schema11.properties.admin.type,parentSchema:schema11.properties.admin,data:data22}];
 return false;
 }
 }
-var valid3 = _errs50 === errors;
+var valid3 = _errs55 === errors;
 }
 else {
 var valid3 = true;
 }
 if(valid3){
 if(data.shutdown !== undefined){
-let data22 = data.shutdown;
-const _errs56 = errors;
-if(errors === _errs56){
-if(data22 && typeof data22 == "object" && !Array.isArray(data22)){
-const _errs58 = errors;
-for(const key5 in data22){
+let data24 = data.shutdown;
+const _errs61 = errors;
+if(errors === _errs61){
+if(data24 && typeof data24 == "object" && !Array.isArray(data24)){
+const _errs63 = errors;
+for(const key5 in data24){
 if(!((key5 === "delay_seconds") || (key5 === "drain_seconds"))){
-validate10.errors = [{instancePath:instancePath+"/shutdown",schemaPath:"#/properties/shutdown/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key5},schema:false,parentSchema:schema11.properties.shutdown,data:data22}];
+validate10.errors = [{instancePath:instancePath+"/shutdown",schemaPath:"#/properties/shutdown/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key5},schema:false,parentSchema:schema11.properties.shutdown,data:data24}];
 return false;
 break;
 }
 }
-if(_errs58 === errors){
-if(data22.delay_seconds !== undefined){
-let data23 = data22.delay_seconds;
-const _errs59 = errors;
-if(!(((typeof data23 == "number") && (!(data23 % 1) && !isNaN(data23))) && (isFinite(data23)))){
-validate10.errors = [{instancePath:instancePath+"/shutdown/delay_seconds",schemaPath:"#/properties/shutdown/properties/delay_seconds/type",keyword:"type",params:{type: "integer"},schema:schema11.properties.shutdown.properties.delay_seconds.type,parentSchema:schema11.properties.shutdown.properties.delay_seconds,data:data23}];
+if(_errs63 === errors){
+if(data24.delay_seconds !== undefined){
+let data25 = data24.delay_seconds;
+const _errs64 = errors;
+if(!(((typeof data25 == "number") && (!(data25 % 1) && !isNaN(data25))) && (isFinite(data25)))){
+validate10.errors = [{instancePath:instancePath+"/shutdown/delay_seconds",schemaPath:"#/properties/shutdown/properties/delay_seconds/type",keyword:"type",params:{type: "integer"},schema:schema11.properties.shutdown.properties.delay_seconds.type,parentSchema:schema11.properties.shutdown.properties.delay_seconds,data:data25}];
 return false;
 }
-if(errors === _errs59){
-if((typeof data23 == "number") && (isFinite(data23))){
-if(data23 > 86400 || isNaN(data23)){
-validate10.errors = [{instancePath:instancePath+"/shutdown/delay_seconds",schemaPath:"#/properties/shutdown/properties/delay_seconds/maximum",keyword:"maximum",params:{comparison: "<=", limit: 86400},schema:86400,parentSchema:schema11.properties.shutdown.properties.delay_seconds,data:data23}];
-return false;
-}
-else {
-if(data23 < 0 || isNaN(data23)){
-validate10.errors = [{instancePath:instancePath+"/shutdown/delay_seconds",schemaPath:"#/properties/shutdown/properties/delay_seconds/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0},schema:0,parentSchema:schema11.properties.shutdown.properties.delay_seconds,data:data23}];
-return false;
-}
-}
-}
-}
-var valid15 = _errs59 === errors;
-}
-else {
-var valid15 = true;
-}
-if(valid15){
-if(data22.drain_seconds !== undefined){
-let data24 = data22.drain_seconds;
-const _errs61 = errors;
-if(!(((typeof data24 == "number") && (!(data24 % 1) && !isNaN(data24))) && (isFinite(data24)))){
-validate10.errors = [{instancePath:instancePath+"/shutdown/drain_seconds",schemaPath:"#/properties/shutdown/properties/drain_seconds/type",keyword:"type",params:{type: "integer"},schema:schema11.properties.shutdown.properties.drain_seconds.type,parentSchema:schema11.properties.shutdown.properties.drain_seconds,data:data24}];
-return false;
-}
-if(errors === _errs61){
-if((typeof data24 == "number") && (isFinite(data24))){
-if(data24 > 86400 || isNaN(data24)){
-validate10.errors = [{instancePath:instancePath+"/shutdown/drain_seconds",schemaPath:"#/properties/shutdown/properties/drain_seconds/maximum",keyword:"maximum",params:{comparison: "<=", limit: 86400},schema:86400,parentSchema:schema11.properties.shutdown.properties.drain_seconds,data:data24}];
+if(errors === _errs64){
+if((typeof data25 == "number") && (isFinite(data25))){
+if(data25 > 86400 || isNaN(data25)){
+validate10.errors = [{instancePath:instancePath+"/shutdown/delay_seconds",schemaPath:"#/properties/shutdown/properties/delay_seconds/maximum",keyword:"maximum",params:{comparison: "<=", limit: 86400},schema:86400,parentSchema:schema11.properties.shutdown.properties.delay_seconds,data:data25}];
 return false;
 }
 else {
-if(data24 < 0 || isNaN(data24)){
-validate10.errors = [{instancePath:instancePath+"/shutdown/drain_seconds",schemaPath:"#/properties/shutdown/properties/drain_seconds/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0},schema:0,parentSchema:schema11.properties.shutdown.properties.drain_seconds,data:data24}];
+if(data25 < 0 || isNaN(data25)){
+validate10.errors = [{instancePath:instancePath+"/shutdown/delay_seconds",schemaPath:"#/properties/shutdown/properties/delay_seconds/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0},schema:0,parentSchema:schema11.properties.shutdown.properties.delay_seconds,data:data25}];
 return false;
 }
 }
 }
 }
-var valid15 = _errs61 === errors;
+var valid17 = _errs64 === errors;
 }
 else {
-var valid15 = true;
+var valid17 = true;
 }
+if(valid17){
+if(data24.drain_seconds !== undefined){
+let data26 = data24.drain_seconds;
+const _errs66 = errors;
+if(!(((typeof data26 == "number") && (!(data26 % 1) && !isNaN(data26))) && (isFinite(data26)))){
+validate10.errors = [{instancePath:instancePath+"/shutdown/drain_seconds",schemaPath:"#/properties/shutdown/properties/drain_seconds/type",keyword:"type",params:{type: "integer"},schema:schema11.properties.shutdown.properties.drain_seconds.type,parentSchema:schema11.properties.shutdown.properties.drain_seconds,data:data26}];
+return false;
 }
-}
+if(errors === _errs66){
+if((typeof data26 == "number") && (isFinite(data26))){
+if(data26 > 86400 || isNaN(data26)){
+validate10.errors = [{instancePath:instancePath+"/shutdown/drain_seconds",schemaPath:"#/properties/shutdown/properties/drain_seconds/maximum",keyword:"maximum",params:{comparison: "<=", limit: 86400},schema:86400,parentSchema:schema11.properties.shutdown.properties.drain_seconds,data:data26}];
+return false;
 }
 else {
-validate10.errors = [{instancePath:instancePath+"/shutdown",schemaPath:"#/properties/shutdown/type",keyword:"type",params:{type: "object"},schema:schema11.properties.shutdown.type,parentSchema:schema11.properties.shutdown,data:data22}];
+if(data26 < 0 || isNaN(data26)){
+validate10.errors = [{instancePath:instancePath+"/shutdown/drain_seconds",schemaPath:"#/properties/shutdown/properties/drain_seconds/minimum",keyword:"minimum",params:{comparison: ">=", limit: 0},schema:0,parentSchema:schema11.properties.shutdown.properties.drain_seconds,data:data26}];
 return false;
 }
 }
-var valid3 = _errs56 === errors;
+}
+}
+var valid17 = _errs66 === errors;
+}
+else {
+var valid17 = true;
+}
+}
+}
+}
+else {
+validate10.errors = [{instancePath:instancePath+"/shutdown",schemaPath:"#/properties/shutdown/type",keyword:"type",params:{type: "object"},schema:schema11.properties.shutdown.type,parentSchema:schema11.properties.shutdown,data:data24}];
+return false;
+}
+}
+var valid3 = _errs61 === errors;
 }
 else {
 var valid3 = true;
 }
 if(valid3){
 if(data.log_level !== undefined){
-let data25 = data.log_level;
-const _errs63 = errors;
-if(!(((((data25 === "debug") || (data25 === "info")) || (data25 === "warn")) || (data25 === "error")) || (data25 === "silent"))){
-validate10.errors = [{instancePath:instancePath+"/log_level",schemaPath:"#/definitions/logLevel/enum",keyword:"enum",params:{allowedValues: schema18.enum},schema:schema18.enum,parentSchema:schema18,data:data25}];
+let data27 = data.log_level;
+const _errs68 = errors;
+if(!(((((data27 === "debug") || (data27 === "info")) || (data27 === "warn")) || (data27 === "error")) || (data27 === "silent"))){
+validate10.errors = [{instancePath:instancePath+"/log_level",schemaPath:"#/definitions/logLevel/enum",keyword:"enum",params:{allowedValues: schema19.enum},schema:schema19.enum,parentSchema:schema19,data:data27}];
 return false;
 }
-var valid3 = _errs63 === errors;
+var valid3 = _errs68 === errors;
 }
 else {
 var valid3 = true;
+}
 }
 }
 }

@@ -23,6 +23,8 @@ export interface DataplaneConfig {
   readonly trustedProxies: readonly string[];
   /** Whether trusted proxies may name the client in a PROXY header. */
   readonly proxyProtocol: boolean;
+  /** Patterns. Translation applies them, so only `run` and `explain` read them here. */
+  readonly externalNames: readonly string[];
   readonly adminAddress: string;
   readonly shutdownDelayMs: number;
   readonly drainMs: number;
@@ -42,6 +44,7 @@ interface Settings {
   rate_limit?: { url?: string; timeout_ms?: number; password_file?: string; ca_file?: string; key_prefix?: string };
   trusted_proxies?: string[];
   proxy_protocol?: boolean;
+  external_names?: string[];
   admin?: { address?: string };
   shutdown?: { delay_seconds?: number; drain_seconds?: number };
   log_level?: string;
@@ -68,6 +71,7 @@ function describeError({ instancePath, schemaPath, params, parentSchema = {} }: 
   if ('additionalProperty' in params) {
     return `${setting}.${params.additionalProperty} is not a setting; there are: ${Object.keys(properties).join(', ')}`;
   }
+  if (schemaPath.includes('/namePattern/')) return `${setting} must be ${parentSchema.description}`;
   if ('pattern' in params) return `${setting} must match ${params.pattern}`;
   const expected: Record<string, string> = {
     integer: `a whole number from ${minimum} to ${maximum}`,
@@ -152,13 +156,18 @@ function parseValues(source: string): Values | undefined {
   return values[0];
 }
 
-function readSettings(path: string): Settings {
+function readSettings(path: string, extract = settingsOf): Settings {
   try {
     const values = parseValues(decodeText(readSettingsFile(path)));
-    return values === undefined ? {} : settingsOf(values);
+    return values === undefined ? {} : extract(values);
   } catch (error) {
     throw new Error(`${path}: ${plainMessage(error)}`, { cause: error });
   }
+}
+
+/** For `check`, which may be given a release's Helm values, with a session key that only Helm can read. */
+export function loadExternalNames(path: string): readonly string[] {
+  return readSettings(path, ({ dataplane }) => checkSettings(dataplane?.config)).external_names ?? [];
 }
 
 /** The file has the shape of the Helm values. Values that are not the proxy's are ignored. */
@@ -173,6 +182,7 @@ export function loadDataplaneConfig(path: string | undefined): DataplaneConfig {
     rateLimitStore: storeOf(settings),
     trustedProxies: settings.trusted_proxies ?? [],
     proxyProtocol: settings.proxy_protocol ?? false,
+    externalNames: settings.external_names ?? [],
     adminAddress: settings.admin?.address ?? '127.0.0.1',
     shutdownDelayMs: (settings.shutdown?.delay_seconds ?? 0) * 1000,
     drainMs: (settings.shutdown?.drain_seconds ?? 25) * 1000,

@@ -15,6 +15,8 @@ import { AdaptiveLimits } from '../balancing/overload/adaptive-limits.ts';
 import { ReplicaShares } from '../balancing/replica-shares.ts';
 import { SharedCounters } from '../balancing/shared-counters.ts';
 import { SlotRegistry } from '../balancing/slots.ts';
+import { ExternalNames } from '../dns/external-names.ts';
+import type { LookupSources } from '../dns/lookup.ts';
 import { HealthMonitor } from '../health/monitor.ts';
 import type { ControllerOf } from '../telemetry/load-readings.ts';
 import { LogWriter } from '../telemetry/log-writer.ts';
@@ -42,6 +44,8 @@ export interface ProxyOptions {
   readonly operator?: OperatorAccess;
   /** Where the access log goes. Absent: standard output. */
   readonly accessLogFd?: number;
+  /** Where external names are looked up. */
+  readonly dns?: LookupSources;
 }
 
 /** A replica's main thread. It holds the snapshot, the shared counters' slots and the admin ports; workers carry the traffic. */
@@ -56,6 +60,7 @@ export class Proxy {
   readonly #controllerOf: ControllerOf = (service) => this.#adaptiveLimits.controllerOf(service);
   readonly #keySource: SessionKeySource;
   readonly #health: HealthMonitor;
+  readonly #names: ExternalNames;
   readonly #shares: ReplicaShares;
   readonly #shareFeed: ShareFeed | undefined;
   readonly #stats: StatsStore;
@@ -71,6 +76,7 @@ export class Proxy {
   #phase: 'starting' | 'ready' | 'leaving' | 'closed' = 'starting';
   #queue: Promise<unknown> = Promise.resolve();
   #listenRetry: NodeJS.Timeout | undefined;
+  #firstAnswers: Promise<void> | undefined;
 
   constructor(options: ProxyOptions) {
     const { config, log, address, operator } = options;
@@ -79,6 +85,13 @@ export class Proxy {
     this.#zone = config.zone;
     this.#keySource = new SessionKeySource(config.sessionKeyFile, log);
     this.#health = new HealthMonitor(this.#state, this.#counters, this.#slots, log);
+    this.#names = new ExternalNames({
+      inCluster: operator !== undefined,
+      sources: options.dns,
+      served: (name) => this.#state.backendClusters.get(name),
+      onChange: () => void this.#inTurn(() => this.#applyAddresses()),
+      log,
+    });
     this.#shares = new ReplicaShares(this.#counters, this.#slots, operator && randomUUID());
     this.#shareFeed = operator && new ShareFeed(this.#shares, operator, log);
     this.#sharesPorts = count > 1;
@@ -110,6 +123,11 @@ export class Proxy {
     return this.#problems;
   }
 
+  /** After the first `apply`: resolves when its external names have their first answers, or have had their time. */
+  async firstAnswers(): Promise<void> {
+    await this.#firstAnswers;
+  }
+
   async openAdminPorts(): Promise<void> {
     const { config, address, adminPort, metricsPort } = this.#options;
     let app: Promise<RequestListener> | undefined;
@@ -130,7 +148,8 @@ export class Proxy {
    */
   apply(update: Update): Promise<ListenFailure[]> {
     return this.#inTurn(async () => {
-      const failures = await this.#distribute(this.#state.apply({ ...update, delta: this.#filter.reduce(update) }));
+      const delta = this.#names.follow({ full: update.full, delta: this.#filter.reduce(update) });
+      const failures = await this.#distribute(this.#state.apply({ ...update, delta }));
       this.metrics.onSnapshotApplied();
       this.#afterListening(failures);
       return failures;
@@ -171,7 +190,21 @@ export class Proxy {
     if (failures.length > 0) {
       const retry = async (): Promise<void> => this.#afterListening(await this.#distribute({}));
       this.#listenRetry = setTimeout(() => void this.#inTurn(retry), LISTEN_RETRY_MS).unref();
-    } else if (this.#phase === 'starting') this.#phase = 'ready';
+    } else this.#firstAnswers ??= this.#becomeReady();
+  }
+
+  /** It waits outside a turn, so that a slow DNS server holds up no update. */
+  async #becomeReady(): Promise<void> {
+    if (this.#names.isUnsettled) {
+      await this.#names.firstAnswers();
+      await this.#queue;
+    }
+    if (this.#phase === 'starting') this.#phase = 'ready';
+  }
+
+  async #applyAddresses(): Promise<void> {
+    const delta = this.#names.takeChanges();
+    await this.#distribute(this.#state.apply({ version: this.#state.version, full: false, delta }));
   }
 
   #createAdminApp(): Promise<RequestListener> {
@@ -257,6 +290,7 @@ export class Proxy {
 
   async #stop(): Promise<void> {
     this.#stopFollowingKeys();
+    this.#names.stop();
     this.#shareFeed?.stop();
     this.#adaptiveLimits.stop();
     await Promise.all([this.#workers.stop(), ...this.#servers.map((server) => server.close())]);

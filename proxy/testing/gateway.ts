@@ -26,7 +26,7 @@ export async function freePort() {
 }
 
 /** A real proxy with its worker threads. Without `entries`, it has no snapshot yet. */
-export async function startGateway(entries, { key = KEY, operator, accessLogFd, ...settings } = {}) {
+export async function startGateway(entries, { key = KEY, operator, accessLogFd, dns, ...settings } = {}) {
   const [logged, logLines] = [[], []];
   const write = (line) => logged.push(logLines[logLines.push(JSON.parse(line)) - 1].msg);
   const log = pino({}, { write });
@@ -39,6 +39,7 @@ export async function startGateway(entries, { key = KEY, operator, accessLogFd, 
     metricsPort: 0,
     operator,
     accessLogFd,
+    dns,
   });
   const port = await freePort();
   let drained;

@@ -12,6 +12,7 @@ import { COUNTER_SLOTS, WIDE_INTS } from '../../../proxy/balancing/shared-counte
 import * as weights from '../../../proxy/budget/memory-weights.ts';
 import { ADMISSION_PERCENT, IDLE_PERCENT, POOL_PERCENT } from '../../../proxy/budget/resource-budget.ts';
 import { DESCRIPTOR_PERCENT, MEMORY_PERCENT } from '../../../proxy/budget/resource-limits.ts';
+import * as dns from '../../../proxy/dns/limits.ts';
 import { MAX_CHECK_BODY_BYTES } from '../../../proxy/health/check-exchange.ts';
 import * as http from '../../../proxy/http/limits.ts';
 import * as http2 from '../../../proxy/http2/limits.ts';
@@ -33,7 +34,7 @@ import { MAX_IDLE_MS, RECENT_USE_MS } from '../../../proxy/upstream/connection-p
 const UNITS = { kB: 2 ** 10, MB: 2 ** 20, ms: 1, s: 1000, min: 60_000, h: 3_600_000 };
 
 const unlisted = new Set(
-  [http, http2, transport, streams, manifests].flatMap((module) =>
+  [http, http2, transport, streams, dns, manifests].flatMap((module) =>
     Object.keys(module).filter((key) => typeof module[key] === 'number'),
   ),
 );
@@ -121,6 +122,10 @@ const ROWS = {
   'UDP datagrams queued for one socket': listed(streams, 'MAX_UDP_QUEUE_BYTES'),
   'Mirrored requests in flight, per worker': [MAX_MIRRORS, MAX_MIRROR_BYTES],
   'Lag and duration of one mirrored request': [MAX_MIRROR_BACKLOG_BYTES, MIRROR_TIMEOUT_MS],
+  "Time that a name's addresses are kept": listed(dns, 'MIN_TTL_MS', 'MAX_TTL_MS'),
+  'Time between queries that give no address': listed(dns, 'RETRY_MS', 'OTHER_FAMILY_RETRY_MS'),
+  "Time for a DNS server's answer": listed(dns, 'QUERY_TIMEOUT_MS'),
+  'Wait for the first answers': listed(dns, 'FIRST_ANSWERS_MS'),
   'Services plus endpoints in one proxy': [COUNTER_SLOTS],
   'Connections to the admin port, and to the metrics port': [MAX_ADMIN_CONNECTIONS],
   'Buffered access log lines': [MAX_BACKLOG_CHARACTERS],

@@ -23,14 +23,14 @@ statuses:
         controllerName: plimsoll.dev/gateway-controller
         conditions:
           - { type: Accepted, status: 'True', reason: Accepted, message: Attached to listener http., observedGeneration: 1 }
-          - { type: ResolvedRefs, status: 'False', reason: BackendNotFound, message: 'Service shop/missing does not exist; create it, or correct the name. Service shop/orders has no TCP port 81; use 8080. Service shop/orders is named without a port; use 8080. Service shop/other has no TCP port 53; use 90. Port 90 of Service shop/other has appProtocol kubernetes.io/wss; add a BackendTLSPolicy for it. Service shop/external is of type ExternalName, which could point anywhere; use a Service with EndpointSlices. backendRef orders is a Bucket.example.com; name a Service instead. Service blog/orders is in another namespace; add a ReferenceGrant in blog from kind HTTPRoute in namespace shop to kind Service.', observedGeneration: 1 }
+          - { type: ResolvedRefs, status: 'False', reason: BackendNotFound, message: 'Service shop/missing does not exist; create it, or correct the name. Service shop/orders has no TCP port 81; use 8080. Service shop/orders is named without a port; use 8080. Service shop/other has no TCP port 53; use 90. Port 90 of Service shop/other has appProtocol kubernetes.io/wss; add a BackendTLSPolicy for it. Service shop/external has the externalName shop.test, which is not allowed; add it, or a pattern such as *.example.com, to dataplane.config.external_names. backendRef orders is a Bucket.example.com; name a Service instead. Service blog/orders is in another namespace; add a ReferenceGrant in blog from kind HTTPRoute in namespace shop to kind Service.', observedGeneration: 1 }
 errors:
   - HTTPRoute shop/orders spec.rules[0].backendRefs[1] [BackendNotFound] Service shop/missing does not exist; create it, or correct the name.
   - HTTPRoute shop/orders spec.rules[0].backendRefs[2].port [BackendNotFound] Service shop/orders has no TCP port 81; use 8080.
   - HTTPRoute shop/orders spec.rules[0].backendRefs[3].port [BackendNotFound] Service shop/orders is named without a port; use 8080.
   - HTTPRoute shop/orders spec.rules[0].backendRefs[4].port [BackendNotFound] Service shop/other has no TCP port 53; use 90.
   - HTTPRoute shop/orders spec.rules[0].backendRefs[5] [UnsupportedProtocol] Port 90 of Service shop/other has appProtocol kubernetes.io/wss; add a BackendTLSPolicy for it.
-  - HTTPRoute shop/orders spec.rules[0].backendRefs[6] [InvalidKind] Service shop/external is of type ExternalName, which could point anywhere; use a Service with EndpointSlices.
+  - HTTPRoute shop/orders spec.rules[0].backendRefs[6] [InvalidKind] Service shop/external has the externalName shop.test, which is not allowed; add it, or a pattern such as *.example.com, to dataplane.config.external_names.
   - HTTPRoute shop/orders spec.rules[0].backendRefs[7] [InvalidKind] backendRef orders is a Bucket.example.com; name a Service instead.
   - HTTPRoute shop/orders spec.rules[0].backendRefs[8] [RefNotPermitted] Service blog/orders is in another namespace; add a ReferenceGrant in blog from kind HTTPRoute in namespace shop to kind Service.
 notes: []

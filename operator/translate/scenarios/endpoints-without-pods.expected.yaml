@@ -24,8 +24,10 @@ statuses:
         conditions:
           - { type: Accepted, status: 'True', reason: Accepted, message: Attached to listener http., observedGeneration: 1 }
           - { type: ResolvedRefs, status: 'True', reason: ResolvedRefs, message: All references are resolved., observedGeneration: 1 }
+          - { type: plimsoll.dev/HasNotes, status: 'True', reason: Ignored, message: 'An EndpointSlice of Service shop/orders lists shop.test, which is not allowed; add it, or a pattern such as *.example.com, to dataplane.config.external_names.', observedGeneration: 1 }
 errors: []
-notes: []
+notes:
+  - HTTPRoute shop/orders spec.rules[0].backendRefs[0] [Ignored] An EndpointSlice of Service shop/orders lists shop.test, which is not allowed; add it, or a pattern such as *.example.com, to dataplane.config.external_names.
 snapshots:
   shop/public:
     listeners: [ { name: shop/public/http, port: 80, protocol: HTTP } ]

@@ -1,4 +1,4 @@
-# An endpoint without a pod is named by its first address and its port. FQDN slices are not used.
+# An endpoint without a pod is named by its first address and its port. A name that is not allowed is left out.
 apiVersion: gateway.networking.k8s.io/v1
 kind: Gateway
 metadata: { name: public, namespace: shop }

@@ -15,8 +15,8 @@ export class World {
   wanted = new Set();
   states = new Map();
 
-  constructor({ inCluster = false, reservesPorts = inCluster } = {}) {
-    this.translator = new Translator({ inCluster, reservesPorts });
+  constructor({ inCluster = false, reservesPorts = inCluster, externalNames = [] } = {}) {
+    this.translator = new Translator({ inCluster, reservesPorts, externalNames });
   }
 
   apply(inputs) {

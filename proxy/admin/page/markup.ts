@@ -90,6 +90,7 @@ export const MARKUP = `<!doctype html>
       </tr></thead>
       <tbody></tbody>
     </table>
+    <p class="dns quiet"></p>
     <p class="note quiet"></p>
     <button class="fold" type="button"></button>
   </div>

@@ -56,6 +56,8 @@ export interface PortView {
   readonly ringSharedWith: readonly string[];
   /** If it prefers the proxy's zone. `name` is absent while the proxy has none. The counts are of that zone. */
   readonly zone?: { readonly name?: string; readonly endpoints: number; readonly recentRequests: number };
+  /** A line for each DNS name that gives it endpoints. */
+  readonly externalNames?: readonly string[];
   /** How many endpoints it has. */
   readonly size: number;
   /** How many pass the filter. Only the first few are listed unless the port is open. */

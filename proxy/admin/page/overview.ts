@@ -8,6 +8,7 @@ import { Estimates } from '../../balancing/estimates.ts';
 import { RetryBudget } from '../../balancing/retry-budget.ts';
 import type { SharedCounters } from '../../balancing/shared-counters.ts';
 import type { SlotRegistry } from '../../balancing/slots.ts';
+import { describeName } from '../../dns/wording.ts';
 import { readEstimate, readOverload, type ControllerOf } from '../../telemetry/load-readings.ts';
 import { hashPeers, withRingShares } from './hash-ownership.ts';
 import { endpointsMatching, FOLDED_ENDPOINTS, notableFirst, wordsMissingFrom } from './listing.ts';
@@ -24,6 +25,7 @@ interface PortReading {
   readonly name: string;
   readonly hashes: boolean;
   readonly zone: PortView['zone'];
+  readonly externalNames: PortView['externalNames'];
   readonly endpoints: readonly EndpointView[];
 }
 
@@ -48,6 +50,7 @@ function portView(port: PortReading, words: readonly string[], isOpen: boolean, 
     name: port.name,
     recentRequests: recentRequestsOf(port.endpoints),
     zone: port.zone,
+    externalNames: port.externalNames,
     ringSharedWith: [...mates],
     size: port.endpoints.length,
     matching: matching.length,
@@ -87,7 +90,8 @@ export class Overviews {
     const words = filter.toLowerCase().match(/\S+/g) ?? [];
     const matching = all.flatMap((service) => {
       const { ports, policy = '', features, troubles } = service;
-      const rest = wordsMissingFrom([...ports.map(({ name }) => name), policy, ...features, ...troubles], words);
+      const names = ports.flatMap(({ name, externalNames = [] }) => [name, ...externalNames]);
+      const rest = wordsMissingFrom([...names, policy, ...features, ...troubles], words);
       const matches = rest.length === 0 || ports.some(({ endpoints }) => endpointsMatching(endpoints, rest).length > 0);
       return matches ? { service, rest } : [];
     });
@@ -137,6 +141,8 @@ export class Overviews {
       );
       if (RetryBudget.of(first, this.#slots.retriesOf(name))?.usage(Date.now()).spent)
         troubles.push('Retry budget spent');
+      if (clusters.some(({ externalNames }) => externalNames?.some(({ problem }) => problem)))
+        troubles.push('DNS problem');
       return { name, policy: first.policy, features: featuresOf(first), troubles, breaker, ports };
     });
   }
@@ -154,7 +160,7 @@ export class Overviews {
   }
 
   #readPort(
-    { name, endpoints, loadBalancing, prefersSameZone }: BackendCluster,
+    { name, endpoints, loadBalancing, prefersSameZone, externalNames }: BackendCluster,
     zone: string | undefined,
   ): PortReading {
     const slot = this.#slots.clusterSlot(name);
@@ -177,6 +183,7 @@ export class Overviews {
       name,
       hashes: loadBalancing?.type === 'ConsistentHash',
       zone: prefersSameZone ? zoneView(zone, views) : undefined,
+      externalNames: externalNames?.map(describeName),
       endpoints: views,
     };
   }

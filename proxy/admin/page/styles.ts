@@ -103,6 +103,7 @@ tbody tr:hover { background: var(--ground); }
 .address { display: inline-block; font-size: 0.75rem; }
 th .name { margin-right: 0.25rem; }
 .note { margin-top: 0.25rem; }
+.dns { font-size: 0.75rem; white-space: pre-line; overflow-wrap: anywhere; }
 .fold, #dismiss { min-height: 1.5rem; padding: 0; border: 0; color: var(--accent); }
 
 .gauge { display: flex; align-items: center; gap: 0.5rem; }

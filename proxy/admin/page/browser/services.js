@@ -124,6 +124,7 @@ function showPort(element, port, windowMs) {
   setText(find('.measure', element), endpoints[0]?.estimate ? 'Latency' : 'Ring');
   showEndpoints(find('tbody', element), port);
 
+  setText(find('.dns', element), port.externalNames?.join('\n') ?? '');
   setText(find('.note', element), noteOn(port));
   const fold = find('.fold', element);
   const isOpen = endpoints.length === matching;
