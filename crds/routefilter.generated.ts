@@ -220,11 +220,11 @@ export interface RouteFilterSpec {
    */
   rewrite?: {
     /**
-     * An RE2 pattern for the path, such as `^/api/(.*)`.
+     * An RE2 pattern, such as `^/api/(.*)`. Without `^`, it may match anywhere in the path. A path that it does not match stays as it is.
      */
     pattern: string;
     /**
-     * The replacement, such as `/v2/$1`. `$1` to `$9` are the pattern's groups.
+     * The whole new path, such as `/v2/$1`. `$1` to `$9` are the pattern's groups.
      */
     replacement: string;
   };
@@ -238,7 +238,7 @@ export interface RouteFilterStatus {
    */
   parts?: string;
   /**
-   * Always two. `Accepted`: the filter is valid. `ResolvedRefs`: its key set and its auth service exist and may be used. Unless both are true, the rules that name it answer 500.
+   * `Accepted`: the filter is valid. `ResolvedRefs`: its key set and its auth service exist and may be used. Unless both are true, the rules that name it answer 500.
    *
    * @maxItems 8
    */

@@ -275,12 +275,14 @@ spec:
                   required: [pattern, replacement]
                   properties:
                     pattern:
-                      description: An RE2 pattern for the path, such as `^/api/(.*)`.
+                      description: >-
+                        An RE2 pattern, such as `^/api/(.*)`. Without `^`, it may match anywhere in the path. A path
+                        that it does not match stays as it is.
                       type: string
                       minLength: 1
                       maxLength: 1024
                     replacement:
-                      description: The replacement, such as `/v2/$1`. `$1` to `$9` are the pattern's groups.
+                      description: The whole new path, such as `/v2/$1`. `$1` to `$9` are the pattern's groups.
                       type: string
                       maxLength: 1024
             status:
@@ -292,7 +294,7 @@ spec:
                   type: string
                 conditions:
                   description: >-
-                    Always two. `Accepted`: the filter is valid. `ResolvedRefs`: its key set and its auth service
+                    `Accepted`: the filter is valid. `ResolvedRefs`: its key set and its auth service
                     exist and may be used. Unless both are true, the rules that name it answer 500.
                   type: array
                   maxItems: 8

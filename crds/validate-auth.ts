@@ -6,7 +6,8 @@ export type JwtSpec = NonNullable<RouteFilterSpec['jwt']>;
 type OwnAuthSpec = NonNullable<RouteFilterSpec['externalAuth']>;
 
 /** Ours, or that of Gateway API's `ExternalAuth` filter, where the port is optional. */
-export interface ExternalAuthSpec extends Omit<OwnAuthSpec, 'backendRef'> {
+export interface ExternalAuthSpec extends Omit<OwnAuthSpec, 'protocol' | 'backendRef'> {
+  protocol: string;
   backendRef: Omit<OwnAuthSpec['backendRef'], 'port'> & { port?: number };
 }
 
@@ -47,13 +48,16 @@ function uriProblem(uri: string): string | undefined {
   return url.username || url.password ? 'holds a user or password; remove it, or put the keys in a Secret' : undefined;
 }
 
-export function checkJwt({ jwks, audiences, claimsToHeaders = [] }: JwtSpec, result: ValidationResult): void {
+export function checkJwt({ issuer, jwks, audiences, claimsToHeaders = [] }: JwtSpec, result: ValidationResult): void {
   const path = ['spec', 'jwt'];
   const sources = KEY_SOURCES.filter((source) => jwks[source] !== undefined);
   if (sources.length === 0) result.error([...path, 'jwks'], 'has no source; set uri, configMapRef or secretRef');
   if (sources.length > 1) result.error([...path, 'jwks'], `has ${sources.join(' and ')}; keep only one`);
   const problem = jwks.uri !== undefined && uriProblem(jwks.uri);
   if (problem) result.error([...path, 'jwks', 'uri'], problem);
+  if (jwks.uri && !issuer) {
+    result.warn([...path, 'issuer'], 'is not set, and a provider may sign for many issuers with one key; set yours');
+  }
   if (jwks.uri && !audiences) {
     const message = "is not set, so the issuer's tokens for any other application pass too; list this application's";
     result.warn([...path, 'audiences'], message);
@@ -67,6 +71,7 @@ export function checkJwt({ jwks, audiences, claimsToHeaders = [] }: JwtSpec, res
 }
 
 export function checkExternalAuth(spec: ExternalAuthSpec, path: Path, result: ValidationResult): void {
+  if (spec.protocol !== 'HTTP' && spec.protocol !== 'GRPC') result.error([...path, 'protocol'], 'must be HTTP or GRPC');
   const { group = '', kind = 'Service' } = spec.backendRef;
   if (group !== '') {
     result.error([...path, 'backendRef', 'group'], `${JSON.stringify(group)} is not the core group; set it to ""`);

@@ -44,6 +44,7 @@ function checkRewrite({ pattern, replacement }: Part<'rewrite'>, result: Validat
     result.error(['spec', 'rewrite', 'pattern'], message);
   }
   const path = ['spec', 'rewrite', 'replacement'];
+  if (!/^[/$]/.test(replacement)) result.error(path, 'is the whole new path; start it with /, as in /v2/$1');
   if (/\$(?![1-9])/.test(replacement)) {
     result.error(path, 'has a $ that names no group; use $1 to $9, or %24 for the character itself');
   }
@@ -52,7 +53,7 @@ function checkRewrite({ pattern, replacement }: Part<'rewrite'>, result: Validat
     const has = `${groups} group${groups === 1 ? '' : 's'}`;
     result.error(path, `uses ${reference}, but the pattern has ${has}; put the part to keep in parentheses`);
   }
-  const [odd] = /[^-\w/.~!$&'()*+,;=:@%]|%(?![0-9a-f]{2})/iu.exec(replacement) ?? [];
+  const [odd] = /[^-\w/.~!$&'()*+,;=:@%]|%(?![0-9A-Fa-f]{2})/u.exec(replacement) ?? [];
   if (odd === '\\') result.error(path, 'has a backslash; write a group as $1 to $9');
   else if (odd) result.error(path, `has ${JSON.stringify(odd)}, which a path cannot hold; write it as %XX`);
 }

@@ -71,7 +71,7 @@ describe('plimsoll check', () => {
     expect(stdout)
       .to.match(/gateway.yaml:12: error: .*frontendValidation is not enforced.*spec.tls.frontend/)
       .and.match(/gateway.yaml:12: error: .*Secret default\/old has a certificate that expired at 2001/)
-      .and.match(/route.yaml:12: error: .*ExternalAuth is not supported/);
+      .and.match(/route.yaml:12: error: .*externalAuth.backendRef: Service default\/a does not exist/);
   });
 
   it("refuses a listener on the proxy's own port, as a cluster would", async () => {

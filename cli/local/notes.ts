@@ -239,6 +239,21 @@ function* unusedTargetNotes(cluster: OfflineCluster): Generator<Finding> {
   }
 }
 
+function* unusedFilterNotes({ manifests }: OfflineCluster): Generator<Finding> {
+  const named = new Set<string>();
+  for (const route of manifests.values()) {
+    if (route.kind !== 'HTTPRoute' && route.kind !== 'GRPCRoute') continue;
+    const places = (route.object.spec.rules ?? []).flatMap((rule) => [rule, ...(rule.backendRefs ?? [])]);
+    for (const { extensionRef } of places.flatMap(({ filters = [] }) => filters)) {
+      if (extensionRef) named.add(`${route.object.metadata.namespace}/${extensionRef.name}`);
+    }
+  }
+  for (const filter of manifests.values()) {
+    if (filter.kind !== 'RouteFilter' || named.has(filter.key)) continue;
+    yield note(filter, [], 'no route in these files names it in an ExtensionRef filter, and it acts only on those');
+  }
+}
+
 /** Returns each note once, even if several Gateways or rules lead to it. */
 export function notesOf(cluster: OfflineCluster): Finding[] {
   const rules = servedRules(cluster);
@@ -252,6 +267,7 @@ export function notesOf(cluster: OfflineCluster): Finding[] {
     ]),
     ...rules.flatMap(({ split }) => split.clusters.flatMap((one) => [...zoneNotes(cluster, one)])),
     ...unusedTargetNotes(cluster),
+    ...unusedFilterNotes(cluster),
   ];
   return [...new Map(notes.map((finding) => [describeFinding(finding), finding])).values()];
 }

@@ -85,7 +85,7 @@ function withRaisedBound(kind: Kind, object: object, error: ErrorObject): ErrorO
   return size > bound ? [{ ...error, message: `must have at most ${bound}` }] : [];
 }
 
-/** Translation reports this filter. A schema error could lead users to remove it, and so their authentication. */
+/** The models know only the standard channel's types of filter. */
 function isExternalAuth(error: ErrorObject, object: object): boolean {
   return /\/filters\/\d+\/type$/.test(error.instancePath) && locate(error, object).value === 'ExternalAuth';
 }

@@ -7,7 +7,7 @@ import { checkGrant } from './grants.ts';
 import type { Model } from './model.ts';
 import type { Referrer, Resources } from './resources.ts';
 
-function unlessThrown<T>(action: () => T): T | undefined {
+export function unlessThrown<T>(action: () => T): T | undefined {
   try {
     return action();
   } catch {

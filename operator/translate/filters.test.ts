@@ -20,7 +20,7 @@ const redirect = { type: 'RequestRedirect', requestRedirect: { scheme: 'https', 
 describe('translating filters', () => {
   it('never advises to only remove a filter that may be what authenticates', () => {
     const extensionRef = { group: 'traefik.io', kind: 'Middleware', name: 'auth' };
-    for (const filter of [{ type: 'ExtensionRef', extensionRef }, { type: 'ExternalAuth' }]) {
+    for (const filter of [{ type: 'ExtensionRef', extensionRef }, { type: 'BasicAuth' }]) {
       const { world, rule } = translate({ ...to('orders'), filters: [filter] });
       expect(rule.backends).to.eql([]);
       for (const { message } of world.errors.get('HTTPRoute shop/r')) {

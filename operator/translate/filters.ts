@@ -4,19 +4,23 @@ import type {
   IHTTPPathModifier,
   IHTTPRequestMirrorFilter,
   IHTTPRouteFilter,
+  ILocalObjectReference,
 } from '@kubernetes-models/gateway-api/gateway.networking.k8s.io/v1/index';
-import { TOKEN } from '../../crds/validation.ts';
+import { checkExternalAuth, type ExternalAuthSpec } from '../../crds/validate-auth.ts';
+import { describeProblems } from '../../crds/validate.ts';
+import { TOKEN, ValidationResult } from '../../crds/validation.ts';
 import { FRAMING_HEADERS, HOP_BY_HOP } from '../../platform/http-syntax.ts';
 import type { Filter, Header, HeaderFilter, PathChange } from '../../snapshot/filters.ts';
 import type { Match } from '../../snapshot/types.ts';
 import { qualifiedKind, Refusal } from './conditions.ts';
-import { ignored, type Note } from './notes.ts';
+import { ignored, unknownFields, type Note } from './notes.ts';
 import { firstByName } from './patterns.ts';
-import type { ResolvedBackend } from './service.ts';
+import type { Resolver } from './resolver.ts';
+import { OWN_GROUP } from './resources.ts';
 
 export interface FilterContext {
   readonly matches: readonly Match[];
-  readonly resolve: (ref: IHTTPRequestMirrorFilter['backendRef']) => ResolvedBackend | Refusal;
+  readonly resolve: Resolver;
 }
 
 /** With `unresolved` alone, the filter is dropped and its rule still serves. */
@@ -24,6 +28,8 @@ interface CompiledFilter {
   readonly filter?: Filter;
   readonly unsupported?: Refusal;
   readonly unresolved?: Refusal;
+  /** It is a guard, so the requests that it would see get 500. */
+  readonly closes?: true;
   readonly notes?: readonly Note[];
 }
 
@@ -32,6 +38,7 @@ export interface CompiledFilters {
   readonly unsupported: readonly Refusal[];
   readonly unresolved: readonly Refusal[];
   readonly notes: readonly Note[];
+  readonly isClosed: boolean;
 }
 
 const AUTHORITY = /^[-\w.:[\]]+$/;
@@ -39,10 +46,12 @@ const AUTHORITY = /^[-\w.:[\]]+$/;
 /** These frame a message or describe one hop, so only the proxy writes them. A filter's edit of one is ignored. */
 const RESERVED_HEADERS = new Set([...FRAMING_HEADERS, ...HOP_BY_HOP, 'expect']);
 
+const EXTERNAL_AUTH_FIELDS = ['protocol', 'backendRef', 'http', 'grpc', 'forwardBody'];
+
 /** An unknown filter often authenticates the route, so no message may advise just removing it. */
 const REPLACE_FILTER =
-  'If it protects the backend, anyone can reach the backend without it. First move its work to the backend, or to ' +
-  'a proxy in front of the backend.';
+  'If it protects the backend, anyone can reach the backend without it. First move its work to a RouteFilter, to the ' +
+  'backend, or to a proxy in front of the backend.';
 
 function refuse(message: string): CompiledFilter {
   return { unsupported: new Refusal('UnsupportedValue', message) };
@@ -134,11 +143,45 @@ function compileMirror(
   if (fraction && percent !== undefined) return refuse('A mirror cannot have both percent and fraction; remove one.');
   const { numerator = percent ?? 100, denominator = 100 } = fraction ?? {};
   if (numerator > denominator) return refuse("A mirror's fraction must not be above 1; lower its numerator.");
-  const backend = context.resolve(backendRef);
+  const backend = context.resolve.backend(backendRef);
   if (backend instanceof Refusal) return { unresolved: backend.at('requestMirror', 'backendRef') };
   return {
     filter: { type: 'RequestMirror', ...backend.target, fraction: numerator / denominator },
     notes: backend.notes.map((note) => note.at('requestMirror', 'backendRef')),
+  };
+}
+
+function compileExternalAuth(spec: ExternalAuthSpec, { resolve }: FilterContext): CompiledFilter {
+  const result = new ValidationResult();
+  checkExternalAuth(spec, ['externalAuth'], result);
+  for (const field of unknownFields(spec, EXTERNAL_AUTH_FIELDS)) {
+    result.error(['externalAuth', field], 'is not enforced; first move its work to the auth service');
+  }
+  if (result.errors.length > 0) return refuse(`${describeProblems(result.errors)}.`);
+  const auth = resolve.externalAuth(spec);
+  if (auth instanceof Refusal) return { unresolved: auth.at('externalAuth'), closes: true };
+  return {
+    filter: { type: 'ExternalAuth', ...auth.settings },
+    notes: auth.notes.map((note) => note.at('externalAuth')),
+  };
+}
+
+function refuseUnknown(type: string): CompiledFilter {
+  return refuse(`The filter ${type} is not supported. ${REPLACE_FILTER}`);
+}
+
+/** A rule names its RouteFilter even while that cannot be used. The snapshot then lacks it, and the proxy answers 500. */
+function compileExtension({ group, kind, name }: ILocalObjectReference, { resolve }: FilterContext): CompiledFilter {
+  if (group === OWN_GROUP && kind === 'RouteFilter') {
+    const { key, refusal } = resolve.routeFilter(name);
+    return { filter: { type: 'RouteFilter', name: key }, unresolved: refusal?.at('extensionRef') };
+  }
+  const isMeantAsOurs = group.startsWith(OWN_GROUP) || kind === 'RouteFilter';
+  const fix = isMeantAsOurs ? `Set group to ${OWN_GROUP}, and kind to RouteFilter.` : REPLACE_FILTER;
+  const message = `${qualifiedKind(group, kind)} is not a known filter. ${fix}`;
+  return {
+    ...(isMeantAsOurs ? refuse(message) : refuseUnknown('ExtensionRef')),
+    unresolved: new Refusal('InvalidKind', message),
   };
 }
 
@@ -162,14 +205,12 @@ function compileFilter(spec: IHTTPRouteFilter, context: FilterContext): Compiled
       return spec.requestMirror && compileMirror(spec.requestMirror, context);
     case 'CORS':
       return spec.cors && compileCors(spec.cors);
-    default: {
-      const ref = spec.extensionRef;
-      const message = ref && `${qualifiedKind(ref.group, ref.kind)} is not a known filter. ${REPLACE_FILTER}`;
-      return {
-        ...refuse(`The filter ${type} is not supported. ${REPLACE_FILTER}`),
-        ...(message && { unresolved: new Refusal('InvalidKind', message) }),
-      };
-    }
+    case 'ExternalAuth':
+      return spec.externalAuth && compileExternalAuth(spec.externalAuth, context);
+    case 'ExtensionRef':
+      return spec.extensionRef && compileExtension(spec.extensionRef, context);
+    default:
+      return refuseUnknown(type);
   }
 }
 
@@ -196,6 +237,7 @@ export function compileFilters(
       refuse(`The filter ${spec.type} lacks its settings; add the field named after its type.`),
   );
   return {
+    isClosed: results.some(({ closes }) => closes),
     filters: results.flatMap(({ filter }) => filter ?? []),
     unsupported: results.flatMap(({ unsupported }, index) => unsupported?.at('filters', index) ?? []),
     unresolved: results.flatMap(({ unresolved }, index) => unresolved?.at('filters', index) ?? []),

@@ -43,7 +43,7 @@ export function splitKey(key: string): [first: string, rest: string] {
   return [key.slice(0, split), key.slice(split + 1)];
 }
 
-function sameKeyPair(a: Secret | Refusal, b: Secret | Refusal): boolean {
+function sameSecret(a: Secret | Refusal, b: Secret | Refusal): boolean {
   if (a instanceof Refusal) return b instanceof Refusal && a.message === b.message;
   return !(b instanceof Refusal) && a.equals(b);
 }
@@ -69,9 +69,11 @@ export class Model {
   readonly classes = new Table<{ readonly accepted: boolean }>();
   /** By the reference that is permitted: see `grants.ts`. */
   readonly grants = new Groups<true>();
-  readonly keyPairs = new Table<Secret | Refusal>(sameKeyPair);
+  readonly keyPairs = new Table<Secret | Refusal>(sameSecret);
   /** By Secret. */
   readonly certificates = new Table<CertificateInfo>();
+  /** By name in `secrets`. */
+  readonly keySets = new Table<Secret | Refusal>(sameSecret);
   /** PEM, by ConfigMap. */
   readonly caBundles = new Table<string | Refusal>();
   /** By kind and key. The objects that refer to that Secret or ConfigMap. */
@@ -81,8 +83,8 @@ export class Model {
   readonly brokenListeners = new Groups<ListenerClaim>();
   /** By Gateway and listener name. A group, because a serving listener and a closed one come from different stages. */
   readonly listeners = new Groups<Listener>();
-  /** By Gateway and Secret. The listeners that need it. */
-  readonly secretListeners = new Groups<true>();
+  /** By Gateway and name in `secrets`. The listeners and RouteFilters that need it. */
+  readonly secretUsers = new Groups<true>();
   /** By kind and key. Ours only. */
   readonly parents = new Table<Parent>();
   readonly gatewayReports = new Table<GatewayReport>();
@@ -122,7 +124,13 @@ export class Model {
   readonly tlsGateways = new Groups<ObjectKey>();
   /** By Gateway. The BackendTLSPolicies whose status has no room for it. */
   readonly fullPolicies = new Groups<ObjectKey>();
-  /** By Gateway and cluster. The routes that send requests there. */
+  /** Those that are valid and resolved. */
+  readonly routeFilters = new Table<RouteFilter>();
+  /** All that routes read of a RouteFilter: `true`, or why it cannot be used. */
+  readonly filterOutcomes = new Table<true | Refusal>();
+  /** By Gateway and RouteFilter. The routes that name it. */
+  readonly filterRoutes = new Groups<true>();
+  /** By Gateway and cluster. The routes and RouteFilters that send requests there. */
   readonly clusterRoutes = new Groups<true>();
   /** By cluster. The Gateways that need it. */
   readonly clusterGateways = new Groups<true>();

@@ -24,7 +24,7 @@ export function reportOwnKind(
 ): Refusal | undefined {
   const invalid = errors.length > 0 ? new Refusal('Invalid', `${describeProblems(errors)}.`) : undefined;
   const conditions = [
-    trueUnless(metadata, 'Accepted', invalid, `The ${kind} object is valid.`),
+    trueUnless(metadata, 'Accepted', invalid, `The spec is valid.`),
     resolvedRefs(metadata, combine(unresolved)),
     ...noteConditions(metadata, notes),
   ];

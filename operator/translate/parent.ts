@@ -20,7 +20,7 @@ export function summariseListeners(
 function publishListener(model: Model, gateway: ObjectKey, name: string, { entry }: CheckedListener): void {
   model.listeners.put(joinKey(gateway, name), 'serving', { name, ...entry });
   for (const secret of [...(entry.certificates ?? []), entry.backendCertificate]) {
-    if (secret) model.secretListeners.put(joinKey(gateway, secret), name, true);
+    if (secret) model.secretUsers.put(joinKey(gateway, secret), name, true);
   }
 }
 
@@ -29,8 +29,9 @@ export function publishListenerEntry(model: Model, key: string): void {
 }
 
 export function publishSecret(model: Model, use: string): void {
-  const keyPair = model.keyPairs.get(splitKey(use)[1]);
-  if (keyPair && !(keyPair instanceof Refusal)) model.entries.secrets.put(use, keyPair);
+  const [, name] = splitKey(use);
+  const secret = model.keyPairs.get(name) ?? model.keySets.get(name);
+  if (secret && !(secret instanceof Refusal)) model.entries.secrets.put(use, secret);
 }
 
 /** Lets routes attach to an object's listeners. If `open`, they also go to the Gateway's proxies and Service. */

@@ -15,6 +15,7 @@ import type { OwnKind, OwnSpecs } from '../../crds/kinds.ts';
 import { CONTROLLER_NAME, type KubeObject } from './translation.ts';
 
 export const GATEWAY_GROUP = 'gateway.networking.k8s.io';
+export const OWN_GROUP = 'plimsoll.dev';
 
 export interface Metadata {
   readonly name: string;
@@ -31,7 +32,7 @@ export interface Resource<Spec> {
   readonly spec: Spec;
 }
 
-/** A Gateway API object that refers to others. */
+/** An object that refers to others. */
 export interface Referrer {
   readonly kind: string;
   readonly namespace: string;

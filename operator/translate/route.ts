@@ -6,10 +6,11 @@ import { combine, condition, Refusal, resolvedRefs, trueUnless } from './conditi
 import { narrowHostnames } from './hostnames.ts';
 import { joinKey, type Model } from './model.ts';
 import { noteConditions, noteUnknownFields } from './notes.ts';
+import { resolverOf } from './resolver.ts';
 import { GATEWAY_GROUP, type Metadata, type Resource } from './resources.ts';
 import type { Section } from './rows.ts';
-import { clustersOf, type CompiledRule, type Resolver } from './rule.ts';
-import { resolveBackend, type RouteProtocol } from './service.ts';
+import { clustersOf, routeFiltersOf, type CompiledRule, type Resolver } from './rule.ts';
+import type { RouteProtocol } from './service.ts';
 import { CONTROLLER_NAME, type Condition, type Kind } from './translation.ts';
 
 interface RouteSpec {
@@ -75,6 +76,7 @@ function publish(
     rules,
   });
   for (const cluster of rules.flatMap(clustersOf)) model.clusterRoutes.put(joinKey(gateway, cluster), name, true);
+  for (const filter of rules.flatMap(routeFiltersOf)) model.filterRoutes.put(joinKey(gateway, filter), name, true);
 }
 
 export function translateRoute<Spec extends RouteSpec>(
@@ -100,7 +102,7 @@ export function translateRoute<Spec extends RouteSpec>(
     gateways: attached.map(({ gateway }) => gateway),
     protocol: routeKind.protocol(attached.flatMap(({ result }) => result.map(({ section }) => section))),
   };
-  const compiled = routeKind.compileRules(spec, (ref) => resolveBackend(model, referrer, ref));
+  const compiled = routeKind.compileRules(spec, resolverOf(model, referrer));
   const { refusal, conditions } = statusOfRules(metadata, compiled);
   const notes = [
     ...noteUnknownFields(spec, ['parentRefs', 'hostnames', 'rules']).map((note) => note.at('spec')),

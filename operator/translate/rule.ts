@@ -1,9 +1,11 @@
 import type { IHTTPRouteRule } from '@kubernetes-models/gateway-api/gateway.networking.k8s.io/v1/HTTPRouteRule';
+import type { Filter } from '../../snapshot/filters.ts';
 import type { Backend, Rule } from '../../snapshot/types.ts';
 import { Refusal, refusalsAt } from './conditions.ts';
-import { compileFilters, type FilterContext } from './filters.ts';
+import { compileFilters } from './filters.ts';
 import { noteUnknownFields, type Note } from './notes.ts';
 import type { CompiledMatch } from './patterns.ts';
+import type { Resolver } from './resolver.ts';
 
 export interface CompiledRule {
   /** Absent: none of its matches can be sent to a proxy. */
@@ -14,7 +16,7 @@ export interface CompiledRule {
   readonly notes?: readonly Note[];
 }
 
-export type Resolver = FilterContext['resolve'];
+export type { Resolver };
 
 const RULE_FIELDS = ['name', 'matches', 'filters', 'backendRefs', 'timeouts', 'retry', 'sessionPersistence'];
 
@@ -29,7 +31,7 @@ export function compileRule(
   const own = compileFilters(spec.filters, { matches, resolve });
   const refs = (spec.backendRefs ?? []).map((ref) => ({
     weight: ref.weight ?? 1,
-    backend: resolve(ref),
+    backend: resolve.backend(ref),
     ...compileFilters(ref.filters, { matches, resolve }),
   }));
   const ofFilters = (kind: 'unsupported' | 'unresolved' | 'notes'): Refusal[] => [
@@ -50,9 +52,12 @@ export function compileRule(
 
   if (written.length > 0 && matches.length === 0) return { unsupported, unresolved };
   const named = spec.name ? { name: spec.name } : {};
-  if (unsupported.length > 0) return { rule: { ...named, matches, backends: [] }, unsupported, unresolved };
-  const backends = refs.map(({ weight, backend, filters }): Backend =>
-    backend instanceof Refusal ? { weight } : { ...backend.target, weight, ...(filters.length > 0 && { filters }) },
+  if (unsupported.length > 0 || own.isClosed)
+    return { rule: { ...named, matches, backends: [] }, unsupported, unresolved };
+  const backends = refs.map(({ weight, backend, filters, isClosed }): Backend =>
+    backend instanceof Refusal || isClosed
+      ? { weight }
+      : { ...backend.target, weight, ...(filters.length > 0 && { filters }) },
   );
   const rule = { ...named, matches, backends, ...(own.filters.length > 0 && { filters: own.filters }), ...settings };
   const notes = [
@@ -65,11 +70,18 @@ export function compileRule(
   return { rule, unsupported, unresolved, notes };
 }
 
-/** The clusters of a rule's backends and mirrors. */
-export function clustersOf({ backends, filters = [] }: Rule): string[] {
-  const everyFilter = [...filters, ...backends.flatMap((backend) => backend.filters ?? [])];
+function everyFilter({ backends, filters = [] }: Rule): Filter[] {
+  return [...filters, ...backends.flatMap((backend) => backend.filters ?? [])];
+}
+
+/** The clusters of a rule's backends, mirrors and `ExternalAuth` filters. */
+export function clustersOf(rule: Rule): string[] {
   return [
-    ...backends.flatMap(({ cluster }) => cluster ?? []),
-    ...everyFilter.flatMap((filter) => (filter.type === 'RequestMirror' ? filter.cluster : [])),
+    ...rule.backends.flatMap(({ cluster }) => cluster ?? []),
+    ...everyFilter(rule).flatMap((filter) => ('cluster' in filter ? filter.cluster : [])),
   ];
+}
+
+export function routeFiltersOf(rule: Rule): string[] {
+  return everyFilter(rule).flatMap((filter) => (filter.type === 'RouteFilter' ? filter.name : []));
 }

@@ -17,11 +17,13 @@ import type { ObjectKey } from './translation.ts';
 /** What a route sends to its backends. `TCP` includes TLS that is passed through. */
 export type RouteProtocol = 'HTTP' | 'gRPC' | 'TerminatedTLS' | 'TCP' | 'UDP';
 
-/** A route, as its backends see it. */
+/** A route or a RouteFilter, as its backends see it. */
 export interface ReferringRoute extends Referrer {
   readonly snapshotName: string;
   readonly gateways: readonly ObjectKey[];
   readonly protocol: RouteProtocol;
+  /** The backend is an auth service, and `protocol` is that of the calls to it. */
+  readonly callsAuthService?: true;
 }
 
 export interface ResolvedBackend {
@@ -95,12 +97,17 @@ function describeProtocol(key: ObjectKey, { port, appProtocol }: ServicePort): s
   return `Port ${port} of Service ${key} has appProtocol ${appProtocol}`;
 }
 
-function checkAppProtocol({ kind, protocol }: ReferringRoute, key: ObjectKey, port: ServicePort): Refusal | undefined {
+function checkAppProtocol(
+  { kind, protocol, callsAuthService }: ReferringRoute,
+  key: ObjectKey,
+  port: ServicePort,
+): Refusal | undefined {
   if (!UNSUPPORTED[protocol]?.includes(parseAppProtocol(port.appProtocol).speaks)) return undefined;
   const names = protocol === 'gRPC' ? 'grpc or grpcs' : 'http, https, kubernetes.io/h2c or h2';
-  const message =
-    `${describeProtocol(key, port)}, which ${kind}s do not support; use another kind of route, such as a TCPRoute, ` +
-    `or correct appProtocol to ${names}.`;
+  const problem = callsAuthService
+    ? `which an auth service of the protocol ${protocol.toUpperCase()} cannot have; name another port`
+    : `which ${kind}s do not support; use another kind of route, such as a TCPRoute`;
+  const message = `${describeProtocol(key, port)}, ${problem}, or correct appProtocol to ${names}.`;
   return new Refusal('UnsupportedProtocol', message);
 }
 

@@ -13,10 +13,12 @@ import { indexGrant } from './grants.ts';
 import { Stage, type Table } from './graph.ts';
 import { GRPC_ROUTE } from './grpc-route.ts';
 import { HTTP_ROUTE } from './http-route.ts';
+import { readKeySet } from './key-sets.ts';
 import { attachListenerSet, reportListenerSet, resolveConflicts, translateListenerSet } from './listener-set.ts';
 import { splitKey, type Model } from './model.ts';
 import { publishListenerEntry, publishSecret } from './parent.ts';
 import { choosePolicy, reportPolicy, translatePolicy } from './policy.ts';
+import { publishRouteFilter, translateRouteFilter } from './route-filter.ts';
 import { translateRoute } from './route.ts';
 import { summariseService } from './service.ts';
 import { TCP_ROUTE, TLS_ROUTE, UDP_ROUTE } from './stream-route.ts';
@@ -44,6 +46,8 @@ export function createStages(model: Model): AnyStage[] {
     stage('Secret', objects.Secret, (_, key, secret) => model.keyPairs.put(key, readKeyPair(key, secret))),
     stage('certificate of Secret', model.keyPairs, inspectCertificate),
     stage('ConfigMap', objects.ConfigMap, (_, key, map) => model.caBundles.put(key, readCaBundle(key, map))),
+    stage('key set of Secret', objects.Secret, (_, key, secret) => readKeySet(model, 'Secret', key, secret)),
+    stage('key set of ConfigMap', objects.ConfigMap, (_, key, map) => readKeySet(model, 'ConfigMap', key, map)),
     stage('Service', objects.Service, (_, key, service) => model.services.put(key, summariseService(service))),
     stage('EndpointSlice', objects.EndpointSlice, indexSlice),
     stage('refused names of Service', model.refusedNames.present, summariseRefusedNames),
@@ -62,14 +66,17 @@ export function createStages(model: Model): AnyStage[] {
     stage('broken listeners of port', model.brokenListeners.present, publishClosedListeners),
     stage('entry for listener', model.listeners.present, publishListenerEntry),
     stage('plan of Gateway', model.gatewayReports, planGateway),
-    stage('use of', model.lookups.present, (_, key) => model.wanted.put(key, true)),
-    stage('entry for Secret', model.secretListeners.present, publishSecret),
 
+    stage('RouteFilter', objects.RouteFilter, translateRouteFilter),
     stage('HTTPRoute', objects.HTTPRoute, (_, key, route) => translateRoute(model, HTTP_ROUTE, key, route)),
     stage('GRPCRoute', objects.GRPCRoute, (_, key, route) => translateRoute(model, GRPC_ROUTE, key, route)),
     stage('TLSRoute', objects.TLSRoute, (_, key, route) => translateRoute(model, TLS_ROUTE, key, route)),
     stage('TCPRoute', objects.TCPRoute, (_, key, route) => translateRoute(model, TCP_ROUTE, key, route)),
     stage('UDPRoute', objects.UDPRoute, (_, key, route) => translateRoute(model, UDP_ROUTE, key, route)),
+
+    stage('entry for RouteFilter', model.filterRoutes.present, publishRouteFilter),
+    stage('use of', model.lookups.present, (_, key) => model.wanted.put(key, true)),
+    stage('entry for Secret', model.secretUsers.present, publishSecret),
 
     stage('use of TLS', model.tlsRoutes.present, indexTlsGateway),
     stage('status of BackendTLSPolicy', model.tlsPolicyReports, reportTlsPolicy),

@@ -5,17 +5,21 @@ import { clustersOf } from './rule.ts';
 import {
   caConfigMap,
   caRefs,
+  extensionRef,
   gateway,
   gatewayClass,
   grant,
+  hmacKeys,
   http,
   https,
   keyPair,
+  keySet,
   listenerSet,
   namespace,
   pod,
   policy,
   route,
+  routeFilter,
   routeOf,
   secret,
   service,
@@ -34,6 +38,7 @@ function events(pairs) {
   const space = pick('shop', 'shop', 'blog');
   const key = (...names) => made((ns, name) => `${ns}/${name}`, space, pick(...names));
   const serviceName = pick('a', 'b');
+  const authBy = (ns) => ({ protocol: 'HTTP', backendRef: { namespace: ns, name: 'b', port: 8080 } });
 
   const allowedRoutes = pick(
     undefined,
@@ -72,6 +77,9 @@ function events(pairs) {
       {},
       { sessionPersistence: {} },
       { backendRefs: 5 },
+      { filters: [extensionRef('f')] },
+      { filters: [extensionRef('f'), extensionRef('g')] },
+      { filters: [{ type: 'ExternalAuth', externalAuth: authBy('shop') }] },
       { filters: [{ type: 'RequestMirror', requestMirror: { backendRef: { name: 'b', port: 8080 } } }] },
     ),
   );
@@ -157,10 +165,28 @@ function events(pairs) {
     made(
       grant,
       key('g', 'h'),
-      pick('Gateway', 'ListenerSet', 'HTTPRoute', 'TCPRoute'),
+      pick('Gateway', 'ListenerSet', 'HTTPRoute', 'TCPRoute', 'RouteFilter'),
       pick({ kind: 'Secret' }, { kind: 'Service' }, { kind: 'Service', name: 'a' }),
       space,
     ),
+    {
+      weight: 3,
+      arbitrary: made(
+        routeFilter,
+        key('f', 'g'),
+        pick(
+          {},
+          { maxRequestBodySize: '1Mi' },
+          { externalAuth: authBy('shop') },
+          { jwt: { jwks: { secretRef: { name: 'tls' } } } },
+          { jwt: { jwks: { configMapRef: { name: 'ca' } } } },
+        ),
+      ),
+    },
+    {
+      weight: 2,
+      arbitrary: made(keySet, pick('Secret', 'ConfigMap'), key('tls', 'ca'), pick(hmacKeys('a'), hmacKeys('b'), '')),
+    },
     made(secret, key('tls'), pick(...pairs, { cert: '', key: '' })),
   );
   const dataPlane = made(
@@ -200,7 +226,8 @@ describe('Translator', () => {
     const streams = ['TCP', 'UDP'].map((protocol) => ({ name: protocol, protocol, port: 53 }));
     const passing = { name: 'TLS', protocol: 'TLS', port: 443, tls: { mode: 'Passthrough' } };
     const host = gateway('g', [http(), passing, ...streams], { allowedListeners: { namespaces: { from: 'All' } } });
-    const start = [gatewayClass(), host, service('a'), service('b')].map(upsert);
+    const guarded = route('r', { parentRefs: [{ name: 'g' }], rules: [{ ...to('a'), filters: [extensionRef('f')] }] });
+    const start = [gatewayClass(), host, service('a'), service('b'), guarded].map(upsert);
     const batches = fc.array(fc.array(events(pairs), { maxLength: 12, size: 'max' }), { minLength: 4, maxLength: 14 });
     const property = fc.property(batches, (history) => {
       const world = new World({ inCluster: true, externalNames: ['a.com'] });
@@ -213,12 +240,18 @@ describe('Translator', () => {
         expect(result(world)).to.equal(result(fresh));
         expect(world.translator.cost.entries).to.equal(fresh.translator.cost.entries);
 
-        for (const { routes, listeners, backendClusters, secrets } of world.states.values()) {
+        for (const { routes, listeners, routeFilters, backendClusters, secrets } of world.states.values()) {
+          const auth = [...routeFilters.values()].flatMap(({ externalAuth }) => externalAuth?.cluster ?? []);
+          const keySets = [...routeFilters.values()].flatMap(({ jwt }) => jwt?.jwks.secret ?? []);
+          if (auth.length > 0) reached.add('auth service');
+          if (keySets.length > 0) reached.add('key set');
           const used = [...routes.values()].flatMap(({ rules }) => rules.flatMap(clustersOf));
-          expect(new Set(backendClusters.keys())).to.eql(new Set(used));
+          expect(new Set(backendClusters.keys())).to.eql(new Set([...used, ...auth]));
           expect(new Set(secrets.keys())).to.eql(
             new Set(
-              [...listeners.values()].flatMap((it) => [it.certificates ?? [], it.backendCertificate ?? []].flat()),
+              [...listeners.values()]
+                .flatMap((it) => [it.certificates ?? [], it.backendCertificate ?? []].flat())
+                .concat(keySets),
             ),
           );
           if ([...backendClusters.values()].some(({ endpoints }) => endpoints.length > 0)) reached.add('endpoints');
@@ -235,6 +268,8 @@ describe('Translator', () => {
     expect(reached, 'what the histories brought to a proxy').to.have.all.keys(
       'endpoints',
       'backend TLS',
+      'auth service',
+      'key set',
       'ListenerSet',
       ...ROUTE_KINDS,
     );
@@ -242,14 +277,19 @@ describe('Translator', () => {
 
   it('does as much work for one change among 5,000 routes as among 50, and builds in linear work', () => {
     const measure = (size) => {
-      const world = worldOf(gateway(), service('shared'), secret('tls', pairs[0]));
+      const world = worldOf(
+        gateway(),
+        service('shared'),
+        secret('tls', pairs[0]),
+        routeFilter('f', { maxRequestBodySize: 1 }),
+      );
       const costOf = (inputs) => {
         const start = world.translator.cost.derivations;
         world.apply(inputs);
         return world.translator.cost.derivations - start;
       };
       const app = (n) => [
-        route(`r${n}`, { rules: [to(`s${n}`), to('shared')] }),
+        route(`r${n}`, { rules: [to(`s${n}`), { ...to('shared'), filters: [extensionRef('f')] }] }),
         service(`s${n}`),
         slice(`s${n}`, `s${n}`, []),
         policy(`p${n}`, [`s${n}`]),
@@ -267,6 +307,7 @@ describe('Translator', () => {
         upsert(policy('p', ['shared'])),
         upsert(service('shared', { selector: { app: 'other' } })),
         removal(service('s4')),
+        upsert(routeFilter('f', { externalAuth: { protocol: 'HTTP', backendRef: { name: 's5', port: 8080 } } })),
         upsert(grant('g', 'HTTPRoute', { kind: 'Service' }, 'blog')),
         upsert(gateway('public', [http()], { infrastructure: { labels: { a: 'b' } } })),
       ];

@@ -24,11 +24,11 @@ statuses:
         conditions:
           - { type: Accepted, status: 'True', reason: Accepted, message: Attached to listener http., observedGeneration: 1 }
           - { type: ResolvedRefs, status: 'True', reason: ResolvedRefs, message: All references are resolved., observedGeneration: 1 }
-          - { type: PartiallyInvalid, status: 'True', reason: UnsupportedValue, message: 'Dropped Rule spec.rules[0], whose requests get 500: ":path" is not a valid header name; correct it. Dropped Rule spec.rules[1], whose requests get 500: ":path" is not a valid header name; correct it. Dropped Rule spec.rules[2], whose requests get 500: The filter ExternalAuth is not supported. If it protects the backend, anyone can reach the backend without it. First move its work to the backend, or to a proxy in front of the backend. Dropped Rule spec.rules[3], whose requests get 500: A rule''s sessionPersistence is not supported; set it in a BackendLBPolicy.', observedGeneration: 1 }
+          - { type: PartiallyInvalid, status: 'True', reason: UnsupportedValue, message: 'Dropped Rule spec.rules[0], whose requests get 500: ":path" is not a valid header name; correct it. Dropped Rule spec.rules[1], whose requests get 500: ":path" is not a valid header name; correct it. Dropped Rule spec.rules[2], whose requests get 500: The filter ExternalAuth lacks its settings; add the field named after its type. Dropped Rule spec.rules[3], whose requests get 500: A rule''s sessionPersistence is not supported; set it in a BackendLBPolicy.', observedGeneration: 1 }
 errors:
   - HTTPRoute shop/orders spec.rules[0].filters[0] [UnsupportedValue] ":path" is not a valid header name; correct it.
   - HTTPRoute shop/orders spec.rules[1].backendRefs[0].filters[0] [UnsupportedValue] ":path" is not a valid header name; correct it.
-  - HTTPRoute shop/orders spec.rules[2].filters[0] [UnsupportedValue] The filter ExternalAuth is not supported. If it protects the backend, anyone can reach the backend without it. First move its work to the backend, or to a proxy in front of the backend.
+  - HTTPRoute shop/orders spec.rules[2].filters[0] [UnsupportedValue] The filter ExternalAuth lacks its settings; add the field named after its type.
   - HTTPRoute shop/orders spec.rules[3].sessionPersistence [UnsupportedValue] A rule's sessionPersistence is not supported; set it in a BackendLBPolicy.
 notes: []
 snapshots:

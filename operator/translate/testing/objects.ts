@@ -85,8 +85,27 @@ export function policy(key, targets, features = { loadBalancing: { type: 'Random
   return object('BackendLBPolicy', key, { spec: { targetRefs, ...features } }, metadata);
 }
 
+export function routeFilter(key, spec) {
+  return object('RouteFilter', key, { spec });
+}
+
+export function extensionRef(name) {
+  return { type: 'ExtensionRef', extensionRef: { group: 'plimsoll.dev', kind: 'RouteFilter', name } };
+}
+
+/** `content` is the text or bytes of `jwks.json`, or a value to write as JSON. */
+export function keySet(kind, key, content) {
+  const bytes = Buffer.from(content.constructor === Object ? JSON.stringify(content) : content);
+  return object(kind, key, { data: { 'jwks.json': bytes.toString(kind === 'Secret' ? 'base64' : 'utf8') } });
+}
+
+export function hmacKeys(letter) {
+  return { keys: [{ kty: 'oct', k: letter.repeat(43) }] };
+}
+
 export function grant(key, fromKind, target, fromNamespace = 'shop') {
-  const spec = { from: [{ group: GROUP, kind: fromKind, namespace: fromNamespace }], to: [{ group: '', ...target }] };
+  const group = fromKind === 'RouteFilter' ? 'plimsoll.dev' : GROUP;
+  const spec = { from: [{ group, kind: fromKind, namespace: fromNamespace }], to: [{ group: '', ...target }] };
   return object('ReferenceGrant', key, { spec });
 }
 

@@ -1,4 +1,4 @@
-import { SnapshotState } from '../../../snapshot/delta.ts';
+import { COLLECTIONS, SnapshotState } from '../../../snapshot/delta.ts';
 import { keyOf } from '../translation.ts';
 import { Translator } from '../translator.ts';
 import { gatewayClass } from './objects.ts';
@@ -32,8 +32,7 @@ export class World {
     for (const [key, delta] of translation.deltas) {
       const state = this.config(key);
       state.apply({ version: '', full: false, delta });
-      const size = state.listeners.size + state.routes.size + state.backendClusters.size + state.secrets.size;
-      update(this.states, key, size > 0 && state);
+      update(this.states, key, COLLECTIONS.some((name) => state[name].size > 0) && state);
     }
     return translation;
   }
