@@ -1,5 +1,6 @@
 // The kinds that Plimsoll defines. Each has a CRD in this folder, and a validator here.
 import { OWN_KINDS, type OwnSpecs } from './kinds.generated.ts';
+import { validateParameters } from './validate-parameters.ts';
 import { validateRouteFilter } from './validate-route-filter.ts';
 import { validatePolicy } from './validate.ts';
 import type { ValidationResult } from './validation.ts';
@@ -10,6 +11,7 @@ export type OwnKind = keyof OwnSpecs;
 
 const VALIDATORS: { readonly [K in OwnKind]: (spec: OwnSpecs[K]) => ValidationResult } = {
   BackendLBPolicy: validatePolicy,
+  GatewayParameters: validateParameters,
   RouteFilter: validateRouteFilter,
 };
 

@@ -1,7 +1,7 @@
-// The rules of a RouteFilter's `clientAddresses`.
+// The rules of lists of CIDRs, and of a RouteFilter's `clientAddresses`.
 import { isIP, SocketAddress } from 'node:net';
 import type { RouteFilterSpec } from './routefilter.generated.ts';
-import type { ValidationResult } from './validation.ts';
+import type { Path, ValidationResult } from './validation.ts';
 
 /** A list in the wrong format would otherwise give thousands of errors. */
 const MAX_ERRORS = 20;
@@ -17,6 +17,15 @@ function cidrProblem(cidr: string): string | undefined {
   return isMapped ? 'is an IPv4-mapped address; write it as IPv4, such as 10.0.0.0/8' : undefined;
 }
 
+export function checkCidrs(cidrs: readonly string[], path: Path, result: ValidationResult): void {
+  let errors = 0;
+  for (const [index, cidr] of cidrs.entries()) {
+    const problem = cidrProblem(cidr);
+    if (problem && ++errors <= MAX_ERRORS) result.error([...path, index], `${JSON.stringify(cidr)} ${problem}`);
+  }
+  if (errors > MAX_ERRORS) result.error(path, `has ${errors - MAX_ERRORS} more such items; correct them too`);
+}
+
 export function checkClientAddresses(
   lists: NonNullable<RouteFilterSpec['clientAddresses']>,
   result: ValidationResult,
@@ -26,13 +35,5 @@ export function checkClientAddresses(
   if (lists.allow?.length === 0) {
     result.error([...path, 'allow'], 'is empty, so no client could pass; list the addresses that may');
   }
-  for (const list of ['allow', 'deny'] as const) {
-    let errors = 0;
-    for (const [index, cidr] of (lists[list] ?? []).entries()) {
-      const problem = cidrProblem(cidr);
-      if (problem && ++errors <= MAX_ERRORS) result.error([...path, list, index], `${JSON.stringify(cidr)} ${problem}`);
-    }
-    if (errors > MAX_ERRORS)
-      result.error([...path, list], `has ${errors - MAX_ERRORS} more such items; correct them too`);
-  }
+  for (const list of ['allow', 'deny'] as const) checkCidrs(lists[list] ?? [], [...path, list], result);
 }

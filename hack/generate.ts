@@ -1,6 +1,7 @@
 // Writes every generated file. With --check, it only reports those that are out of date.
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { crdFiles } from './generators/crds.ts';
+import { gatewayConfigFiles } from './generators/gateway-config.ts';
 import { proxyConfigFiles } from './generators/proxy-config.ts';
 
 function write(outputs: Record<string, string>): void {
@@ -13,6 +14,8 @@ function write(outputs: Record<string, string>): void {
   }
 }
 
+// It writes part of a CRD, so it comes first.
+write(gatewayConfigFiles());
 write({ ...(await crdFiles()), ...proxyConfigFiles() });
 // It imports the list of kinds that was just written.
 const { manifestFieldFiles } = await import('./generators/manifest-fields.ts');

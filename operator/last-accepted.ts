@@ -1,5 +1,14 @@
 import type { AcceptedGateway, GatewayPlan, Input, ObjectKey } from './translate/translation.ts';
 
+/** An edit of the parameters leaves the Gateway's generation as it is. They may also have been created again. */
+function isNewer(a: AcceptedGateway, b: AcceptedGateway): boolean {
+  if (a.uid !== b.uid) return false;
+  if (a.generation !== b.generation) return (a.generation ?? 0) > (b.generation ?? 0);
+  const [x, y] = [a.parameters, b.parameters];
+  if (x?.uid === y?.uid) return (x?.generation ?? 0) > (y?.generation ?? 0);
+  return (x?.creationTimestamp ?? '') > (y?.creationTimestamp ?? '');
+}
+
 /**
  * Remembers each Gateway as it was last accepted, and gives that back to translation as an input, so that translation
  * itself has no memory. The leader stores it beside the proxies' config, for replicas that start later or missed an edit.
@@ -21,7 +30,6 @@ export class LastAccepted {
     else source.delete(key);
     const [planned, stored] = [this.#planned.get(key), this.#stored.get(key)];
     // The stored one lags behind an edit, so it counts only if it is newer.
-    const isNewer = stored?.uid === planned?.uid && (stored?.generation ?? 0) > (planned?.generation ?? 0);
-    return { kind: 'Accepted', key, value: isNewer ? stored : (planned ?? stored) };
+    return { kind: 'Accepted', key, value: !planned || (stored && isNewer(stored, planned)) ? stored : planned };
   }
 }

@@ -19,6 +19,7 @@ export const API_VERSIONS: Readonly<Record<Kind, readonly [string, ...string[]]>
   ReferenceGrant: [ 'gateway.networking.k8s.io/v1', 'gateway.networking.k8s.io/v1beta1' ],
   BackendTLSPolicy: [ 'gateway.networking.k8s.io/v1', 'gateway.networking.k8s.io/v1alpha3' ],
   BackendLBPolicy: [ 'gateway.networking.k8s.io/v1alpha2' ],
+  GatewayParameters: [ 'plimsoll.dev/v1alpha1' ],
   RouteFilter: [ 'plimsoll.dev/v1alpha1' ],
   Namespace: [ 'v1' ],
   Service: [ 'v1' ],
@@ -744,6 +745,190 @@ BackendLBPolicy: { fields: { ...common, ...{
         fields: {
           budget: { fields: { percent: {}, interval: {} } },
           minRetryRate: { fields: { count: {}, interval: {} } }
+        }
+      }
+    }
+  }
+} } },
+GatewayParameters: { fields: { ...common, ...{
+  spec: {
+    fields: {
+      replicas: {},
+      autoscaling: { fields: { enabled: {}, minReplicas: {}, maxReplicas: {}, targetCPUUtilizationPercentage: {} } },
+      podDisruptionBudget: { fields: { enabled: {}, maxUnavailable: {} } },
+      service: {
+        fields: {
+          type: {},
+          externalTrafficPolicy: {},
+          labels: {},
+          annotations: {},
+          loadBalancerClass: {},
+          loadBalancerSourceRanges: {},
+          ipFamilyPolicy: {}
+        }
+      },
+      resources: { fields: { requests: {}, limits: {} } },
+      nodeSelector: {},
+      tolerations: { fields: { key: {}, operator: {}, value: {}, effect: {}, tolerationSeconds: {} } },
+      affinity: {
+        fields: {
+          nodeAffinity: {
+            fields: {
+              requiredDuringSchedulingIgnoredDuringExecution: {
+                fields: {
+                  nodeSelectorTerms: {
+                    fields: {
+                      matchExpressions: { fields: { key: {}, operator: {}, values: {} } },
+                      matchFields: { fields: { key: {}, operator: {}, values: {} } }
+                    }
+                  }
+                }
+              },
+              preferredDuringSchedulingIgnoredDuringExecution: {
+                fields: {
+                  weight: {},
+                  preference: {
+                    fields: {
+                      matchExpressions: { fields: { key: {}, operator: {}, values: {} } },
+                      matchFields: { fields: { key: {}, operator: {}, values: {} } }
+                    }
+                  }
+                }
+              }
+            }
+          },
+          podAffinity: {
+            fields: {
+              requiredDuringSchedulingIgnoredDuringExecution: {
+                fields: {
+                  topologyKey: {},
+                  labelSelector: {
+                    fields: {
+                      matchLabels: {},
+                      matchExpressions: { fields: { key: {}, operator: {}, values: {} } }
+                    }
+                  },
+                  namespaceSelector: {
+                    fields: {
+                      matchLabels: {},
+                      matchExpressions: { fields: { key: {}, operator: {}, values: {} } }
+                    }
+                  },
+                  namespaces: {},
+                  matchLabelKeys: {},
+                  mismatchLabelKeys: {}
+                }
+              },
+              preferredDuringSchedulingIgnoredDuringExecution: {
+                fields: {
+                  weight: {},
+                  podAffinityTerm: {
+                    fields: {
+                      topologyKey: {},
+                      labelSelector: {
+                        fields: {
+                          matchLabels: {},
+                          matchExpressions: { fields: { key: {}, operator: {}, values: {} } }
+                        }
+                      },
+                      namespaceSelector: {
+                        fields: {
+                          matchLabels: {},
+                          matchExpressions: { fields: { key: {}, operator: {}, values: {} } }
+                        }
+                      },
+                      namespaces: {},
+                      matchLabelKeys: {},
+                      mismatchLabelKeys: {}
+                    }
+                  }
+                }
+              }
+            }
+          },
+          podAntiAffinity: {
+            fields: {
+              requiredDuringSchedulingIgnoredDuringExecution: {
+                fields: {
+                  topologyKey: {},
+                  labelSelector: {
+                    fields: {
+                      matchLabels: {},
+                      matchExpressions: { fields: { key: {}, operator: {}, values: {} } }
+                    }
+                  },
+                  namespaceSelector: {
+                    fields: {
+                      matchLabels: {},
+                      matchExpressions: { fields: { key: {}, operator: {}, values: {} } }
+                    }
+                  },
+                  namespaces: {},
+                  matchLabelKeys: {},
+                  mismatchLabelKeys: {}
+                }
+              },
+              preferredDuringSchedulingIgnoredDuringExecution: {
+                fields: {
+                  weight: {},
+                  podAffinityTerm: {
+                    fields: {
+                      topologyKey: {},
+                      labelSelector: {
+                        fields: {
+                          matchLabels: {},
+                          matchExpressions: { fields: { key: {}, operator: {}, values: {} } }
+                        }
+                      },
+                      namespaceSelector: {
+                        fields: {
+                          matchLabels: {},
+                          matchExpressions: { fields: { key: {}, operator: {}, values: {} } }
+                        }
+                      },
+                      namespaces: {},
+                      matchLabelKeys: {},
+                      mismatchLabelKeys: {}
+                    }
+                  }
+                }
+              }
+            }
+          }
+        }
+      },
+      topologySpreadConstraints: {
+        fields: {
+          maxSkew: {},
+          topologyKey: {},
+          whenUnsatisfiable: {},
+          labelSelector: {
+            fields: {
+              matchLabels: {},
+              matchExpressions: { fields: { key: {}, operator: {}, values: {} } }
+            }
+          },
+          matchLabelKeys: {},
+          minDomains: {},
+          nodeAffinityPolicy: {},
+          nodeTaintsPolicy: {}
+        }
+      },
+      podLabels: {},
+      podAnnotations: {},
+      config: {
+        fields: {
+          workers: {},
+          circuit_breaker: { fields: { max_inflight_requests: {} } },
+          rate_limit: { fields: { url: {}, timeout_ms: {} } },
+          trusted_proxies: {},
+          transport: {},
+          proxy_protocol: {},
+          access_log: {},
+          zone: {},
+          request_metrics: {},
+          shutdown: { fields: { delay_seconds: {}, drain_seconds: {} } },
+          log_level: {}
         }
       }
     }

@@ -8,6 +8,7 @@ interface Schema {
   title?: string;
   description?: string;
   type?: string;
+  nullable?: boolean;
   anyOf?: Schema[];
   'x-kubernetes-preserve-unknown-fields'?: boolean;
   additionalProperties?: Schema | boolean;
@@ -48,13 +49,17 @@ function read(source: string): Definition {
   return { source, crd, kind: crd.spec.names.kind, apiVersion, root: schema.openAPIV3Schema };
 }
 
-function withOpenObjects(_key: string, value: Schema | null): Schema | null {
-  return value?.['x-kubernetes-preserve-unknown-fields'] ? { ...value, additionalProperties: true } : value;
+/** Turns the keywords of OpenAPI and Kubernetes into JSON Schema. */
+function forTypes(_key: string, value: Schema | null): object | null {
+  if (value?.['x-kubernetes-preserve-unknown-fields']) {
+    return value.type ? { ...value, additionalProperties: true } : { tsType: 'unknown' };
+  }
+  return value?.nullable === true ? { ...value, type: [value.type, 'null'] } : value;
 }
 
 function types({ source, kind, root }: Definition): Promise<string> {
   // A copy that shares no parts, as the YAML's anchors do.
-  const schema = JSON.parse(JSON.stringify(root, withOpenObjects)) as Schema;
+  const schema = JSON.parse(JSON.stringify(root, forTypes)) as Schema;
   // The API server, not the CRD, defines metadata.
   delete schema.properties!.metadata;
   schema.properties!.spec!.title = `${kind}Spec`;
@@ -67,12 +72,13 @@ function types({ source, kind, root }: Definition): Promise<string> {
   });
 }
 
-function withoutDescriptions(key: string, value: unknown): unknown {
-  return key === 'description' ? undefined : value;
+/** ajv refuses `nullable` without a type, where it allows null anyway. */
+function forAjv(this: Schema, key: string, value: unknown): unknown {
+  return key === 'description' || (key === 'nullable' && !this.type) ? undefined : value;
 }
 
 function values(schema: Schema): string {
-  if (schema.enum) return schema.enum.map((value) => `\`${value}\``).join(', ');
+  if (schema.enum) return schema.enum.map((value) => `\`${value || '""'}\``).join(', ');
   if (schema.pattern?.includes('(h|m|s|ms)')) return 'duration';
   if (schema.items) return schema.maxItems ? `list of ${schema.minItems ?? 0} to ${schema.maxItems}` : 'list';
   if (schema.anyOf) return schema.anyOf.map(values).join(' or ');
@@ -80,12 +86,13 @@ function values(schema: Schema): string {
   return schema.minimum === undefined ? schema.type! : `${schema.type}, ${schema.minimum} or more`;
 }
 
-/** Fields that share their definition by a YAML anchor are spelt out once. */
+/** Fields that share their definition by a YAML anchor are spelt out once. Kubernetes' own have no description here. */
 function fieldRows(schema: Schema, prefix: string, described: Set<object>): string[] {
   const { properties, required } = schema.items ?? schema;
   if (!properties || described.has(properties)) return [];
   described.add(properties);
   return Object.entries(properties).flatMap(([name, field]) => {
+    if (!field.description) return [];
     const path = `${prefix}${name}${field.items ? '[]' : ''}`;
     const row = `| \`${path}\` | ${values(field)}${required?.includes(name) ? ', required' : ''} | ${field.description} |`;
     return [row].concat(fieldRows(field, `${path}.`, described));
@@ -115,7 +122,7 @@ async function filesOf(definition: Definition): Promise<[string, string][]> {
   const [name, notice] = [basename(source, '.yaml'), noticeOf(source)];
   // Kubernetes reads YAML 1.1, where more words than `true` and `false` are booleans.
   const manifest = stringify(crd, { version: '1.1', aliasDuplicateObjects: false, lineWidth: 120 });
-  const schema = JSON.stringify(root, withoutDescriptions, 2);
+  const schema = JSON.stringify(root, forAjv, 2);
   return [
     [`crds/${name}.generated.ts`, await types(definition)],
     [`crds/${name}-schema.generated.ts`, `// ${notice}\n\nexport const schema = ${schema};\n`],

@@ -2,6 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { Ajv } from 'ajv';
 import standalone from 'ajv/dist/standalone/index.js';
+import { PER_GATEWAY } from './gateway-config.ts';
 
 const SOURCE = 'charts/plimsoll/values.schema.json';
 
@@ -27,6 +28,7 @@ export function proxyConfigFiles(): Record<string, string> {
     verbose: true,
     messages: false,
     strictTypes: false,
+    keywords: [PER_GATEWAY],
   });
   const used = Object.entries(definitions).filter(([name]) => JSON.stringify(config).includes(`/definitions/${name}"`));
   const code = standalone.default(ajv, ajv.compile({ ...config, definitions: Object.fromEntries(used) }));

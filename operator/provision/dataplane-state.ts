@@ -50,7 +50,8 @@ export function dataPlaneState(plan: GatewayPlan, observed: Observed, now: numbe
     `The proxies are serving, but the LoadBalancer Service ${name} has no address yet. ` +
       `Reach them with "kubectl -n ${plan.namespace} port-forward service/${name} 8080:${port}", ` +
       `or inside the cluster at ${name}.${plan.namespace}.svc. ` +
-      'If this cluster has no load balancer, as on kind, set the Helm value dataplane.service.type=ClusterIP.',
+      'If this cluster has no load balancer, as on kind, set the Helm value dataplane.service.type=ClusterIP, ' +
+      "or service.type in the Gateway's GatewayParameters.",
   );
 }
 

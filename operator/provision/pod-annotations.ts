@@ -1,3 +1,5 @@
+import { isPrivilegedAnnotation } from '../../crds/pod-metadata.ts';
+
 /** Keys that only load balancers, DNS and certificate controllers, and deployment tools read, and never from a pod. */
 const NOT_FOR_PODS = [
   /load-?balanc/i,
@@ -17,6 +19,8 @@ const NOT_FOR_PODS = [
  */
 export function annotationsForPods(annotations: Readonly<Record<string, string>> = {}): Record<string, string> {
   return Object.fromEntries(
-    Object.entries(annotations).filter(([key]) => !NOT_FOR_PODS.some((rule) => rule.test(key))),
+    Object.entries(annotations).filter(
+      ([key]) => !isPrivilegedAnnotation(key) && !NOT_FOR_PODS.some((rule) => rule.test(key)),
+    ),
   );
 }

@@ -58,6 +58,14 @@ describe('the provisioner', () => {
     expect(states.get('shop/web')).to.equal(undefined);
   });
 
+  it('writes nothing for a Gateway whose parameters are unknown, and delays no new CA for it', async () => {
+    put('Service');
+    put('ConfigMap');
+    await start(true, { ...PLAN, ports: [], lacksParameters: true });
+    expect(written()).to.deep.equal([]);
+    expect(hasDelivered('new CA')).to.equal(true);
+  });
+
   it("reports the API server's refusal, but not its outage", async () => {
     api.intercept = ({ verb, name }) =>
       verb === 'patch' ? { 'web-plimsoll': 403, 'other-plimsoll': 503 }[name] : undefined;

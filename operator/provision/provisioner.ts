@@ -27,6 +27,7 @@ import { keepGatewayClass } from './gateway-class.ts';
 import { Inventory } from './inventory.ts';
 import type { ProxyKind } from './kinds.ts';
 import { claimedGateway, controllerOf, wasMadeFor } from './ownership.ts';
+import { withParameters } from './parameters.ts';
 import { CA_ENTRY } from './proxy-pod.ts';
 import { ProxyPods } from './proxy-pods.ts';
 import { GRACE_MS } from './problems.ts';
@@ -186,7 +187,7 @@ export class Provisioner {
     const address = this.#operatorAddress;
     if (!address) throw new Error(`the operator's Service ${settings.serviceName} does not exist`);
     const failures = await reconcileObjects(this.#cluster, plan, {
-      dataplane: settings.dataplane,
+      dataplane: withParameters(settings.dataplane, plan.parameters),
       operator: { address, hostname: operatorHostname(settings) },
       caBundle: certificate.caBundle,
     });
@@ -252,7 +253,7 @@ export class Provisioner {
     if (!this.#synced || !this.#planned) return false;
     return [...this.#plans].every(([gateway, plan]) => {
       const isPortless = plan.ports.length === 0 && !ownedObject(this.#cluster, 'Service', plan);
-      if (isPortless || this.#blockers.get(gateway)?.has('ConfigMap')) return true;
+      if (isPortless || plan.lacksParameters || this.#blockers.get(gateway)?.has('ConfigMap')) return true;
       const configMap = ownedObject(this.#cluster, 'ConfigMap', plan);
       return !configMap || configMap.data?.[CA_ENTRY] === caBundle;
     });

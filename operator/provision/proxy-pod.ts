@@ -1,4 +1,5 @@
 import type { V1Container, V1EnvVar, V1PodSpec, V1TopologySpreadConstraint } from '@kubernetes/client-node';
+import { quantityValue } from '../../crds/quantity.ts';
 import { METRICS_PORT } from '../../snapshot/ports.ts';
 import { TOKEN_AUDIENCE } from '../../snapshot/wire.ts';
 import type { DataplaneSettings } from '../settings.ts';
@@ -96,7 +97,7 @@ function proxyContainer(dataplane: DataplaneSettings, operator: OperatorEndpoint
 }
 
 function wholeCpus(quantity: string | number): number {
-  return Math.ceil(Number.parseFloat(String(quantity)) / (String(quantity).endsWith('m') ? 1000 : 1));
+  return Math.ceil(quantityValue(quantity)!);
 }
 
 /** Node reads the container's memory limit itself, and gives this percentage to each worker and the main thread. */

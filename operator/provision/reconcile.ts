@@ -53,6 +53,8 @@ export async function reconcileObjects(
 ): Promise<Map<ProxyKind, unknown>> {
   const { inventory } = cluster;
   const failures = new Map<ProxyKind, unknown>();
+  // With the release's values in their place, an internal Gateway could get a public load balancer.
+  if (given.lacksParameters) return failures;
   const key = proxyKey(`${given.namespace}/${given.name}`);
   // A Service needs a port. Keep the old ports, since deleting it because of a mistyped listener would lose its
   // address.

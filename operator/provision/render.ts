@@ -6,6 +6,7 @@ import type {
   V2HorizontalPodAutoscalerSpec,
 } from '@kubernetes/client-node';
 import { stringify } from 'yaml';
+import { YAML_DIALECT } from '../../platform/yaml-dialect.ts';
 import type { DataplaneSettings } from '../settings.ts';
 import type { GatewayPlan } from '../translate/translation.ts';
 import { ACCEPTED_ENTRY } from './accepted-gateway.ts';
@@ -14,6 +15,9 @@ import { fingerprint, proxyName } from './names.ts';
 import { GATEWAY_ANNOTATION, MANAGED_BY, ownerReference, podSelector } from './ownership.ts';
 import { annotationsForPods } from './pod-annotations.ts';
 import { CA_ENTRY, CONFIG_ENTRY, proxyPod, type OperatorEndpoint } from './proxy-pod.ts';
+
+/** As the proxy reads it. Sorted, so that the same settings have the same hash wherever each one came from. */
+const CONFIG_FORMAT = { version: YAML_DIALECT.version, sortMapEntries: true };
 
 export interface RenderContext {
   readonly dataplane: DataplaneSettings;
@@ -59,7 +63,7 @@ export function renderProxyObjects(plan: GatewayPlan, accountUid: string, contex
   const metadata = metadataOf(plan);
   const { name, labels, annotations } = metadata;
   const selector = podSelector(plan);
-  const config = stringify({ dataplane: { config: withKeyPrefix(dataplane.config, plan) } });
+  const config = stringify({ dataplane: { config: withKeyPrefix(dataplane.config, plan) } }, CONFIG_FORMAT);
   const { service, podDisruptionBudget: budget, autoscaling } = dataplane;
 
   const deployment: V1DeploymentSpec = {

@@ -9,7 +9,10 @@ export function translateGatewayClass(model: Model, key: string, { metadata, spe
   if (spec.controllerName !== CONTROLLER_NAME) return;
   const refusal =
     spec.parametersRef &&
-    new Refusal('InvalidParameters', 'Plimsoll takes its settings from Helm values; remove spec.parametersRef.');
+    new Refusal(
+      'InvalidParameters',
+      'A class takes its settings from Helm values; remove spec.parametersRef. A Gateway can name GatewayParameters.',
+    );
   model.classes.put(key, { accepted: !refusal });
   const conditions = [
     trueUnless(metadata, 'Accepted', refusal, 'Plimsoll serves the Gateways of this class.'),

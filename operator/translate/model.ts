@@ -24,6 +24,7 @@ import type {
 import {
   KINDS,
   type AcceptedGateway,
+  type AcceptedParameters,
   type DataPlaneState,
   type GatewayPlan,
   type Kind,
@@ -67,6 +68,7 @@ export class Model {
 
   /** Our classes only. */
   readonly classes = new Table<{ readonly accepted: boolean }>();
+  readonly parameters = new Table<AcceptedParameters | Refusal>();
   /** By the reference that is permitted: see `grants.ts`. */
   readonly grants = new Groups<true>();
   readonly keyPairs = new Table<Secret | Refusal>(sameSecret);

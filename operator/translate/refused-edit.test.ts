@@ -181,3 +181,57 @@ describe('a refused edit that concerns client certificates', () => {
     }
   });
 });
+
+describe('a Gateway whose parameters break', () => {
+  const parameters = (spec, metadata = {}) => ({
+    kind: 'GatewayParameters',
+    metadata: { namespace: 'shop', name: 'p', uid: 'p', generation: 1, ...metadata },
+    spec,
+  });
+  const ref = { group: 'plimsoll.dev', kind: 'GatewayParameters', name: 'p' };
+  const named = (name) => gateway('public', [http()], { infrastructure: { parametersRef: { ...ref, name } } });
+  const original = parameters({ replicas: 3 });
+
+  for (const [what, breakIt] of [
+    ['are deleted', (world) => world.remove(original)],
+    ['become invalid', (world) => world.put(parameters({ replicas: 1, image: 'mine' }))],
+    ['are misnamed', (world) => world.put(named('typo'))],
+  ]) {
+    it(`goes on as it was, with fresh endpoints, when they ${what}`, () => {
+      const world = serving(named('p'), original);
+      const before = served(world);
+      breakIt(world);
+      expect(summary(world.status('Gateway', KEY)).Accepted).to.equal('False/InvalidParameters');
+      expect(served(world)).to.deep.equal(before);
+      world.put(...backend('10.0.0.2'));
+      expect(world.cluster().endpoints[0].address).to.equal('10.0.0.2');
+
+      world.put(named('p'), parameters({ replicas: 4 }));
+      expect(summary(world.status('Gateway', KEY)).Accepted).to.equal('True/Accepted');
+      expect(world.plans.get(KEY).parameters).to.deep.equal({ replicas: 4 });
+    });
+  }
+
+  it("gets the release's values only when the reference is removed", () => {
+    const world = serving(named('p'), original);
+    world.put(gateway('public', [http()]));
+    expect(world.plans.get(KEY)).to.not.have.any.keys('parameters', 'lacksParameters');
+  });
+
+  it('takes the stored parameters only if they are newer than those that this replica saw', () => {
+    const at = (year) => `${year}-01-01T00:00:00Z`;
+    for (const [metadata, replicas] of [
+      [{ generation: 1 }, 3],
+      [{ generation: 3 }, 5],
+      [{ uid: 'earlier', generation: 3, creationTimestamp: at(2024) }, 3],
+      [{ uid: 'later', generation: 1, creationTimestamp: at(2026) }, 5],
+    ]) {
+      const world = serving(named('p'), parameters({ replicas: 3 }, { generation: 2, creationTimestamp: at(2025) }));
+      const { accepted } = world.plans.get(KEY);
+      world.remove(original);
+      const stored = { ...accepted, parameters: { ...accepted.parameters, ...metadata, spec: { replicas: 5 } } };
+      world.apply([world.memory.noteStored(KEY, stored)]);
+      expect(world.plans.get(KEY).parameters, JSON.stringify(metadata)).to.deep.equal({ replicas });
+    }
+  });
+});

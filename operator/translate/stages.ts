@@ -16,6 +16,7 @@ import { HTTP_ROUTE } from './http-route.ts';
 import { readKeySet } from './key-sets.ts';
 import { attachListenerSet, reportListenerSet, resolveConflicts, translateListenerSet } from './listener-set.ts';
 import { splitKey, type Model } from './model.ts';
+import { translateParameters } from './parameters.ts';
 import { publishListenerEntry, publishSecret } from './parent.ts';
 import { choosePolicy, reportPolicy, translatePolicy } from './policy.ts';
 import { publishRouteFilter, translateRouteFilter } from './route-filter.ts';
@@ -59,6 +60,7 @@ export function createStages(model: Model): AnyStage[] {
     stage('BackendTLSPolicy', objects.BackendTLSPolicy, translateTlsPolicy),
     stage('TLS policies of Service', model.tlsCandidates.present, chooseTlsPolicies),
 
+    stage('GatewayParameters', objects.GatewayParameters, translateParameters),
     stage('Gateway', objects.Gateway, translateGateway),
     stage('ListenerSet', objects.ListenerSet, attachListenerSet),
     stage('ListenerSets of Gateway', model.setCandidates.present, resolveConflicts),

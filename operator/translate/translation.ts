@@ -1,5 +1,6 @@
 import type { IGatewaySpec } from '@kubernetes-models/gateway-api/gateway.networking.k8s.io/v1/GatewaySpec';
 import { OWN_KINDS } from '../../crds/kinds.ts';
+import type { GatewayParametersSpec } from '../../crds/gatewayparameters.generated.ts';
 import type { Problem } from '../../crds/validate.ts';
 import type { Delta } from '../../snapshot/delta.ts';
 import type { Fault } from './graph.ts';
@@ -75,6 +76,14 @@ export interface DataPlaneState {
   };
 }
 
+/** Valid GatewayParameters. The metadata tells which of two versions is newer. */
+export interface AcceptedParameters {
+  readonly uid?: string;
+  readonly generation?: number;
+  readonly creationTimestamp?: string;
+  readonly spec: GatewayParametersSpec;
+}
+
 /** A Gateway as it was last accepted. While a later edit is refused, this is what it serves. */
 export interface AcceptedGateway {
   readonly uid?: string;
@@ -82,6 +91,8 @@ export interface AcceptedGateway {
   /** The address that its Service asked for. */
   readonly address?: string;
   readonly spec: IGatewaySpec;
+  /** Those that `spec` names, as they were then. */
+  readonly parameters?: AcceptedParameters;
 }
 
 /** An installed CRD of Gateway API. */
@@ -143,6 +154,10 @@ export interface GatewayPlan {
   /** From `spec.infrastructure`. */
   readonly labels: Readonly<Record<string, string>>;
   readonly annotations: Readonly<Record<string, string>>;
+  /** Its overrides of the release's values. */
+  readonly parameters?: GatewayParametersSpec;
+  /** Its `parametersRef` is broken and no accepted version is known, so its objects must stay as they are. */
+  readonly lacksParameters?: true;
   /** The version that the plan is made from. The caller must store it, and pass it back as an input. */
   readonly accepted?: AcceptedGateway;
 }

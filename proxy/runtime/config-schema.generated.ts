@@ -3,7 +3,7 @@
 "use strict";
 export const validate = validate10;
 export default validate10;
-const schema11 = {"description":"The proxy checks its config file against this too. After an edit, run `npm run generate`.","type":"object","additionalProperties":false,"properties":{"workers":{"type":"integer","minimum":1,"maximum":256},"session_persistence":{"type":"object","additionalProperties":false,"properties":{"secret_key_file":{"$ref":"#/definitions/path"}}},"circuit_breaker":{"type":"object","additionalProperties":false,"properties":{"max_inflight_requests":{"type":"integer","minimum":0,"maximum":2147483647}}},"rate_limit":{"description":"The Valkey or Redis that keeps the counts of rate limits with `scope: Gateway`.","type":"object","additionalProperties":false,"properties":{"url":{"$ref":"#/definitions/storeUrl"},"timeout_ms":{"description":"How long a request waits for the store before its replica limits by itself.","type":"integer","minimum":1,"maximum":60000},"password_file":{"$ref":"#/definitions/path"},"ca_file":{"$ref":"#/definitions/path"},"key_prefix":{"type":"string","pattern":"^[!-~]{0,128}$"}}},"trusted_proxies":{"type":"array","items":{"$ref":"#/definitions/cidr"}},"external_names":{"type":"array","items":{"$ref":"#/definitions/namePattern"}},"transport":{"enum":["direct","node"]},"proxy_protocol":{"type":"boolean"},"access_log":{"type":"boolean"},"zone":{"type":"string"},"request_metrics":{"type":"boolean"},"admin":{"type":"object","additionalProperties":false,"properties":{"address":{"$ref":"#/definitions/ipAddress"}}},"shutdown":{"type":"object","additionalProperties":false,"properties":{"delay_seconds":{"type":"integer","minimum":0,"maximum":86400},"drain_seconds":{"type":"integer","minimum":0,"maximum":86400}}},"log_level":{"$ref":"#/definitions/logLevel"}},"if":{"required":["proxy_protocol"],"properties":{"proxy_protocol":{"const":true}}},"then":{"required":["trusted_proxies"],"properties":{"trusted_proxies":{"minItems":1}}},"definitions":{"path":{"type":"string"},"storeUrl":{"type":"string"},"ipAddress":{"type":"string"},"namePattern":{"description":"a name such as api.example.com or *.example.com, with no scheme or port","type":"string","pattern":"^(\\*|(\\*\\.)?[A-Za-z0-9_-]+(\\.[A-Za-z0-9_-]+)*\\.?|[0-9a-fA-F]*:[0-9a-fA-F]*:[0-9a-fA-F:.]*)$"},"cidr":{"type":"string"},"logLevel":{"enum":["debug","info","warn","error","silent"]}}};
+const schema11 = {"description":"The proxy checks its config file against this too. GatewayParameters have the settings marked x-per-gateway. After an edit, run `npm run generate`.","type":"object","additionalProperties":false,"properties":{"workers":{"x-per-gateway":true,"description":"The number of worker threads. The default is the CPUs that the proxy may use, at most 4 without a CPU limit.","type":"integer","minimum":1,"maximum":256},"session_persistence":{"type":"object","additionalProperties":false,"properties":{"secret_key_file":{"$ref":"#/definitions/path"}}},"circuit_breaker":{"description":"The circuit breaker of a Service whose policy sets none.","type":"object","additionalProperties":false,"properties":{"max_inflight_requests":{"x-per-gateway":true,"description":"The limit for each Service. 0 is no limit.","type":"integer","minimum":0,"maximum":2147483647}}},"rate_limit":{"description":"The Valkey or Redis that keeps the counts of rate limits with `scope: Gateway`.","type":"object","additionalProperties":false,"properties":{"url":{"x-per-gateway":true,"description":"`redis://[USER@]HOST[:PORT][/DB]`, or `rediss://` for TLS. It may hold no password. The release's password and CA are used only with the release's URL.","$ref":"#/definitions/storeUrl"},"timeout_ms":{"x-per-gateway":true,"description":"How long a request waits for the store before its replica limits by itself.","type":"integer","minimum":1,"maximum":60000},"password_file":{"$ref":"#/definitions/path"},"ca_file":{"$ref":"#/definitions/path"},"key_prefix":{"type":"string","pattern":"^[!-~]{0,128}$"}}},"trusted_proxies":{"x-per-gateway":true,"description":"CIDRs of the peers whose `X-Forwarded-*` headers are trusted.","type":"array","items":{"$ref":"#/definitions/cidr"}},"transport":{"x-per-gateway":true,"description":"`direct` makes the system calls for plain TCP itself. `node` uses Node's sockets.","enum":["direct","node"]},"proxy_protocol":{"x-per-gateway":true,"description":"Whether trusted proxies may name the client in a PROXY protocol header. `true` needs `trusted_proxies` beside it.","type":"boolean"},"access_log":{"x-per-gateway":true,"description":"Whether each request and stream is logged.","type":"boolean"},"zone":{"x-per-gateway":true,"description":"The zone that every proxy counts as in. The default is its node's.","type":"string"},"request_metrics":{"x-per-gateway":true,"description":"Whether requests and streams are counted in the metrics.","type":"boolean"},"external_names":{"type":"array","items":{"$ref":"#/definitions/namePattern"}},"admin":{"type":"object","additionalProperties":false,"properties":{"address":{"$ref":"#/definitions/ipAddress"}}},"shutdown":{"description":"How a proxy stops. The pod's termination grace period follows from it.","type":"object","additionalProperties":false,"properties":{"delay_seconds":{"x-per-gateway":true,"description":"How long a stopping proxy still accepts connections.","type":"integer","minimum":0,"maximum":86400},"drain_seconds":{"x-per-gateway":true,"description":"How long it then waits for the requests in flight.","type":"integer","minimum":0,"maximum":86400}}},"log_level":{"x-per-gateway":true,"description":"The least severe messages that are logged.","$ref":"#/definitions/logLevel"}},"if":{"required":["proxy_protocol"],"properties":{"proxy_protocol":{"const":true}}},"then":{"required":["trusted_proxies"],"properties":{"trusted_proxies":{"minItems":1}}},"definitions":{"path":{"type":"string"},"storeUrl":{"type":"string"},"ipAddress":{"type":"string"},"namePattern":{"description":"a name such as api.example.com or *.example.com, with no scheme or port","type":"string","pattern":"^(\\*|(\\*\\.)?[A-Za-z0-9_-]+(\\.[A-Za-z0-9_-]+)*\\.?|[0-9a-fA-F]*:[0-9a-fA-F]*:[0-9a-fA-F:.]*)$"},"cidr":{"type":"string"},"logLevel":{"enum":["debug","info","warn","error","silent"]}}};
 const schema12 = {"type":"string"};
 const schema17 = {"description":"a name such as api.example.com or *.example.com, with no scheme or port","type":"string","pattern":"^(\\*|(\\*\\.)?[A-Za-z0-9_-]+(\\.[A-Za-z0-9_-]+)*\\.?|[0-9a-fA-F]*:[0-9a-fA-F]*:[0-9a-fA-F:.]*)$"};
 const schema19 = {"enum":["debug","info","warn","error","silent"]};
@@ -358,39 +358,12 @@ else {
 var valid3 = true;
 }
 if(valid3){
-if(data.external_names !== undefined){
-let data15 = data.external_names;
+if(data.transport !== undefined){
+let data15 = data.transport;
 const _errs41 = errors;
-if(errors === _errs41){
-if(Array.isArray(data15)){
-var valid13 = true;
-const len1 = data15.length;
-for(let i1=0; i1<len1; i1++){
-let data16 = data15[i1];
-const _errs43 = errors;
-const _errs44 = errors;
-if(errors === _errs44){
-if(typeof data16 === "string"){
-if(!pattern1.test(data16)){
-validate10.errors = [{instancePath:instancePath+"/external_names/" + i1,schemaPath:"#/definitions/namePattern/pattern",keyword:"pattern",params:{pattern: "^(\\*|(\\*\\.)?[A-Za-z0-9_-]+(\\.[A-Za-z0-9_-]+)*\\.?|[0-9a-fA-F]*:[0-9a-fA-F]*:[0-9a-fA-F:.]*)$"},schema:"^(\\*|(\\*\\.)?[A-Za-z0-9_-]+(\\.[A-Za-z0-9_-]+)*\\.?|[0-9a-fA-F]*:[0-9a-fA-F]*:[0-9a-fA-F:.]*)$",parentSchema:schema17,data:data16}];
+if(!((data15 === "direct") || (data15 === "node"))){
+validate10.errors = [{instancePath:instancePath+"/transport",schemaPath:"#/properties/transport/enum",keyword:"enum",params:{allowedValues: schema11.properties.transport.enum},schema:schema11.properties.transport.enum,parentSchema:schema11.properties.transport,data:data15}];
 return false;
-}
-}
-else {
-validate10.errors = [{instancePath:instancePath+"/external_names/" + i1,schemaPath:"#/definitions/namePattern/type",keyword:"type",params:{type: "string"},schema:schema17.type,parentSchema:schema17,data:data16}];
-return false;
-}
-}
-var valid13 = _errs43 === errors;
-if(!valid13){
-break;
-}
-}
-}
-else {
-validate10.errors = [{instancePath:instancePath+"/external_names",schemaPath:"#/properties/external_names/type",keyword:"type",params:{type: "array"},schema:schema11.properties.external_names.type,parentSchema:schema11.properties.external_names,data:data15}];
-return false;
-}
 }
 var valid3 = _errs41 === errors;
 }
@@ -398,11 +371,37 @@ else {
 var valid3 = true;
 }
 if(valid3){
-if(data.transport !== undefined){
-let data17 = data.transport;
+if(data.proxy_protocol !== undefined){
+let data16 = data.proxy_protocol;
+const _errs42 = errors;
+if(typeof data16 !== "boolean"){
+validate10.errors = [{instancePath:instancePath+"/proxy_protocol",schemaPath:"#/properties/proxy_protocol/type",keyword:"type",params:{type: "boolean"},schema:schema11.properties.proxy_protocol.type,parentSchema:schema11.properties.proxy_protocol,data:data16}];
+return false;
+}
+var valid3 = _errs42 === errors;
+}
+else {
+var valid3 = true;
+}
+if(valid3){
+if(data.access_log !== undefined){
+let data17 = data.access_log;
+const _errs44 = errors;
+if(typeof data17 !== "boolean"){
+validate10.errors = [{instancePath:instancePath+"/access_log",schemaPath:"#/properties/access_log/type",keyword:"type",params:{type: "boolean"},schema:schema11.properties.access_log.type,parentSchema:schema11.properties.access_log,data:data17}];
+return false;
+}
+var valid3 = _errs44 === errors;
+}
+else {
+var valid3 = true;
+}
+if(valid3){
+if(data.zone !== undefined){
+let data18 = data.zone;
 const _errs46 = errors;
-if(!((data17 === "direct") || (data17 === "node"))){
-validate10.errors = [{instancePath:instancePath+"/transport",schemaPath:"#/properties/transport/enum",keyword:"enum",params:{allowedValues: schema11.properties.transport.enum},schema:schema11.properties.transport.enum,parentSchema:schema11.properties.transport,data:data17}];
+if(typeof data18 !== "string"){
+validate10.errors = [{instancePath:instancePath+"/zone",schemaPath:"#/properties/zone/type",keyword:"type",params:{type: "string"},schema:schema11.properties.zone.type,parentSchema:schema11.properties.zone,data:data18}];
 return false;
 }
 var valid3 = _errs46 === errors;
@@ -411,53 +410,54 @@ else {
 var valid3 = true;
 }
 if(valid3){
-if(data.proxy_protocol !== undefined){
-let data18 = data.proxy_protocol;
-const _errs47 = errors;
-if(typeof data18 !== "boolean"){
-validate10.errors = [{instancePath:instancePath+"/proxy_protocol",schemaPath:"#/properties/proxy_protocol/type",keyword:"type",params:{type: "boolean"},schema:schema11.properties.proxy_protocol.type,parentSchema:schema11.properties.proxy_protocol,data:data18}];
-return false;
-}
-var valid3 = _errs47 === errors;
-}
-else {
-var valid3 = true;
-}
-if(valid3){
-if(data.access_log !== undefined){
-let data19 = data.access_log;
-const _errs49 = errors;
-if(typeof data19 !== "boolean"){
-validate10.errors = [{instancePath:instancePath+"/access_log",schemaPath:"#/properties/access_log/type",keyword:"type",params:{type: "boolean"},schema:schema11.properties.access_log.type,parentSchema:schema11.properties.access_log,data:data19}];
-return false;
-}
-var valid3 = _errs49 === errors;
-}
-else {
-var valid3 = true;
-}
-if(valid3){
-if(data.zone !== undefined){
-let data20 = data.zone;
-const _errs51 = errors;
-if(typeof data20 !== "string"){
-validate10.errors = [{instancePath:instancePath+"/zone",schemaPath:"#/properties/zone/type",keyword:"type",params:{type: "string"},schema:schema11.properties.zone.type,parentSchema:schema11.properties.zone,data:data20}];
-return false;
-}
-var valid3 = _errs51 === errors;
-}
-else {
-var valid3 = true;
-}
-if(valid3){
 if(data.request_metrics !== undefined){
-let data21 = data.request_metrics;
-const _errs53 = errors;
-if(typeof data21 !== "boolean"){
-validate10.errors = [{instancePath:instancePath+"/request_metrics",schemaPath:"#/properties/request_metrics/type",keyword:"type",params:{type: "boolean"},schema:schema11.properties.request_metrics.type,parentSchema:schema11.properties.request_metrics,data:data21}];
+let data19 = data.request_metrics;
+const _errs48 = errors;
+if(typeof data19 !== "boolean"){
+validate10.errors = [{instancePath:instancePath+"/request_metrics",schemaPath:"#/properties/request_metrics/type",keyword:"type",params:{type: "boolean"},schema:schema11.properties.request_metrics.type,parentSchema:schema11.properties.request_metrics,data:data19}];
 return false;
 }
-var valid3 = _errs53 === errors;
+var valid3 = _errs48 === errors;
+}
+else {
+var valid3 = true;
+}
+if(valid3){
+if(data.external_names !== undefined){
+let data20 = data.external_names;
+const _errs50 = errors;
+if(errors === _errs50){
+if(Array.isArray(data20)){
+var valid13 = true;
+const len1 = data20.length;
+for(let i1=0; i1<len1; i1++){
+let data21 = data20[i1];
+const _errs52 = errors;
+const _errs53 = errors;
+if(errors === _errs53){
+if(typeof data21 === "string"){
+if(!pattern1.test(data21)){
+validate10.errors = [{instancePath:instancePath+"/external_names/" + i1,schemaPath:"#/definitions/namePattern/pattern",keyword:"pattern",params:{pattern: "^(\\*|(\\*\\.)?[A-Za-z0-9_-]+(\\.[A-Za-z0-9_-]+)*\\.?|[0-9a-fA-F]*:[0-9a-fA-F]*:[0-9a-fA-F:.]*)$"},schema:"^(\\*|(\\*\\.)?[A-Za-z0-9_-]+(\\.[A-Za-z0-9_-]+)*\\.?|[0-9a-fA-F]*:[0-9a-fA-F]*:[0-9a-fA-F:.]*)$",parentSchema:schema17,data:data21}];
+return false;
+}
+}
+else {
+validate10.errors = [{instancePath:instancePath+"/external_names/" + i1,schemaPath:"#/definitions/namePattern/type",keyword:"type",params:{type: "string"},schema:schema17.type,parentSchema:schema17,data:data21}];
+return false;
+}
+}
+var valid13 = _errs52 === errors;
+if(!valid13){
+break;
+}
+}
+}
+else {
+validate10.errors = [{instancePath:instancePath+"/external_names",schemaPath:"#/properties/external_names/type",keyword:"type",params:{type: "array"},schema:schema11.properties.external_names.type,parentSchema:schema11.properties.external_names,data:data20}];
+return false;
+}
+}
+var valid3 = _errs50 === errors;
 }
 else {
 var valid3 = true;

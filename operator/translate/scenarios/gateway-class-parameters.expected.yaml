@@ -19,7 +19,7 @@ statuses:
           - { type: Programmed, status: 'False', reason: Invalid, message: The listener is not serving; see its other conditions and the Gateway's., observedGeneration: 1 }
   GatewayClass plimsoll:
     conditions:
-      - { type: Accepted, status: 'False', reason: InvalidParameters, message: Plimsoll takes its settings from Helm values; remove spec.parametersRef., observedGeneration: 1 }
+      - { type: Accepted, status: 'False', reason: InvalidParameters, message: A class takes its settings from Helm values; remove spec.parametersRef. A Gateway can name GatewayParameters., observedGeneration: 1 }
       - { type: SupportedVersion, status: 'True', reason: SupportedVersion, message: 'Plimsoll supports Gateway API v1.6 and v1.7, and has found no CRD of another version.', observedGeneration: 1 }
     supportedFeatures:
       - { name: BackendTLSPolicy }
@@ -77,7 +77,7 @@ statuses:
       - { name: UDPRoute }
 errors:
   - Gateway shop/public spec.gatewayClassName [InvalidParameters] GatewayClass plimsoll is not accepted; see its status.
-  - GatewayClass plimsoll spec.parametersRef [InvalidParameters] Plimsoll takes its settings from Helm values; remove spec.parametersRef.
+  - GatewayClass plimsoll spec.parametersRef [InvalidParameters] A class takes its settings from Helm values; remove spec.parametersRef. A Gateway can name GatewayParameters.
 notes: []
 snapshots: {}
 plans: [ { namespace: shop, name: public, labels: {}, annotations: {}, ports: [] } ]
