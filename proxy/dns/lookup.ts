@@ -1,7 +1,9 @@
+import type { RecordWithTtl } from 'node:dns';
 import { Resolver } from 'node:dns/promises';
 import { readFile } from 'node:fs/promises';
+import { waitAtMost } from '../../platform/deadline.ts';
 import { isIP } from '../transport/addresses.ts';
-import { QUERY_TIMEOUT_MS } from './limits.ts';
+import { MAX_QUERIES, QUERY_TIMEOUT_MS, SLOW_QUERY_MS } from './limits.ts';
 
 export type Family = 4 | 6;
 
@@ -37,6 +39,8 @@ function addressesIn(hosts: string, name: string): string[] {
 export class Lookup {
   readonly #resolver = new Resolver({ timeout: QUERY_TIMEOUT_MS, tries: 2 });
   readonly #hostsFile: string;
+  readonly #waiting: (() => void)[] = [];
+  #inFlight = 0;
   #reading: Promise<string> | undefined;
   #stopped = false;
 
@@ -48,12 +52,9 @@ export class Lookup {
   /** The name is taken as fully qualified. Rejects if no server gives an answer. */
   async ask(name: string, family: Family): Promise<Answer> {
     const listed = isIP(name) ? [name] : addressesIn(await this.#readHosts(), name);
-    if (listed.length > 0 || this.#stopped)
+    if (listed.length > 0)
       return { addresses: listed.filter((address) => isIP(address) === family), ttlMs: HOSTS_TTL_MS };
-    const records = await this.#resolver[`resolve${family}`](name, { ttl: true }).catch((error) => {
-      if (NO_RECORDS.has(error.code)) return [];
-      throw error;
-    });
+    const records = await this.#inTurn(() => this.#query(name, family));
     return {
       addresses: records.map(({ address }) => address),
       ttlMs: 1000 * Math.min(...records.map(({ ttl }) => ttl)),
@@ -63,6 +64,29 @@ export class Lookup {
   stop(): void {
     this.#stopped = true;
     this.#resolver.cancel();
+  }
+
+  async #query(name: string, family: Family): Promise<RecordWithTtl[]> {
+    if (this.#stopped) return [];
+    return this.#resolver[`resolve${family}`](name, { ttl: true }).catch((error) => {
+      if (NO_RECORDS.has(error.code)) return [];
+      throw error;
+    });
+  }
+
+  async #inTurn<T>(query: () => Promise<T>): Promise<T> {
+    if (this.#inFlight < MAX_QUERIES) this.#inFlight++;
+    else await new Promise<void>((start) => this.#waiting.push(start));
+    const result = query();
+    void this.#endTurn(Promise.allSettled([result]));
+    return result;
+  }
+
+  async #endTurn(ended: Promise<unknown>): Promise<void> {
+    await waitAtMost(SLOW_QUERY_MS, (endWait) => void ended.then(endWait));
+    const start = this.#waiting.shift();
+    if (start) start();
+    else this.#inFlight--;
   }
 
   /** Names that are asked for at once share one read. */

@@ -4,11 +4,12 @@ import { join } from 'node:path';
 import { mock } from 'node:test';
 import { expect } from 'chai';
 import { afterEach, describe, it } from 'mocha';
+import { times } from '../testing/jar.ts';
 import { cluster, fullUpdate } from '../testing/snapshots.ts';
 import { onTeardown, teardown } from '../testing/teardown.ts';
 import { inConfiguredFamilies } from '../transport/local-addresses.ts';
 import { ExternalNames } from './external-names.ts';
-import { FIRST_ANSWERS_MS, MAX_TTL_MS, MIN_TTL_MS, OTHER_FAMILY_RETRY_MS, RETRY_MS } from './limits.ts';
+import { FIRST_ANSWERS_MS, MAX_QUERIES, MAX_TTL_MS, MIN_TTL_MS, OTHER_FAMILY_RETRY_MS, RETRY_MS } from './limits.ts';
 import { Lookup } from './lookup.ts';
 import { startDns } from './testing/dns-server.ts';
 import { WatchedName } from './watched-name.ts';
@@ -78,6 +79,19 @@ describe('a lookup', () => {
     expect(await lookup.ask('a.test', 4)).to.eql({ addresses: ['192.0.2.1'], ttlMs: 7000 });
     expect((await lookup.ask('a.test', 6)).addresses).to.eql([]);
     expect(dns.queries).to.eql(['A a.test', 'AAAA a.test']);
+  });
+
+  it('loses none of a burst of queries, beside some that get no answer', async () => {
+    const [slow, quick] = [times(MAX_QUERIES, (n) => `slow-${n}.test`), times(1000, (n) => `quick-${n}.test`)];
+    const zone = [
+      ...slow.map((name) => [name, { holds: ['A'] }]),
+      ...quick.map((name) => [name, { addresses: ['192.0.2.1'] }]),
+    ];
+    const lookup = new Lookup((await startDns(Object.fromEntries(zone))).sources);
+    onTeardown(() => lookup.stop());
+    for (const name of slow) lookup.ask(name, 4).catch(() => {});
+    const answers = await Promise.all(quick.map((name) => lookup.ask(name, 4)));
+    expect(answers.flatMap(({ addresses }) => addresses)).to.have.length(quick.length);
   });
 
   it('is narrowed to the IP families that the machine has an address in', () => {

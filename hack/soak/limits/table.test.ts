@@ -124,6 +124,7 @@ const ROWS = {
   'Lag and duration of one mirrored request': [MAX_MIRROR_BACKLOG_BYTES, MIRROR_TIMEOUT_MS],
   "Time that a name's addresses are kept": listed(dns, 'MIN_TTL_MS', 'MAX_TTL_MS'),
   'Time between queries that give no address': listed(dns, 'RETRY_MS', 'OTHER_FAMILY_RETRY_MS'),
+  'DNS queries at once': listed(dns, 'MAX_QUERIES', 'SLOW_QUERY_MS'),
   "Time for a DNS server's answer": listed(dns, 'QUERY_TIMEOUT_MS'),
   'Wait for the first answers': listed(dns, 'FIRST_ANSWERS_MS'),
   'Services plus endpoints in one proxy': [COUNTER_SLOTS],
