@@ -10,12 +10,11 @@ import { apply, deleteNamespace, get, kubectl, patch, podsOf, replacePods, rolle
 import { underLoad } from './support/load.ts';
 import { operatorRoles } from './support/operator.ts';
 import { ensureRelease, restartOperators } from './support/release.ts';
-import { httpListener, serving, Shop } from './support/shop.ts';
+import { httpListener, serving, Shop, withParameters } from './support/shop.ts';
 
 const NAMESPACE = 'programmed';
 const NAME = 'edge-plimsoll';
 const shop = new Shop(NAMESPACE);
-const parametersRef = { group: 'example.com', kind: 'Params', name: 'missing' };
 
 const inNamespace = (...args: string[]) => kubectl('-n', NAMESPACE, ...args);
 const conditionOf = async (type: string) =>
@@ -36,9 +35,11 @@ describe('a Gateway that serves', () => {
   after(() => deleteNamespace(NAMESPACE));
 
   it('goes on through a refused edit, new operators, new proxies and new backends', async () => {
+    const labels = { tier: 'internal' };
+    await apply([shop.parameters('edge', { service: { labels } }), shop.gateway(withParameters('edge'))]);
     const { addresses } = await shop.programmed();
     const report = await underLoad({ url, keepAlive: false, perSecond: 20 }, async () => {
-      await apply(shop.gateway({ infrastructure: { parametersRef }, listeners: [httpListener(8081)] }));
+      await apply(shop.gateway({ ...withParameters('missing'), listeners: [httpListener(8081)] }));
       expect(await shop.programmed('Invalid')).to.deep.include({ addresses });
       expect(await conditionOf('Accepted')).to.include({ status: 'False', reason: 'InvalidParameters' });
 
@@ -56,7 +57,9 @@ describe('a Gateway that serves', () => {
       expect(await writesSince(since)).to.deep.equal([]);
     });
     expect(report.failures).to.deep.equal([]);
-    expect((await get('-n', NAMESPACE, `service/${NAME}`)).spec.ports.map(({ port }: any) => port)).to.deep.equal([80]);
+    const { metadata, spec } = await get('-n', NAMESPACE, `service/${NAME}`);
+    expect(spec.ports.map(({ port }: any) => port)).to.deep.equal([80]);
+    expect(metadata.labels).to.include(labels);
 
     await apply(shop.gateway({ listeners: [httpListener(80), httpListener(8081)] }));
     await serving(url.replace('/orders', ':8081/orders'));

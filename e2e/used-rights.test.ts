@@ -11,7 +11,7 @@ const NEEDS_THE_OTHERS =
 
 /** Each verb on each resource that the chart can grant the operator. */
 async function grants() {
-  const { ofKind } = await renderChart({ dataplane: { autoscaling: { enabled: true } } }, '--no-hooks');
+  const { ofKind } = await renderChart({}, '--no-hooks');
   const bound = [...ofKind('ClusterRoleBinding'), ...ofKind('RoleBinding')].map(({ roleRef }) => roleRef.name);
   const roles = [...ofKind('ClusterRole'), ...ofKind('Role')].filter(({ metadata }) => bound.includes(metadata.name));
   return roles.flatMap(({ kind, rules }) =>

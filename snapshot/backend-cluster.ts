@@ -103,6 +103,8 @@ export const BACKEND_CLUSTER = {
     healthyThreshold: number,
   }),
   circuitBreaker: droppable(CIRCUIT_BREAKER),
+  /** In place of the config's `max_inflight_requests`. Only without a cluster, where one proxy serves several Gateways. */
+  defaultLimit: droppable(number),
   retryConstraint: droppable({
     budget: { percent: number, interval: text },
     minRetryRate: { count: number, interval: text },

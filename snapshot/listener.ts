@@ -23,6 +23,11 @@ export const LISTENER = {
   }),
   /** The name of the secret that its requests present to backends that use TLS. */
   backendCertificate: optional(text),
+  /**
+   * In place of the config's `trusted_proxies` and `proxy_protocol`, and the same for all listeners on one port.
+   * Only without a cluster, where one proxy serves several Gateways.
+   */
+  trust: optional({ proxies: [text], proxyProtocol: flag }),
 };
 
 export type Listener = Infer<typeof LISTENER>;

@@ -47,7 +47,7 @@ export async function run(paths: readonly string[], options: RunOptions): Promis
     adminPort: options.adminPort,
     metricsPort: options.metricsPort,
   });
-  const server = new LocalServer(proxy, log, config.externalNames);
+  const server = new LocalServer(proxy, log, config);
   const failures = await server.serve(manifests);
   if (failures.length > 0) throw new Error(failures.map(({ place, message }) => `${place}: ${message}`).join('; '));
   await proxy.firstAnswers();

@@ -30,11 +30,12 @@ export async function explainFromFiles(
   paths: readonly string[],
   configFile: string | undefined,
 ): Promise<Explanation> {
-  const { sessionKeyFile, maxInflightRequests, trustedProxies, zone, externalNames } = loadDataplaneConfig(configFile);
+  const config = loadDataplaneConfig(configFile);
+  const { sessionKeyFile, maxInflightRequests, trustedProxies, zone, externalNames } = config;
   const { manifests } = await new ManifestLoader(paths).load();
   const cluster = new OfflineCluster({ externalNames });
   cluster.replace(manifests);
-  const { state, findings } = mergeGateways(cluster);
+  const { state, findings } = mergeGateways(cluster, config);
   const reviews = [...manifests.values()].flatMap((manifest) => review(cluster, manifest));
   for (const finding of [...reviews, ...findings].filter(isError)) console.error(describeFinding(finding));
 

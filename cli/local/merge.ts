@@ -4,9 +4,11 @@ import type { Path } from '../../crds/validate.ts';
 import { closedListeners } from '../../operator/translate/closed-listeners.ts';
 import { ClaimIndex, type ListenerClaim } from '../../operator/translate/conflicts.ts';
 import { SnapshotState, type Delta } from '../../snapshot/delta.ts';
+import { ipProtocolOf } from '../../snapshot/listener.ts';
 import type { Listener, Route } from '../../snapshot/types.ts';
 import type { Finding } from '../finding.ts';
 import { findingAt, titleOf, type Manifest } from '../manifests/manifest.ts';
+import { clustersOf, trustOf, type SharedSettings } from './gateway-settings.ts';
 import type { OfflineCluster } from './offline-cluster.ts';
 
 /** The whole state of the one proxy that serves every Gateway. */
@@ -68,6 +70,10 @@ function conflictFix(held: Listener, next: Listener): string | undefined {
     return conflict.reason === 'HostnameConflict' && !['TCP', 'UDP'].includes(next.protocol)
       ? 'another port or hostname'
       : 'another port';
+  const bothTcp = ipProtocolOf(held) === 'TCP' && ipProtocolOf(next) === 'TCP';
+  if (bothTcp && !isDeepStrictEqual(held.trust, next.trust)) {
+    return 'another port, or the same trusted_proxies and proxy_protocol';
+  }
   const bothHttps = held.protocol === 'HTTPS' && next.protocol === 'HTTPS';
   const sameCheck = isDeepStrictEqual(held.clientValidation, next.clientValidation);
   return bothHttps && !sameCheck ? 'another port, or the same client certificate validation' : undefined;
@@ -78,18 +84,20 @@ function conflictFix(held: Listener, next: Listener): string | undefined {
  * Gateway's is served. A listener that is not served still reserves its hostname, against other Gateways too.
  * A route, filter, cluster or secret stays for as long as any Gateway has it.
  */
-export function mergeGateways(cluster: OfflineCluster): Merged {
+export function mergeGateways(cluster: OfflineCluster, shared: SharedSettings): Merged {
   const gateways = oldestFirst(cluster);
   const listeners = new Map<string, Listener>();
   const routes = new Map<string, Route>();
   const ports = new Map<number, string>();
-  const findings: Finding[] = [];
+  const { clusters, findings } = clustersOf(cluster, shared);
   const claims: ListenerClaim[] = [];
 
   for (const [gateway, state] of gateways) {
-    for (const { claim, listener, owner, path } of listenersOf(cluster, gateway, state)) {
+    const trust = trustOf(cluster, gateway.key, shared);
+    for (const { claim, listener: entry, owner, path } of listenersOf(cluster, gateway, state)) {
       claims.push(claim);
-      if (!listener) continue;
+      if (!entry) continue;
+      const listener = trust ? { ...entry, trust } : entry;
       const winner = [...listeners.values()].find((other) => conflictFix(other, listener));
       if (winner) {
         const fix = conflictFix(winner, listener);
@@ -117,7 +125,7 @@ export function mergeGateways(cluster: OfflineCluster): Merged {
     listeners: Object.fromEntries(listeners),
     routes: Object.fromEntries(routes),
     routeFilters: Object.fromEntries(gateways.flatMap(([, { routeFilters }]) => [...routeFilters])),
-    backendClusters: Object.fromEntries(gateways.flatMap(([, { backendClusters }]) => [...backendClusters])),
+    backendClusters: clusters,
     secrets: Object.fromEntries(gateways.flatMap(([, { secrets }]) => [...secrets])),
   };
   return { state, ports, findings };

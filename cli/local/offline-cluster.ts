@@ -1,3 +1,4 @@
+import type { GatewayParametersSpec } from '../../crds/gatewayparameters.generated.ts';
 import { LastAccepted } from '../../operator/last-accepted.ts';
 import {
   CONTROLLER_NAME,
@@ -23,6 +24,8 @@ export class OfflineCluster {
   manifests: ReadonlyMap<string, Manifest> = new Map();
   readonly statuses = new Map<string, StatusChange>();
   readonly gateways = new Map<ObjectKey, SnapshotState>();
+  /** Those in use, by Gateway. */
+  readonly parameters = new Map<ObjectKey, GatewayParametersSpec | undefined>();
   readonly #translator: Translator;
   readonly #lastAccepted = new LastAccepted();
 
@@ -54,7 +57,10 @@ export class OfflineCluster {
       state.apply({ version: '', full: false, delta });
       this.gateways.set(key, state);
     }
-    for (const [key, plan] of plans) if (!plan) this.gateways.delete(key);
+    for (const [key, plan] of plans) {
+      if (plan) this.parameters.set(key, plan.parameters);
+      else for (const byGateway of [this.gateways, this.parameters]) byGateway.delete(key);
+    }
     if (faults[0]) throw new Error(`cannot translate ${faults[0].subject}: ${faults[0].message}`);
     if (plans.size > 0) this.#apply(this.#lastAccepted.notePlans(plans));
   }

@@ -1,11 +1,13 @@
 import { isOwnKind } from '../../crds/kinds.ts';
 import type { Logger } from '../../platform/log.ts';
+import type { DataplaneConfig } from '../../proxy/runtime/config.ts';
 import type { Proxy } from '../../proxy/runtime/proxy.ts';
 import { isEmptyDelta, SnapshotState, type Delta } from '../../snapshot/delta.ts';
 import { serviceOf } from '../../snapshot/shares.ts';
 import { describeFinding, type Finding } from '../finding.ts';
 import type { ManifestSet } from '../manifests/loader.ts';
 import { findingAt, titleOf, type Manifest } from '../manifests/manifest.ts';
+import { unappliedParameters } from './gateway-settings.ts';
 import { mergeGateways, type Merged } from './merge.ts';
 import { OfflineCluster } from './offline-cluster.ts';
 import { review } from './review.ts';
@@ -31,6 +33,7 @@ function emptyClusters({ manifests }: OfflineCluster, { state }: Merged): Findin
 export class LocalServer {
   readonly #proxy: Proxy;
   readonly #log: Logger;
+  readonly #config: DataplaneConfig;
   readonly #cluster: OfflineCluster;
   readonly #served = new SnapshotState();
   /** The whole state, as it was last given to the proxy. */
@@ -38,8 +41,9 @@ export class LocalServer {
   #version = 0;
   #reported = new Set<string>();
 
-  constructor(proxy: Proxy, log: Logger, externalNames: readonly string[]) {
-    this.#cluster = new OfflineCluster({ externalNames });
+  constructor(proxy: Proxy, log: Logger, config: DataplaneConfig) {
+    this.#config = config;
+    this.#cluster = new OfflineCluster({ externalNames: config.externalNames });
     this.#proxy = proxy;
     this.#log = log;
   }
@@ -54,7 +58,7 @@ export class LocalServer {
     const [lastManifests, lastState] = [cluster.manifests, this.#published];
     const { admitted, rejected } = this.#admit(manifests);
     cluster.replace(admitted);
-    const merged = mergeGateways(cluster);
+    const merged = mergeGateways(cluster, this.#config);
 
     const failures = await this.#publish(merged.state);
     if (failures.length > 0) {
@@ -67,7 +71,14 @@ export class LocalServer {
       }));
     }
     const reviews = [...admitted.values()].flatMap((manifest) => review(cluster, manifest));
-    this.#report([...warnings, ...rejected, ...reviews, ...merged.findings, ...emptyClusters(cluster, merged)]);
+    this.#report([
+      ...warnings,
+      ...rejected,
+      ...reviews,
+      ...merged.findings,
+      ...emptyClusters(cluster, merged),
+      ...unappliedParameters(cluster),
+    ]);
     return [];
   }
 

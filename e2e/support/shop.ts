@@ -11,6 +11,11 @@ export function httpListener(port: number) {
   return { name: `http-${port}`, port, protocol: 'HTTP' };
 }
 
+/** For a Gateway's `spec`. */
+export function withParameters(name: string) {
+  return { infrastructure: { parametersRef: { group: 'plimsoll.dev', kind: 'GatewayParameters', name } } };
+}
+
 /** Waits until a backend answers there. */
 export function serving(url: string) {
   return eventually(async () => (await send(url, { timeoutMs: 2000 })).echo);
@@ -53,6 +58,11 @@ export class Shop {
   policy(name: string, service: string, features: object = { loadBalancing: { type: 'Random' } }) {
     const targetRefs = [{ group: '', kind: 'Service', name: service }];
     return this.#object('v1alpha2', 'BackendLBPolicy', name, { targetRefs, ...features });
+  }
+
+  parameters(name: string, spec: object) {
+    const metadata = { namespace: this.namespace, name };
+    return { apiVersion: 'plimsoll.dev/v1alpha1', kind: 'GatewayParameters', metadata, spec };
   }
 
   async tlsSecret(name: string, more: Record<string, string> = {}) {

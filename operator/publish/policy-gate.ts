@@ -125,6 +125,7 @@ const NEVER_HELD: Record<Exclude<keyof BackendCluster, PolicyField>, true> = {
   endpoints: true,
   unreadyEndpoints: true,
   externalNames: true,
+  defaultLimit: true,
   tls: true,
 };
 

@@ -9,8 +9,8 @@ import { Service } from './service.ts';
 import type { SharedCounters } from './shared-counters.ts';
 import type { ClusterSlots } from './slots.ts';
 
-export function inFlightLimit({ circuitBreaker }: BackendCluster, gatewayDefault: number): number {
-  return circuitBreaker?.maxInflightRequests || gatewayDefault || Infinity;
+export function inFlightLimit({ circuitBreaker, defaultLimit }: BackendCluster, gatewayDefault: number): number {
+  return circuitBreaker?.maxInflightRequests || (defaultLimit ?? gatewayDefault) || Infinity;
 }
 
 /** The settings that a balancer is built from. */

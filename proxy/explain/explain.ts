@@ -95,7 +95,8 @@ function whyClosed({ name, hostname }: Listener): string {
 }
 
 function explainRequest(context: ExplainContext, question: Question, port: PortListeners, now: number): Explanation {
-  const { snapshot, trustedProxies } = context;
+  const { snapshot } = context;
+  const { trustedProxies } = port.trust ?? context;
   const secure = port.protocol === 'TLS';
   const serverName = (secure && question.serverName) || undefined;
   const client = new Client({ address: question.peer, localPort: question.port, secure, serverName }, trustedProxies);

@@ -1,5 +1,12 @@
 import { ipProtocolOf, type IpProtocol, type Listener } from '../../snapshot/listener.ts';
+import { TrustedProxies } from './client.ts';
 import { ANY_HOST, HostMap } from './hostnames.ts';
+
+/** Which peers may name the client. */
+export interface Trust {
+  readonly trustedProxies: TrustedProxies;
+  readonly proxyProtocol: boolean;
+}
 
 /** The listeners that share a port. A host belongs to the most specific one alone. */
 export interface PortListeners {
@@ -7,13 +14,15 @@ export interface PortListeners {
   readonly protocol: Exclude<Listener['protocol'], 'HTTPS'>;
   readonly listeners: readonly Listener[];
   readonly byHost: HostMap<Listener>;
-  /** Changes when the protocol or the client CAs change. Open connections are then drained. */
+  /** Absent: the config's. */
+  readonly trust?: Trust;
+  /** Changes when the protocol, the client CAs or `trust` change. Open connections are then drained. */
   readonly handshakeKey: string;
 }
 
 /** Without a cluster, listeners of several Gateways can conflict. The first by name wins. */
 export function listenersByPort(all: Iterable<Listener>, ipProtocol: IpProtocol): Map<number, PortListeners> {
-  const ports = new Map<number, PortListeners & { listeners: Listener[]; handshakeKey: string }>();
+  const ports = new Map<number, PortListeners & { listeners: Listener[]; handshakeKey: string; trust?: Trust }>();
   const listeners = [...all].filter((listener) => ipProtocolOf(listener) === ipProtocol);
   for (const listener of listeners.toSorted((a, b) => (a.name < b.name ? -1 : 1))) {
     const { hostname = ANY_HOST } = listener;
@@ -30,6 +39,10 @@ export function listenersByPort(all: Iterable<Listener>, ipProtocol: IpProtocol)
     port.byHost.set(hostname, listener);
     const validation = JSON.stringify(listener.clientValidation) ?? '';
     if (!port.handshakeKey.includes(validation)) port.handshakeKey += validation;
+    const { trust } = listener;
+    if (!trust || port.trust) continue;
+    port.trust = { trustedProxies: new TrustedProxies(trust.proxies), proxyProtocol: trust.proxyProtocol };
+    port.handshakeKey += JSON.stringify(trust);
   }
   return ports;
 }

@@ -10,8 +10,8 @@ import { Http2ServerConnection } from '../http2/server-connection.ts';
 import { ActiveRequest } from '../requests/active-request.ts';
 import { REPLIES } from '../requests/local-replies.ts';
 import type { WorkerContext } from '../requests/worker-context.ts';
-import { canonicalAddress, Client, type TrustedProxies } from '../routing/client.ts';
-import type { PortListeners } from '../routing/listener-table.ts';
+import { canonicalAddress, Client } from '../routing/client.ts';
+import type { PortListeners, Trust } from '../routing/listener-table.ts';
 import { TcpProxy } from '../streams/tcp-proxy.ts';
 import { parseClientHello, type ClientHello } from '../transport/client-hello.ts';
 import { PROXY_HEADER_TIMEOUT_MS, TLS_TIMEOUT_MS } from '../transport/limits.ts';
@@ -22,11 +22,9 @@ import type { Transport } from '../transport/transport.ts';
 import type { Connection, Connections, Entry } from './connections.ts';
 
 /** What the connections of one worker share. */
-export interface ConnectionContext extends WorkerContext {
+export interface ConnectionContext extends WorkerContext, Trust {
   readonly budget: ResourceBudget;
   readonly terminators: Terminators;
-  readonly trustedProxies: TrustedProxies;
-  readonly proxyProtocol: boolean;
 }
 
 /**
@@ -59,7 +57,7 @@ export class IncomingConnection {
   }
 
   begin(): void {
-    const { proxyProtocol, trustedProxies } = this.#context;
+    const { proxyProtocol, trustedProxies } = this.#trust;
     const peer = this.#transport.remoteAddress;
     // The client has reset the connection already.
     if (peer === undefined) return this.#refuse();
@@ -75,6 +73,10 @@ export class IncomingConnection {
 
   get #listeners(): PortListeners | undefined {
     return this.#context.snapshot.ports.get(this.#port);
+  }
+
+  get #trust(): Trust {
+    return this.#listeners?.trust ?? this.#context;
   }
 
   #byProtocol(): void {
@@ -122,7 +124,7 @@ export class IncomingConnection {
       secure: transport.secure,
       serverName: this.#serverName || undefined,
     };
-    const client = new Client(peer, context.trustedProxies);
+    const client = new Client(peer, this.#trust.trustedProxies);
     const createRequest = requestsOf(context, client);
     const connection =
       version === 'h2'

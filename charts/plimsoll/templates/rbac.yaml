@@ -105,7 +105,7 @@ rules:
     verbs: [get, list, watch, create, patch, delete]
   - apiGroups: [autoscaling]
     resources: [horizontalpodautoscalers]
-    verbs: [list, watch, delete{{ if (.Values.dataplane.autoscaling).enabled }}, get, create, patch{{ end }}]
+    verbs: [get, list, watch, create, patch, delete]
   # Whether another release was installed first.
   - apiGroups: [rbac.authorization.k8s.io]
     resources: [clusterrolebindings]
