@@ -42,6 +42,8 @@ tests:
 
       - { series: 'plimsoll_snapshot_unconfirmed_seconds{namespace="ns", pod="sick"}', values: 0+30x60 }
       - { series: 'plimsoll_snapshot_unconfirmed_seconds{namespace="ns", pod="well"}', values: 2+0x60 }
+      - { series: 'plimsoll_rate_limit_store_up{namespace="ns", pod="sick"}', values: 0+0x60 }
+      - { series: 'plimsoll_rate_limit_store_up{namespace="ns", pod="well"}', values: 1+0x60 }
       - { series: 'plimsoll_access_log_dropped_lines_total{namespace="ns", pod="sick"}', values: 0+5x60 }
       - { series: 'plimsoll_access_log_dropped_lines_total{namespace="ns", pod="well"}', values: 5+0x60 }
 
@@ -63,6 +65,7 @@ tests:
           - { labels: '{alertname="PlimsollBreakerRejecting", service="ns/sick"}', value: 1 }
           - { labels: '{alertname="PlimsollSessionsInvalid", service="ns/sick"}', value: 1 }
           - { labels: '{alertname="PlimsollSnapshotStale", pod="sick"}', value: 1 }
+          - { labels: '{alertname="PlimsollRateLimitStoreDown", pod="sick"}', value: 1 }
           - { labels: '{alertname="PlimsollAccessLogDropping", pod="sick"}', value: 1 }
           - { labels: '{alertname="PlimsollWatchFailing", kind="Service"}', value: 1 }
           - { labels: '{alertname="PlimsollStatusBacklog"}', value: 1 }

@@ -13,7 +13,7 @@ import { samplesOf } from '../proxy/telemetry/testing/scrape.ts';
 import { startPod, startRawPod } from '../proxy/testing/backends.ts';
 import { freePort, startGateway } from '../proxy/testing/gateway.ts';
 import { answerInTurn, overload } from '../proxy/testing/overload.ts';
-import { cluster, hashBy, limit, route, rule, sticky } from '../proxy/testing/snapshots.ts';
+import { cluster, hashBy, limit, route, routeFilter, rule, sticky } from '../proxy/testing/snapshots.ts';
 import { closed, dial, streamRoute } from '../proxy/testing/streams.ts';
 import { teardown } from '../proxy/testing/teardown.ts';
 import { createWebhookApp, WEBHOOK_PATH } from '../webhook/app.ts';
@@ -58,6 +58,7 @@ async function proxyExposition() {
       prefersSameZone: true,
     },
     cluster('none', []),
+    routeFilter('limit', { rateLimit: { requests: 1, perMs: 1000, burst: 1, scope: 'Gateway' } }),
     cluster('a', [await startPod('a')], policy),
     cluster('broken', [await startRawPod('broken', (socket) => socket.once('data', () => socket.destroy()))]),
     cluster('shared', [], { circuitBreaker: { maxInflightRequests: 1, scope: 'Gateway' } }),

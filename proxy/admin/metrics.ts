@@ -1,5 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { SharedCounters } from '../balancing/shared-counters.ts';
+import type { RateLimitRegistry } from '../filters/rate-limit/registry.ts';
 import type { LogBacklog } from '../telemetry/access-log.ts';
 import type { ControllerOf } from '../telemetry/load-readings.ts';
 import { readService, STATE_FAMILIES, TRAFFIC_FAMILIES, type Reading } from '../telemetry/service-metrics.ts';
@@ -34,6 +35,7 @@ export class ProxyMetrics {
   readonly #controllerOf: ControllerOf;
   readonly #config: MetricsConfig;
   readonly #backlog: LogBacklog | undefined;
+  readonly #rateLimits: RateLimitRegistry;
   #appliedAt: number | undefined;
   #confirmedAt: number | undefined;
 
@@ -43,12 +45,14 @@ export class ProxyMetrics {
     controllerOf: ControllerOf,
     config: MetricsConfig,
     backlog: LogBacklog | undefined,
+    rateLimits: RateLimitRegistry,
   ) {
     this.#store = store;
     this.#counters = counters;
     this.#controllerOf = controllerOf;
     this.#config = config;
     this.#backlog = backlog;
+    this.#rateLimits = rateLimits;
   }
 
   onSnapshotApplied(): void {
@@ -84,6 +88,7 @@ export class ProxyMetrics {
   }
 
   #ofReplica(): string {
+    const store = this.#rateLimits.storeState;
     return [
       single(
         'plimsoll_snapshot_age_seconds',
@@ -102,6 +107,18 @@ export class ProxyMetrics {
         'counter',
         'Lines of the access log that standard output did not take.',
         this.#backlog?.droppedLines,
+      ),
+      single(
+        'plimsoll_rate_limit_store_up',
+        'gauge',
+        '1 while every worker can use the store of Gateway-wide rate limits.',
+        store && Number(store.isUp),
+      ),
+      single(
+        'plimsoll_rate_limit_fallbacks_total',
+        'counter',
+        'Requests under a Gateway-wide rate limit that the replica decided without the store.',
+        store?.fallbacks,
       ),
     ].join('');
   }

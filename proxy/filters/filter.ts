@@ -5,6 +5,7 @@ import type { Headers, RequestHead } from '../http/exchange.ts';
 import type { Request } from '../routing/request.ts';
 import type { LocalReply } from '../stats/local-reply.ts';
 import type { ProtectedHeaders } from './protected-headers.ts';
+import type { RateLimitState } from './rate-limit/worker-state.ts';
 
 /** A response in place of the backend's that is no error, such as a redirect. */
 export interface DirectResponse {
@@ -83,6 +84,7 @@ export interface Filter {
 
 /** What a worker lends its filters, and what outlives any snapshot. Without a running proxy, each is absent. */
 export interface FilterServices {
+  readonly rateLimits?: RateLimitState;
   readonly warn?: (message: string, fields?: object) => void;
 }
 

@@ -2,6 +2,7 @@ import type { Delta } from '../../snapshot/delta.ts';
 import type { RouteFilter } from '../../snapshot/route-filter.ts';
 import type { Secret } from '../../snapshot/secret.ts';
 import type { Filter, FilterContext, FilterServices } from './filter.ts';
+import { rateLimit } from './rate-limit/rate-limit.ts';
 import { isSameStep, type Step } from './step.ts';
 
 type Part = Exclude<keyof RouteFilter, 'name'>;
@@ -21,7 +22,7 @@ const PARTS: { readonly [P in Part]: Factory<NonNullable<RouteFilter[P]>> } = {
 
   externalAuth: notBuilt,
 
-  rateLimit: notBuilt,
+  rateLimit,
 
   rewrite: notBuilt,
 };

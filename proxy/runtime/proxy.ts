@@ -17,6 +17,7 @@ import { SharedCounters } from '../balancing/shared-counters.ts';
 import { SlotRegistry } from '../balancing/slots.ts';
 import { ExternalNames } from '../dns/external-names.ts';
 import type { LookupSources } from '../dns/lookup.ts';
+import { RateLimitRegistry } from '../filters/rate-limit/registry.ts';
 import { HealthMonitor } from '../health/monitor.ts';
 import type { ControllerOf } from '../telemetry/load-readings.ts';
 import { LogWriter } from '../telemetry/log-writer.ts';
@@ -63,6 +64,7 @@ export class Proxy {
   readonly #names: ExternalNames;
   readonly #shares: ReplicaShares;
   readonly #shareFeed: ShareFeed | undefined;
+  readonly #rateLimits: RateLimitRegistry;
   readonly #stats: StatsStore;
   readonly #accessLog: LogWriter | undefined;
   readonly #workers: Workers;
@@ -97,16 +99,32 @@ export class Proxy {
     this.#sharesPorts = count > 1;
     this.#stats = new StatsStore(count);
     this.#accessLog = config.accessLog ? new LogWriter(options.accessLogFd ?? process.stdout.fd, log) : undefined;
-    this.metrics = new ProxyMetrics(this.#stats, this.#counters, this.#controllerOf, config, this.#accessLog?.backlog);
+    this.#rateLimits = new RateLimitRegistry(config.rateLimitStore !== undefined, count, log);
+    this.metrics = new ProxyMetrics(
+      this.#stats,
+      this.#counters,
+      this.#controllerOf,
+      config,
+      this.#accessLog?.backlog,
+      this.#rateLimits,
+    );
     const telemetry = { unrouted: this.#stats.unrouted, logBacklog: this.#accessLog?.backlog.memory };
     const setup = {
       config,
       address,
       counters: [this.#counters.memory, this.#counters.wideMemory] as const,
       workers: count,
+      rateLimitFallbacks: this.#rateLimits.fallbacks,
       ticketSecret: randomBytes(48),
     };
-    this.#workers = new Workers(count, { ...setup, ...telemetry }, log, this.#health, this.#accessLog);
+    this.#workers = new Workers(
+      count,
+      { ...setup, ...telemetry },
+      log,
+      this.#health,
+      this.#accessLog,
+      this.#rateLimits,
+    );
     this.#stopFollowingKeys = this.#keySource.follow(() => void this.#inTurn(() => this.#distribute({})));
   }
 
@@ -249,7 +267,8 @@ export class Proxy {
     this.#shareFeed?.wake();
     this.#adaptiveLimits.follow(changes.backendClusters ?? {}, slots);
     const stats = this.#stats.follow(changes, slots);
-    const reported = await this.#workers.order({ type: 'apply', update, slots, stats, bindings });
+    const rateLimitTables = this.#rateLimits.follow(changes);
+    const reported = await this.#workers.order({ type: 'apply', update, slots, stats, rateLimitTables, bindings });
     this.#slots.collect();
     for (const { port, message } of reported) failures.set(port, message);
     this.#noteProblems([

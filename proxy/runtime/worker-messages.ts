@@ -3,6 +3,7 @@ import type { PackedUpdate } from '../../snapshot/delta.ts';
 import type { IpProtocol } from '../../snapshot/types.ts';
 import type { ClusterSlots } from '../balancing/slots.ts';
 import type { Question } from '../explain/question.ts';
+import type { TableChanges } from '../filters/rate-limit/registry.ts';
 import type { DataplaneConfig } from './config.ts';
 
 export interface WorkerSetup {
@@ -11,6 +12,7 @@ export interface WorkerSetup {
   readonly address: string | undefined;
   readonly workers: number;
   readonly ticketSecret: Uint8Array;
+  readonly rateLimitFallbacks: BigInt64Array;
   /** The stats of traffic that reaches no Service. */
   readonly unrouted: Float64Array;
   /** Present while the access log is on. */
@@ -34,6 +36,7 @@ export interface ApplyOrder {
   readonly slots: Readonly<Record<string, ClusterSlots>>;
   /** Only for new Services. */
   readonly stats: ReadonlyMap<string, Float64Array>;
+  readonly rateLimitTables: TableChanges;
   /** All the ports to listen on, each under a unique name. */
   readonly bindings: ReadonlyMap<string, Binding>;
 }
@@ -62,5 +65,6 @@ export type Report =
   | { readonly type: 'problems'; readonly problems: readonly string[] }
   | { readonly type: 'unhealthy'; readonly slot: number; readonly reason: string }
   | { readonly type: 'ejected'; readonly cluster: string; readonly slot: number; readonly reason: string }
+  | { readonly type: 'rateLimitStore'; readonly problem: string | undefined }
   | { readonly type: 'accessLog'; readonly lines: string }
   | { readonly type: 'warning'; readonly message: string; readonly fields?: object };

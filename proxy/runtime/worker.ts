@@ -5,6 +5,7 @@ import { SharedCounters } from '../balancing/shared-counters.ts';
 import { ResourceBudget } from '../budget/resource-budget.ts';
 import { workerLimits } from '../budget/resource-limits.ts';
 import { answer } from '../explain/answer.ts';
+import { RateLimitState } from '../filters/rate-limit/worker-state.ts';
 import { Outcomes } from '../health/outcomes.ts';
 import { LiveSnapshot } from '../requests/live-snapshot.ts';
 import { TrustedProxies } from '../routing/client.ts';
@@ -31,7 +32,8 @@ import type {
 
 const SWEEP_INTERVAL_MS = 500;
 
-const { config, counters, address, workers, ticketSecret, unrouted, logBacklog } = workerData as WorkerSetup;
+const { config, counters, address, workers, ticketSecret, unrouted, logBacklog, rateLimitFallbacks } =
+  workerData as WorkerSetup;
 const { index, exited } = workerData as { index: number; exited: Int32Array };
 process.once('exit', () => {
   Atomics.store(exited, index, 1);
@@ -46,6 +48,9 @@ const accessLog =
   logBacklog && new AccessLog(new LogBacklog(logBacklog), (lines) => report({ type: 'accessLog', lines }));
 let newStats: ApplyOrder['stats'];
 
+const rateLimits = new RateLimitState(config.rateLimitStore, rateLimitFallbacks, (problem) =>
+  report({ type: 'rateLimitStore', problem }),
+);
 const certificates = new Certificates();
 const pools = new Pools(
   (slot, reason) => report({ type: 'unhealthy', slot, reason }),
@@ -57,7 +62,7 @@ const context: PortContext & UdpContext = {
     new SharedCounters(...counters),
     config.maxInflightRequests,
     (service) => new ServiceStats(newStats.get(service)!, index),
-    { warn },
+    { rateLimits, warn },
   ),
   recorder: new Recorder(config.requestMetrics, new ServiceStats(unrouted, index), accessLog),
   pools,
@@ -87,9 +92,10 @@ function retire(name: string): void {
   );
 }
 
-async function apply({ update, slots, stats, bindings }: ApplyOrder): Promise<ListenFailure[]> {
+async function apply({ update, slots, stats, rateLimitTables, bindings }: ApplyOrder): Promise<ListenFailure[]> {
   const { delta } = unpackUpdate(update);
   await loadRe2For(Object.values(delta.routes ?? {}));
+  await rateLimits.apply(delta, rateLimitTables);
   certificates.apply(delta.secrets);
   newStats = stats;
   context.snapshot.apply(delta, slots, Date.now());

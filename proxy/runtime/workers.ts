@@ -4,6 +4,7 @@ import { MessageChannel, Worker } from 'node:worker_threads';
 import type { Logger } from '../../platform/log.ts';
 import type { Answer } from '../explain/answer.ts';
 import type { Question } from '../explain/question.ts';
+import type { RateLimitRegistry } from '../filters/rate-limit/registry.ts';
 import type { HealthMonitor } from '../health/monitor.ts';
 import type { LogWriter } from '../telemetry/log-writer.ts';
 import type { ExplainRequest, ListenFailure, Order, Report, StopRequest, WorkerSetup } from './worker-messages.ts';
@@ -21,7 +22,14 @@ export class Workers {
   readonly #exited: Promise<unknown>;
   #stopping = false;
 
-  constructor(count: number, setup: WorkerSetup, log: Logger, health: HealthMonitor, accessLog: LogWriter | undefined) {
+  constructor(
+    count: number,
+    setup: WorkerSetup,
+    log: Logger,
+    health: HealthMonitor,
+    accessLog: LogWriter | undefined,
+    rateLimits: RateLimitRegistry,
+  ) {
     const exited = new Int32Array(new SharedArrayBuffer(4 * count));
     const entry = new URL(`worker${extname(import.meta.url)}`, import.meta.url);
     this.#threads = Array.from(
@@ -42,6 +50,7 @@ export class Workers {
         else if (report.type === 'problems') this.problems = report.problems;
         else if (report.type === 'unhealthy') health.prober.watch(report.slot, report.reason);
         else if (report.type === 'ejected') health.onEjected(report.cluster, report.slot, report.reason);
+        else if (report.type === 'rateLimitStore') rateLimits.onStoreState(thread.threadId, report.problem);
         else if (report.type === 'accessLog') accessLog!.write(report.lines);
         else log.warn(report.fields ?? {}, report.message);
       });

@@ -60,6 +60,13 @@ groups:
         annotations:
           summary: '{{ $labels.namespace }}/{{ $labels.pod }} has lost the operator.'
           description: It serves its last snapshot, and will miss new pods and routes. Its log has the reason.
+      - alert: PlimsollRateLimitStoreDown
+        expr: plimsoll_rate_limit_store_up == 0
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: '{{ $labels.namespace }}/{{ $labels.pod }} cannot use the store of Gateway-wide rate limits.'
+          description: It limits by itself, so the Gateway admits more than the limit. Its log has the reason.
       - alert: PlimsollAccessLogDropping
         expr: rate(plimsoll_access_log_dropped_lines_total[5m]) > 0
         for: 10m

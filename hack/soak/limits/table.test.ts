@@ -13,6 +13,8 @@ import * as weights from '../../../proxy/budget/memory-weights.ts';
 import { ADMISSION_PERCENT, IDLE_PERCENT, POOL_PERCENT } from '../../../proxy/budget/resource-budget.ts';
 import { DESCRIPTOR_PERCENT, MEMORY_PERCENT } from '../../../proxy/budget/resource-limits.ts';
 import * as dns from '../../../proxy/dns/limits.ts';
+import { KEYS_PER_SET, SET_BYTES } from '../../../proxy/filters/rate-limit/bucket-table.ts';
+import * as rateLimits from '../../../proxy/filters/rate-limit/limits.ts';
 import { MAX_CHECK_BODY_BYTES } from '../../../proxy/health/check-exchange.ts';
 import * as http from '../../../proxy/http/limits.ts';
 import * as http2 from '../../../proxy/http2/limits.ts';
@@ -34,11 +36,13 @@ import { MAX_IDLE_MS, RECENT_USE_MS } from '../../../proxy/upstream/connection-p
 const UNITS = { kB: 2 ** 10, MB: 2 ** 20, ms: 1, s: 1000, min: 60_000, h: 3_600_000 };
 
 const unlisted = new Set(
-  [http, http2, transport, streams, dns, manifests].flatMap((module) =>
+  [http, http2, transport, streams, dns, rateLimits, manifests].flatMap((module) =>
     Object.keys(module).filter((key) => typeof module[key] === 'number'),
   ),
 );
 const listed = (module, ...names) => names.map((name) => (unlisted.delete(name), module[name]));
+
+const tableOf = (name) => [KEYS_PER_SET, SET_BYTES].map((each) => each * listed(rateLimits, name)[0]);
 
 const queueing = normalisePolicy({ targetRefs: [], circuitBreaker: { queue: { maxWait: '1s' } } }).features;
 
@@ -127,6 +131,8 @@ const ROWS = {
   'DNS queries at once': listed(dns, 'MAX_QUERIES', 'SLOW_QUERY_MS'),
   "Time for a DNS server's answer": listed(dns, 'QUERY_TIMEOUT_MS'),
   'Wait for the first answers': listed(dns, 'FIRST_ANSWERS_MS'),
+  'Keys that one filter holds in a replica': tableOf('MAX_TABLE_SETS'),
+  'Memory for the keys of all filters': [...listed(rateLimits, 'ALL_TABLES_BYTES'), ...tableOf('MIN_TABLE_SETS')],
   'Services plus endpoints in one proxy': [COUNTER_SLOTS],
   'Connections to the admin port, and to the metrics port': [MAX_ADMIN_CONNECTIONS],
   'Buffered access log lines': [MAX_BACKLOG_CHARACTERS],

@@ -18,10 +18,10 @@ export function waitMs(level: number, { requests, perMs, burst }: Rate): number 
 }
 
 /**
- * The same in Valkey, by its clock. It takes a key and a rate, adds a request if there is room, and returns the level
- * before that. The key expires when its bucket is empty. Replicas of two releases share keys during an upgrade.
+ * The same in Valkey, by its clock. It takes a key, a rate and a cost of 1 or 0, adds the cost if there is room, and returns
+ * the level before that. The key expires when its bucket is empty. Replicas of two releases share keys during an upgrade.
  */
-export const TAKE_SCRIPT = `
+export const COUNT_SCRIPT = `
 local requests, per, burst = tonumber(ARGV[1]), tonumber(ARGV[2]), tonumber(ARGV[3])
 local time = redis.call('TIME')
 local now = time[1] * 1000000 + time[2]
@@ -31,7 +31,7 @@ if stored then
   local before, at = string.match(stored, '(%S+) (%S+)')
   level = math.max(0, math.min(tonumber(before), burst) - math.max(0, now - tonumber(at)) / 1000 * requests / per)
 end
-if level <= burst - 1 then
+if ARGV[4] == '1' and level <= burst - 1 then
   local life = math.min(math.ceil((level + 1) * per / requests) + 1, 2 ^ 50)
   redis.call('SET', KEYS[1], string.format('%.17g %.0f', level + 1, now), 'PX', string.format('%.0f', life))
 end

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type * as Iovalkey from 'iovalkey';
 import { Backoff } from '../../../platform/backoff.ts';
 import type { Secret } from '../../../snapshot/secret.ts';
-import { TAKE_SCRIPT, type Rate } from './leaky-bucket.ts';
+import { COUNT_SCRIPT, type Rate } from './leaky-bucket.ts';
 import { storeAccess, type StoreAccess, type StoreSettings } from './store-settings.ts';
 
 const CONNECT_TIMEOUT_MS = 3000;
@@ -14,7 +14,7 @@ const KEEPALIVE_MS = 15_000;
 const PROBE_RATE: Rate = { requests: 1, perMs: 1, burst: 1 };
 
 type Client = Iovalkey.Valkey & {
-  take(key: string, requests: number, perMs: number, burst: number): Promise<string>;
+  count(key: string, requests: number, perMs: number, burst: number, cost: number): Promise<string>;
 };
 
 export interface StoreOptions {
@@ -66,12 +66,12 @@ export class Store {
    * Call it only while `isUsable`. Resolves with the level that the request met, or with nothing if the store failed.
    * `gateway` and `filter` are `namespace/name`. The key may be a credential and of any length, so only its digest is sent.
    */
-  async take(gateway: string, filter: string, key: string, rate: Rate): Promise<number | undefined> {
+  async count(gateway: string, filter: string, key: string, rate: Rate, cost: 0 | 1): Promise<number | undefined> {
     const { client, fail } = this.#connection!;
     const { keyPrefix, timeoutMs } = this.#options.settings;
     const name = `${keyPrefix}:${gateway}:${filter}:${hash('sha256', key, 'base64url')}`;
     try {
-      const level = await within(timeoutMs, client.take(name, rate.requests, rate.perMs, rate.burst));
+      const level = await within(timeoutMs, client.count(name, rate.requests, rate.perMs, rate.burst, cost));
       this.#backoff.reset();
       return Number(level);
     } catch (error) {
@@ -115,7 +115,7 @@ export class Store {
       enableOfflineQueue: false,
       enableReadyCheck: false,
       disconnectTimeout: 0,
-      scripts: { take: { lua: TAKE_SCRIPT, numberOfKeys: 1 } },
+      scripts: { count: { lua: COUNT_SCRIPT, numberOfKeys: 1 } },
     }) as Client;
     let fail!: (error: unknown) => void;
     const failure = new Promise<never>((_, reject) => (fail = reject));
@@ -123,7 +123,7 @@ export class Store {
     const { requests, perMs, burst } = PROBE_RATE;
     try {
       await within(CONNECT_TIMEOUT_MS, Promise.race([failure, once(client, 'ready')]));
-      const probe = client.take(`${settings.keyPrefix}:probe`, requests, perMs, burst);
+      const probe = client.count(`${settings.keyPrefix}:probe`, requests, perMs, burst, 1);
       await within(settings.timeoutMs, Promise.race([failure, probe]));
       if (this.#stopping.signal.aborted) return;
       this.#connection = { client, fail };
