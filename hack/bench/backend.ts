@@ -1,7 +1,8 @@
 import { join } from 'node:path';
 import { freePort, LocalServer } from '../local-server.ts';
 import type { Endpoints } from '../orders-site.ts';
-import { callGrpc, ENDPOINT_HEADER, getHttp2 } from './client.ts';
+import { pathWith } from '../tool.ts';
+import { callGrpc, ENDPOINT_HEADER, FORBIDDEN, get, getHttp2, type RequestHeaders } from './client.ts';
 import { ON_LOAD_CORE, usesH2c, type Protocol } from './contender.ts';
 import { haproxyCommand } from './contenders/haproxy.ts';
 
@@ -22,7 +23,11 @@ export interface Replies {
 }
 
 /** The argument of a program in backends/, as JSON. */
-export type BackendSettings = Replies & { readonly endpoints: Endpoints };
+export type BackendSettings = Replies & {
+  readonly endpoints: Endpoints;
+  /** Its gRPC replies are those of Envoy's `ext_authz` protocol. */
+  readonly authorizes?: boolean;
+};
 
 export async function loopbackEndpoints(count: number): Promise<Endpoints> {
   const addresses = Array.from({ length: count }, (_, n) => `127.1.${Math.floor(n / 250)}.${(n % 250) + 1}`);
@@ -34,7 +39,9 @@ export function startServer(
   command: readonly string[],
   protocol?: Protocol,
   env = process.env,
+  credentials?: RequestHeaders,
 ): Promise<LocalServer> {
+  if (credentials) return LocalServer.start(url, command, env, () => get(url, credentials));
   const ask = protocol === 'gRPC' ? callGrpc : getHttp2;
   return LocalServer.start(url, command, env, usesH2c(protocol) ? () => ask(url, {}) : undefined);
 }
@@ -63,4 +70,25 @@ frontend pods
 ${addresses.map((address) => `  bind ${address}:${port}`).join('\n')}
   http-request return content-type text/plain string ${'x'.repeat(replyBytes)} ${fields}`;
   return startServer(url, [...ON_LOAD_CORE, ...haproxyCommand(folder, sections)]);
+}
+
+/** It allows all but `FORBIDDEN`. */
+export function startAuthService(
+  folder: string,
+  endpoints: Endpoints,
+  protocol: 'HTTP' | 'GRPC',
+): Promise<LocalServer> {
+  const address = `${endpoints.addresses[0]}:${endpoints.port}`;
+  if (protocol === 'GRPC') {
+    const settings: BackendSettings = { endpoints, protocol: 'gRPC', replyBytes: 0, authorizes: true };
+    const command = [process.execPath, join(import.meta.dirname, 'backends/http2.ts'), JSON.stringify(settings)];
+    return startServer(`http://${address}/`, [...ON_LOAD_CORE, ...command], 'gRPC');
+  }
+  process.env.PATH = pathWith('haproxy');
+  const sections = `
+frontend auth
+  bind ${address}
+  http-request return status 403 if { req.hdr(authorization) ${FORBIDDEN} }
+  http-request return status 200`;
+  return startServer(`http://${address}/`, [...ON_LOAD_CORE, ...haproxyCommand(folder, sections)]);
 }

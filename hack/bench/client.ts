@@ -9,6 +9,9 @@ import { buffer } from 'node:stream/consumers';
 /** The response header that names the endpoint which answered. */
 export const ENDPOINT_HEADER = 'x-endpoint';
 
+/** The `Authorization` that the auth services refuse. */
+export const FORBIDDEN = 'forbidden';
+
 /** `host` and `:path` may be among them. */
 export type RequestHeaders = Record<string, string>;
 

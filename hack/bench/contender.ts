@@ -1,4 +1,5 @@
 import type { Endpoints } from '../orders-site.ts';
+import type { Guard } from './guards.ts';
 
 /** One core for the proxy under test, and another for both the load and the backend. */
 export const ON_PROXY_CORE = ['taskset', '--cpu-list', '0'];
@@ -22,6 +23,7 @@ export interface SiteOptions {
   /** Regular expressions for the whole path, in place of one route for all paths. */
   readonly pathPatterns?: readonly string[];
   readonly maxLoadPercent?: number;
+  readonly guard?: Guard;
   /** Replies are server-sent events, which must not wait for a full packet. */
   readonly events?: boolean;
 }

@@ -14,6 +14,8 @@ import { takeTurns } from './turns.ts';
 export interface Workload extends SiteOptions, Replies, Pick<Load, 'connections' | 'handshakes'> {
   readonly contenders: readonly Contender[];
   readonly endpoints: number;
+  /** What a request needs to pass the `guard`. */
+  readonly credentials?: RequestHeaders;
   /**
    * Called before each round, for the request or the requests to send in turn.
    * It throws if the proxy does not do the work that the scenario is about.
@@ -128,7 +130,7 @@ async function enter(workload: Workload, { profileAs }: Schedule, running: Async
     const isNode = command.includes(process.execPath);
     const file = profileAs && command.includes(PLIMSOLL[1]!) ? profileFile(profileAs, name) : undefined;
     const env = file ? profilingEnv(file) : process.env;
-    const proxy = running.use(await startServer(url, [...pinning, ...command], protocol, env));
+    const proxy = running.use(await startServer(url, [...pinning, ...command], protocol, env, workload.credentials));
     entrants.push({ name, proxy, workload, eventSource, isNode, profileFile: file });
   }
   return entrants;

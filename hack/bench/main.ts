@@ -10,6 +10,7 @@ import * as rivals from './scenarios/against-rivals.ts';
 import { balancing, type BalancingOptions } from './scenarios/balancing.ts';
 import { cluster, type ClusterOptions } from './scenarios/cluster.ts';
 import { edits } from './scenarios/edits.ts';
+import * as guards from './scenarios/guards.ts';
 import { healthChecks } from './scenarios/health-checks.ts';
 import { memory } from './scenarios/memory.ts';
 import { metrics } from './scenarios/metrics.ts';
@@ -21,6 +22,8 @@ type Options = Schedule & ClusterOptions & BalancingOptions & { readonly profile
 
 /** It takes its own measurements, and returns its report in Markdown. The goal is printed above that. */
 type Scenario = readonly [measure: (options: Options) => Promise<string>, goal?: string];
+
+const GUARD_GOAL = 'at least 0.9 × no filter and 2.0 × Envoy';
 
 const DATA_PLANE: Record<string, Scenario> = {
   sticky: [sticky, 'at least 1.0 × HAProxy and 2.4 × Envoy'],
@@ -41,6 +44,11 @@ const DATA_PLANE: Record<string, Scenario> = {
   'resumed-handshakes': [rivals.resumedHandshakes],
   transport: [rivals.transport, 'at least 1.25 × transport: node'],
   'tcp-transport': [rivals.tcpTransport],
+  addresses: [guards.addresses, GUARD_GOAL],
+  'rate-limit': [guards.rateLimit, GUARD_GOAL],
+  jwt: [guards.jwt, GUARD_GOAL],
+  'auth-http': [guards.externalAuth('HTTP'), 'at least 2.0 × Envoy'],
+  'auth-grpc': [guards.externalAuth('GRPC'), 'at least 2.0 × Envoy'],
   scale: [scale, 'at least 0.9 × the headline, each'],
   'new-sessions': [rivals.newSessions, 'at least 1.3 × Traefik'],
   https: [rivals.https, 'at least 1.3 × Traefik'],

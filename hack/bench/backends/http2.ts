@@ -2,9 +2,9 @@
 // It reads only frame headers, and needs no flow control because all replies in flight fit in the first window.
 import { createServer, type Socket } from 'node:net';
 import type { BackendSettings } from '../backend.ts';
-import { ENDPOINT_HEADER, grpcMessage } from '../client.ts';
+import { ENDPOINT_HEADER, FORBIDDEN, grpcMessage } from '../client.ts';
 
-const { endpoints, replyBytes, protocol } = JSON.parse(process.argv[2]!) as BackendSettings;
+const { endpoints, replyBytes, protocol, authorizes } = JSON.parse(process.argv[2]!) as BackendSettings;
 
 const [DATA, HEADERS, SETTINGS, PING, WINDOW_UPDATE] = [0, 1, 4, 6, 8];
 const [END_STREAM, ACK, END_HEADERS] = [1, 1, 4];
@@ -12,6 +12,9 @@ const [PREFACE_BYTES, HEADER_BYTES] = [24, 9];
 /** HPACK's indexed fields: `:status: 200`, and the newest entry of the dynamic table. */
 const [STATUS_200, NEWEST] = [0x88, 0xbe];
 const WINDOW_STEP = 16_384;
+/** Framed `CheckResponse`s, whose status is OK or PERMISSION_DENIED. */
+const ALLOWED = Buffer.from([0, 0, 0, 0, 2, 0x0a, 0]);
+const DENIED = Buffer.from([0, 0, 0, 0, 4, 0x0a, 2, 0x08, 7]);
 
 function frame(type: number, flags: number, payload: Uint8Array | number[] = []): Buffer {
   const bytes = Buffer.from([0, 0, 0, type, flags, 0, 0, 0, 0, ...payload]);
@@ -35,7 +38,7 @@ function replyFrames(address: string, first: boolean): Buffer[] {
   const head = frame(HEADERS, END_HEADERS, [STATUS_200, ...fields]);
   if (!grpc) return [head, frame(DATA, END_STREAM, Buffer.alloc(replyBytes, 'x'))];
   const trailers = frame(HEADERS, END_HEADERS | END_STREAM, first ? literal('grpc-status', '0') : [NEWEST]);
-  return [head, frame(DATA, 0, grpcMessage(replyBytes)), trailers];
+  return [head, frame(DATA, 0, authorizes ? ALLOWED : grpcMessage(replyBytes)), trailers];
 }
 
 function serve(socket: Socket, address: string): void {
@@ -55,6 +58,9 @@ function serve(socket: Socket, address: string): void {
       const end = at + HEADER_BYTES + length;
       if (end > input.length) break;
       if (type === DATA) received += length;
+      // A refusal is asked for alone, so the next reply is its own.
+      if (authorizes && type === DATA && input.subarray(at, end).includes(FORBIDDEN))
+        next = next.with(1, frame(DATA, 0, DENIED));
       if (type === SETTINGS && !(flags & ACK)) send(frame(SETTINGS, ACK));
       if (type === PING && !(flags & ACK)) send(frame(PING, ACK, input.subarray(at + HEADER_BYTES, end)));
       if ((type === DATA || type === HEADERS) && flags & END_STREAM) {

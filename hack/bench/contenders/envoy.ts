@@ -1,5 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Endpoints } from '../../orders-site.ts';
 import { certificate } from '../certificate.ts';
 import { usesH2c, usesTls, type Contender, type Site } from '../contender.ts';
 
@@ -15,7 +16,7 @@ export function socketAddress(address: string, port: number): object {
   return { socket_address: { address, port_value: port } };
 }
 
-function httpProxy(): object {
+function httpProxy({ guard }: Site): object {
   const route = { cluster: 'orders', timeout: '0s', hash_policy: [{ header: { header_name: 'x-tenant-id' } }] };
   const host = {
     name: 'shop',
@@ -36,6 +37,7 @@ function httpProxy(): object {
     generate_request_id: false,
     route_config: { virtual_hosts: [host] },
     http_filters: [
+      ...(guard ? [guard.envoyFilter] : []),
       extension('session', 'filters.http.stateful_session.v3.StatefulSession', { session_state: cookie }),
       extension('router', 'filters.http.router.v3.Router', { suppress_envoy_headers: true }),
     ],
@@ -50,28 +52,35 @@ function tls(): object {
   });
 }
 
-function listener({ port, protocol }: Site): object {
+function listener(site: Site): object {
+  const { port, protocol } = site;
   const filter =
     protocol === 'TCP'
       ? extension('tcp', 'filters.network.tcp_proxy.v3.TcpProxy', { stat_prefix: 'shop', cluster: 'orders' })
-      : httpProxy();
+      : httpProxy(site);
   const chain = { filters: [filter], transport_socket: usesTls(protocol) ? tls() : undefined };
   return { address: socketAddress('127.0.0.1', port), filter_chains: [chain] };
 }
 
-function cluster({ endpoints: { addresses, port }, protocol }: Site): object {
+export function staticCluster(name: string, { addresses, port }: Endpoints, isHttp2: boolean): object {
   const pods = addresses.map((address) => ({ endpoint: { address: socketAddress(address, port) } }));
   const http2 = typed('upstreams.http.v3.HttpProtocolOptions', {
     explicit_http_config: { http2_protocol_options: {} },
   });
   return {
-    name: 'orders',
-    lb_policy: 'RING_HASH',
-    load_assignment: { cluster_name: 'orders', endpoints: [{ lb_endpoints: pods }] },
-    circuit_breakers: { thresholds: [protocol === 'TCP' ? { max_connections: 200 } : { max_requests: 200 }] },
-    typed_extension_protocol_options: usesH2c(protocol)
+    name,
+    load_assignment: { cluster_name: name, endpoints: [{ lb_endpoints: pods }] },
+    typed_extension_protocol_options: isHttp2
       ? { 'envoy.extensions.upstreams.http.v3.HttpProtocolOptions': http2 }
       : undefined,
+  };
+}
+
+function cluster({ endpoints, protocol }: Site): object {
+  return {
+    ...staticCluster('orders', endpoints, usesH2c(protocol)),
+    lb_policy: 'RING_HASH',
+    circuit_breakers: { thresholds: [protocol === 'TCP' ? { max_connections: 200 } : { max_requests: 200 }] },
   };
 }
 
@@ -86,7 +95,12 @@ export const envoy: Contender = {
     const file = join(site.folder, 'envoy.json');
     writeFileSync(
       file,
-      JSON.stringify({ static_resources: { listeners: [listener(site)], clusters: [cluster(site)] } }),
+      JSON.stringify({
+        static_resources: {
+          listeners: [listener(site)],
+          clusters: [cluster(site), ...(site.guard?.envoyClusters ?? [])],
+        },
+      }),
     );
     return envoyCommand(file);
   },

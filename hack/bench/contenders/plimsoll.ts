@@ -5,9 +5,11 @@ import { writeOrdersSite } from '../../orders-site.ts';
 import { certificate } from '../certificate.ts';
 import { usesTls, type Contender, type Site } from '../contender.ts';
 import { PLIMSOLL } from '../dist.ts';
+import type { Guard } from '../guards.ts';
 import {
   endpointSlice,
   gateway,
+  manifest,
   numberedRoute,
   ORDERS,
   policy,
@@ -32,7 +34,16 @@ function gatewayOf({ port, protocol }: Site): Manifest[] {
   return [tlsSecret('shop', certificate()), gateway({ port, protocol: 'HTTPS', tls })];
 }
 
-function routesOf({ protocol, pathPatterns }: Site): Manifest[] {
+function guardedRoute({ spec, objects = [] }: Guard): Manifest[] {
+  const filters = [
+    { type: 'ExtensionRef', extensionRef: { group: 'plimsoll.dev', kind: 'RouteFilter', name: 'guard' } },
+  ];
+  const filter = manifest('plimsoll.dev/v1alpha1', 'RouteFilter', 'guard', { spec });
+  return [route('orders', ORDERS, { rule: { filters } }), filter, ...objects];
+}
+
+function routesOf({ protocol, pathPatterns, guard }: Site): Manifest[] {
+  if (guard) return guardedRoute(guard);
   const kind = protocol === 'TCP' ? 'TCPRoute' : protocol === 'gRPC' ? 'GRPCRoute' : 'HTTPRoute';
   if (!pathPatterns) return [route('orders', ORDERS, { kind })];
   return pathPatterns.map((value, n) =>
