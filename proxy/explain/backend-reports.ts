@@ -3,8 +3,8 @@ import { DOWN, EJECTED, FAILING_CHECKS, SUSPECT } from '../balancing/shared-coun
 import type { Split } from '../balancing/split.ts';
 import { hashingOf } from '../balancing/strategies/consistent-hash.ts';
 import type { KeySource } from '../balancing/strategy.ts';
-import { Request } from '../routing/request.ts';
 import type { Impairment, BackendReport, KeyReport, RetryBudgetReport, SessionReport } from './explanation.ts';
+import { isKeyUnknown, isStream } from './key-sources.ts';
 import { reportBreaker, reportEstimates, reportZone } from './load-reports.ts';
 
 const HEALTH_FLAGS: readonly [number, Impairment][] = [
@@ -33,7 +33,7 @@ function reportKey(cluster: Cluster, split: Split, request: KeySource): KeyRepor
   if (!key?.keyType || !group) return undefined;
   const { readKey, spreadsKeyless } = hashingOf(group);
   const value = readKey(request);
-  if (!(request instanceof Request)) {
+  if (isStream(request)) {
     return { type: value === request.sourceAddress ? 'SourceIP' : 'Hostname', value: value!, hashed: true };
   }
   // Header values are bytes, and people write UTF-8.
@@ -43,6 +43,7 @@ function reportKey(cluster: Cluster, split: Split, request: KeySource): KeyRepor
     name: key.headerName ?? key.cookieName ?? key.queryParameterName,
     value: text ?? null,
     hashed: value !== undefined || !spreadsKeyless,
+    ...(isKeyUnknown(request, readKey) && { hashed: true, unknown: true }),
   };
 }
 

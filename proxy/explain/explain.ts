@@ -2,10 +2,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Listener, Match, Route } from '../../snapshot/types.ts';
 import type { Split } from '../balancing/split.ts';
-import type { FilterChain } from '../filters/chain.ts';
-import type { DirectResponse } from '../filters/filter.ts';
-import { headerValue } from '../http/headers.ts';
 import { decideRequest, decideStream } from '../requests/decision.ts';
+import type { LiveRule } from '../requests/live-rule.ts';
 import type { LiveSnapshot } from '../requests/live-snapshot.ts';
 import { REPLIES } from '../requests/local-replies.ts';
 import { Client, type TrustedProxies } from '../routing/client.ts';
@@ -16,6 +14,7 @@ import { Request } from '../routing/request.ts';
 import { streamKey } from '../streams/stream-key.ts';
 import { reportBackends } from './backend-reports.ts';
 import type { Explanation, PossibleResult, ReplyReport, SessionReport } from './explanation.ts';
+import { previewRule, type RulePreview } from './filter-reports.ts';
 import { withZoneOdds } from './load-reports.ts';
 import { listenersFor } from './ports.ts';
 import type { Question } from './question.ts';
@@ -28,14 +27,14 @@ export interface ExplainContext {
   readonly trustedProxies: TrustedProxies;
 }
 
-type Details = Partial<Pick<Explanation, 'listener' | 'route' | 'rule' | 'backends' | 'notes'>>;
+type Details = Partial<Pick<Explanation, 'listener' | 'route' | 'rule' | 'filters' | 'backends' | 'notes'>>;
 
 function common<T>(values: readonly (T | null | undefined)[]): T | null {
   return values.every((value) => isDeepStrictEqual(value, values[0])) ? (values[0] ?? null) : null;
 }
 
 function conclude(outcomes: readonly PossibleResult[], details: Details): Explanation {
-  const { listener = null, route = null, rule = null, backends = [], notes = [] } = details;
+  const { listener = null, route = null, rule = null, filters = [], backends = [], notes = [] } = details;
   const reached = backends.filter(({ name }) => outcomes.some(({ backend }) => backend === name));
   return {
     endpoint: common(outcomes.map(({ endpoint }) => endpoint)),
@@ -45,6 +44,7 @@ function conclude(outcomes: readonly PossibleResult[], details: Details): Explan
     listener,
     route,
     rule,
+    filters,
     backends: backends.map((backend) => withZoneOdds(backend, outcomes)),
     notes,
   };
@@ -67,16 +67,6 @@ function locate(snapshot: LiveSnapshot, split: Split, request?: Request): Detail
   return { route: route.name, rule: { index, name, match: request && matchOf(route, matches, request) } };
 }
 
-function filterReply(filters: FilterChain | undefined, request: Request): ReplyReport | undefined {
-  const answer = filters?.steps
-    .filter(({ type }) => type === 'CORS' || type === 'RequestRedirect')
-    .map(({ filter }) => filter.preview!({ ...request.head }, request, { keys: request, setHeaders() {} }))
-    .find(Boolean) as DirectResponse | undefined;
-  if (!answer) return undefined;
-  const location = headerValue(answer.headers, 'location');
-  return { status: answer.status, cause: answer.reason, ...(location !== undefined && { location }) };
-}
-
 /** Most requests that find no route were meant for another host. */
 function hostsServed(snapshot: LiveSnapshot, { listeners, byHost }: PortListeners, { host, path }: Request): string {
   const attachments = snapshot.routes.flatMap(({ route }) => route.attachments);
@@ -94,7 +84,12 @@ function whyClosed({ name, hostname }: Listener): string {
   return `Listener ${name} does not serve; see its status. It keeps ${hostname}, so no other listener gets that traffic.`;
 }
 
-function explainRequest(context: ExplainContext, question: Question, port: PortListeners, now: number): Explanation {
+function explainRequest(
+  context: ExplainContext,
+  question: Question,
+  port: PortListeners,
+  now: number,
+): Explanation | Promise<Explanation> {
   const { snapshot } = context;
   const { trustedProxies } = port.trust ?? context;
   const secure = port.protocol === 'TLS';
@@ -110,19 +105,30 @@ function explainRequest(context: ExplainContext, question: Question, port: PortL
     const notes = owner?.closed ? [whyClosed(owner)] : unmatched;
     return answered(replyOf(REPLIES[rule]), { listener, notes });
   }
-  const { split } = rule;
-  const details = { listener, ...locate(snapshot, split, request) };
-  const early = filterReply(rule.filters, request);
-  if (early) return answered(early, details);
-  if (rule.spec.unimplemented) return answered(replyOf(REPLIES.noBackend), details);
+  const details = { listener, ...locate(snapshot, rule.split, request) };
+  const finish = (preview?: RulePreview): Explanation => explainRule(snapshot, rule, request, preview, details, now);
+  return [rule, ...rule.backends].some(({ filters }) => filters) ? previewRule(rule, request, listener!).then(finish) : finish();
+}
 
-  const decision = decideRequest(snapshot, split, request, now);
+function explainRule(
+  snapshot: LiveSnapshot,
+  { split, spec }: LiveRule,
+  request: Request,
+  preview: RulePreview | undefined,
+  found: Details,
+  now: number,
+): Explanation {
+  const details = { ...found, filters: preview?.reports };
+  if (preview?.reply) return answered(preview.reply, details);
+  if (spec.unimplemented) return answered(replyOf(REPLIES.noBackend), details);
+
+  const decision = decideRequest(snapshot, split, request, now, [], undefined, preview?.keys);
   const sessionsOf = (service: string): SessionReport[] => {
     const config = snapshot.directory.configOf(service);
     return config ? reportSessions(snapshot, request, config, decision.affinity, now) : [];
   };
-  const backends = reportBackends(split, request, sessionsOf, now);
-  const answerOf = (index: number): ReplyReport | undefined => filterReply(rule.backends[index]!.filters, request);
+  const backends = reportBackends(split, decision.request, sessionsOf, now);
+  const answerOf = (index: number): ReplyReport | undefined => preview?.backendReplies[index];
   return conclude(resultsOf({ decision, backends, answerOf, canWait: true, now }), { ...details, backends });
 }
 
@@ -139,8 +145,8 @@ function explainStream(snapshot: LiveSnapshot, listener: Listener, question: Que
   return conclude(outcomes, { listener: listener.name, ...locate(snapshot, split), backends });
 }
 
-/** Throws `BadQuestion` if no listener has the URL's port and protocol. */
-export function explain(context: ExplainContext, question: Question, now: number): Explanation {
+/** Throws `BadQuestion` if no listener has the URL's port and protocol. Only a rule with filters gives a promise. */
+export function explain(context: ExplainContext, question: Question, now: number): Explanation | Promise<Explanation> {
   const port = listenersFor(context.snapshot, question);
   if (port.protocol === 'HTTP') return explainRequest(context, question, port, now);
   const listener = port.protocol === 'TLS' ? port.byHost.best(question.serverName) : port.listeners[0];

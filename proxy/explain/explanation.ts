@@ -52,6 +52,8 @@ export interface PossibleResult {
   readonly reply?: ReplyReport;
   /** Its endpoint is chosen only when it leaves the queue. */
   readonly queued?: true;
+  /** Its endpoint depends on a header that an undecided filter sets. */
+  readonly undecided?: true;
 }
 
 export interface KeyReport {
@@ -61,6 +63,8 @@ export interface KeyReport {
   readonly value: string | null;
   /** If not, the request is served in turn. */
   readonly hashed: boolean;
+  /** An undecided filter sets it. */
+  readonly unknown?: true;
 }
 
 export interface FairKeyReport extends Pick<KeyReport, 'type' | 'name'> {
@@ -68,6 +72,8 @@ export interface FairKeyReport extends Pick<KeyReport, 'type' | 'name'> {
   readonly value?: string;
   /** All requests that lack it have the same key. */
   readonly missing: boolean;
+  /** An undecided filter sets it. */
+  readonly unknown?: true;
 }
 
 export interface QueueReport {
@@ -142,6 +148,21 @@ export interface BackendReport {
   readonly impaired: readonly { readonly name: string; readonly ailments: readonly Impairment[] }[];
 }
 
+/** A filter of the rule, or one part of a RouteFilter. */
+export interface FilterReport {
+  /** Such as `CORS` or `jwt`. It is `RouteFilter` for one that is missing or invalid. */
+  readonly type: string;
+  /** `namespace/name` */
+  readonly routeFilter?: string;
+  /** The index of the backendRef that has it, unless the rule does. */
+  readonly backendRef?: number;
+  /** The rest of the explanation assumes that an `undecided` filter lets the request pass. */
+  readonly verdict: 'passes' | 'answers' | 'undecided' | 'notReached';
+  readonly reply?: ReplyReport;
+  /** Why it is undecided. */
+  readonly reason?: string;
+}
+
 export interface Explanation {
   /** Where the request is sure to go, or else `null`. */
   readonly endpoint: EndpointReport | null;
@@ -155,6 +176,8 @@ export interface Explanation {
   /** `Kind/namespace/name` */
   readonly route: string | null;
   readonly rule: { readonly index: number; readonly name?: string; readonly match?: Match } | null;
+  /** In the order in which they run. */
+  readonly filters: readonly FilterReport[];
   readonly backends: readonly BackendReport[];
   readonly notes: readonly string[];
 }

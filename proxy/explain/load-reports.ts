@@ -1,9 +1,9 @@
 // The parts of an explanation that follow the load: the circuit breaker and its queue, `Adaptive`'s costs, and zones.
 import type { HashKey } from '../../snapshot/types.ts';
 import type { Cluster } from '../balancing/cluster.ts';
+import { keyReader } from '../balancing/key-reader.ts';
 import { costOf, isSampleDue, loadOf } from '../balancing/strategies/adaptive.ts';
 import type { KeySource } from '../balancing/strategy.ts';
-import { Request } from '../routing/request.ts';
 import { readAdaptiveLimit, readEstimate, rounded } from '../telemetry/load-readings.ts';
 import type {
   BackendReport,
@@ -14,9 +14,10 @@ import type {
   QueueReport,
   ZoneReport,
 } from './explanation.ts';
+import { isKeyUnknown, isStream } from './key-sources.ts';
 
 function reportFairKey(key: HashKey, value: string | undefined, request: KeySource): FairKeyReport {
-  if (!(request instanceof Request)) {
+  if (isStream(request)) {
     return { type: value === request.sourceAddress ? 'SourceIP' : 'Hostname', value, missing: false };
   }
   const { keyType: type = 'SourceIP' } = key;
@@ -25,6 +26,7 @@ function reportFairKey(key: HashKey, value: string | undefined, request: KeySour
     Cookie: key.cookieName,
     QueryParameter: key.queryParameterName,
   };
+  if (isKeyUnknown(request, keyReader(key))) return { type, name: names[type], missing: false, unknown: true };
   return type in names ? { type, name: names[type], missing: !value } : { type, value, missing: false };
 }
 

@@ -47,9 +47,13 @@ function resultAt(
 
 function resultsIn(situation: Situation, group: BackendGroup | undefined, part: number): PossibleResult[] {
   const odds = group?.balancer?.odds(situation.decision.request, situation.now) ?? [];
+  const backend = group?.balancer?.clusters[0]!.spec.name;
+  if (odds.length > 0 && situation.backends.find(({ name }) => name === backend)?.hashKey?.unknown) {
+    const likely = resultAt(situation, odds[0]!.endpoint, group, part);
+    return [likely.endpoint ? { probability: part, backend, undecided: true } : likely];
+  }
   if (odds.length > 0)
     return odds.map(({ endpoint, probability }) => resultAt(situation, endpoint, group, part * probability));
-  const backend = group?.balancer?.clusters[0]!.spec.name;
   return [{ probability: part, ...(backend && { backend }), reply: replyOf(replyWithoutEndpoint(group)) }];
 }
 

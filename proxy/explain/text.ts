@@ -12,6 +12,7 @@ import type {
   SessionReport,
   Verdict,
 } from './explanation.ts';
+import { describeFilter, describeUndecided } from './filter-text.ts';
 import {
   describeBreaker,
   describeEstimates,
@@ -59,7 +60,8 @@ function labelled(label: string, ...lines: readonly string[]): string[] {
   return lines.map((line, index) => (index === 0 ? label : '').padEnd(10) + line);
 }
 
-function destination({ endpoint, reply, queued }: PossibleResult): string {
+function destination({ endpoint, reply, queued, undecided }: PossibleResult): string {
+  if (undecided) return 'the endpoint of a hash key that a filter sets';
   if (queued) return 'the queue';
   if (reply) return `${reply.status ?? 'refused'}: ${reply.cause}${reply.location ? ` to ${reply.location}` : ''}`;
   const { name, address, port } = endpoint!;
@@ -89,6 +91,7 @@ function headline({ endpoint, reply, outcomes, backends }: Explanation): string[
     return [describeWait(backends.find(({ name }) => name === first.backend)!.breaker.queue!)];
   const unjudged = backends.some(({ sessions }) => sessions.some(({ verdict }) => verdict === 'unjudged'));
   const goes = unjudged ? 'Unless its session is valid, goes' : 'Goes';
+  if (first.undecided && outcomes.length === 1) return [`${goes} to ${destination(first)}`];
   if (endpoint && isLastResort(first, backends))
     return [`Likely fails: no endpoint is healthy, so it tries ${destination(first)}`];
   if (endpoint) {
@@ -117,7 +120,7 @@ function describeMatch({ method, path, pathPattern, headers = [], queryParams = 
     .join(', ');
 }
 
-function routing({ listener, route, rule }: Explanation): string[] {
+function routing({ listener, route, rule, filters }: Explanation): string[] {
   const lines = listener ? labelled('Listener', listener) : [];
   if (!route || !rule) return lines;
   const { index, name, match } = rule;
@@ -125,6 +128,7 @@ function routing({ listener, route, rule }: Explanation): string[] {
     ...lines,
     ...labelled('Route', route.replace('/', ' ')),
     ...labelled('Rule', `spec.rules[${index}]${name ? ` (${name})` : ''}${match ? `: ${describeMatch(match)}` : ''}`),
+    ...labelled('Filters', ...filters.map(describeFilter)),
   ];
 }
 
@@ -136,6 +140,7 @@ function describeSession({ name, verdict, endpoint, createdAt }: SessionReport):
 function describeKey(key: KeyReport): string {
   const { value, hashed } = key;
   const source = keySource(key);
+  if (key.unknown) return `not known here: a filter sets ${source}`;
   if (value !== null) return `${JSON.stringify(value)}, from ${source}`;
   return `${source} is missing, so ${hashed ? 'the empty string is hashed' : 'endpoints take turns'}`;
 }
@@ -166,8 +171,9 @@ function describeBackend(backend: BackendReport, _index: number, all: readonly B
 
 /** The answer, then its details. */
 export function explanationText(explanation: Explanation): string {
-  const { backends, notes } = explanation;
-  return [headline(explanation), routing(explanation), ...backends.map(describeBackend), labelled('Note', ...notes)]
+  const { filters, backends, notes } = explanation;
+  const answer = [...headline(explanation), ...describeUndecided(filters)];
+  return [answer, routing(explanation), ...backends.map(describeBackend), labelled('Note', ...notes)]
     .filter((lines) => lines.length > 0)
     .map((lines) => lines.map((line) => `${printable(line)}\n`).join(''))
     .join('\n');

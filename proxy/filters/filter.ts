@@ -34,6 +34,8 @@ export type Preview = FilterAnswer | Undecided | undefined;
 
 /** What a filter may do with a request, also in `explain`. */
 export interface PreviewCallbacks {
+  /** The name of the listener that took the request. */
+  readonly listener: string;
   /** For `keyReader`: the request with the headers that earlier filters have set. */
   readonly keys: KeySource;
   /** Removes all spellings of `names` from the head and from the trailers, and then adds `values` to the head. */
@@ -41,8 +43,6 @@ export interface PreviewCallbacks {
 }
 
 export interface FilterCallbacks extends PreviewCallbacks {
-  /** The name of the listener that took the request. */
-  readonly listener: string;
   /** Adds these to the request's response, whoever gives it, before any `onResponse`. */
   addResponseHeaders(headers: Headers): void;
   /** `cancel` is called if the request ends while this filter has it paused, as when the client leaves. */

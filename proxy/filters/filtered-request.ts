@@ -13,11 +13,14 @@ export class FilteredRequest implements KeySource {
   /** Filters edit it. */
   readonly head: RequestHead;
   readonly #request: Request;
+  readonly #earlier: KeySource;
   readonly #unfiltered: Headers;
   /** Those that the backend does not get, with the values that they had. */
   #hidden: Map<string, string | undefined> | undefined = undefined;
 
-  constructor(request: Request, head: RequestHead) {
+  /** `earlier` has the headers that `head` has now: for a backendRef's filters, those that the rule's have left. */
+  constructor(request: Request, head: RequestHead, earlier: KeySource = request) {
+    this.#earlier = earlier;
     this.head = head;
     this.#request = request;
     this.#unfiltered = head.headers;
@@ -38,7 +41,7 @@ export class FilteredRequest implements KeySource {
   header(name: string): string | undefined {
     const value = headerValue(this.head.headers, name);
     // The client's own lacks the hop that we add to a trusted proxy's forwarding headers.
-    if (value === headerValue(this.#unfiltered, name)) return this.#request.header(name);
+    if (value === headerValue(this.#unfiltered, name)) return this.#earlier.header(name);
     return value ?? this.#hidden?.get(name);
   }
 

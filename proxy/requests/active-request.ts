@@ -7,6 +7,7 @@ import type { KeySource } from '../balancing/key-reader.ts';
 import { PAUSED_BODY_BYTES, REQUEST_BYTES, weightOfHead } from '../budget/memory-weights.ts';
 import type { Resource, Usage } from '../budget/usage.ts';
 import type { FilterAnswer } from '../filters/filter.ts';
+import { FilteredRequest } from '../filters/filtered-request.ts';
 import { areSameSteps, type Step } from '../filters/step.ts';
 import type { BadRequest, Downstream, Headers, RequestHandler, RequestHead, ResponseHead } from '../http/exchange.ts';
 import { grpcTimeoutMs } from '../http/grpc-status.ts';
@@ -104,7 +105,7 @@ export class ActiveRequest implements RequestHandler, Requester, Filtered {
 
     this.#ruleSteps = steps;
     this.#ruleHead = this.#given?.head ?? forwardedHead(this.request);
-    this.#keys = this.#given?.keys;
+    this.#keys = this.#given?.keys && new FilteredRequest(this.request, this.#ruleHead, this.#given.keys);
     this.#backend = undefined;
     if (steps === NO_STEPS) return this.#dispatch(now);
     this.#filter(steps, this.#ruleHead, () => {
@@ -114,7 +115,7 @@ export class ActiveRequest implements RequestHandler, Requester, Filtered {
   }
 
   #filter(steps: readonly Step[], head: RequestHead, next: () => void): void {
-    (this.#filtering ??= new Filtering(this, this.#downstream)).run(steps, head, next);
+    (this.#filtering ??= new Filtering(this, this.#downstream)).run(steps, head, this.#keys, next);
   }
 
   onFilterAnswer(answer: FilterAnswer, { type, routeFilter }: Step): void {

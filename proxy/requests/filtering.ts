@@ -1,4 +1,5 @@
 // The filter phase: runs a rule's or a backendRef's filters on one request, and serves their callbacks.
+import type { KeySource } from '../balancing/key-reader.ts';
 import type { Filter, FilterAnswer, FilterCallbacks } from '../filters/filter.ts';
 import { FilteredRequest } from '../filters/filtered-request.ts';
 import type { ProtectedHeaders } from '../filters/protected-headers.ts';
@@ -37,8 +38,8 @@ export class Filtering implements FilterCallbacks {
   }
 
   /** Calls `next` if all have passed. That is before it returns, unless one pauses. */
-  run(steps: readonly Step[], head: RequestHead, next: () => void): void {
-    this.keys = new FilteredRequest(this.#filtered.request, head);
+  run(steps: readonly Step[], head: RequestHead, earlier: KeySource | undefined, next: () => void): void {
+    this.keys = new FilteredRequest(this.#filtered.request, head, earlier);
     this.#runFrom(0, steps, next);
   }
 
