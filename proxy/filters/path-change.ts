@@ -3,15 +3,14 @@ import type { PathChange } from '../../snapshot/filters.ts';
 import { normalisePath } from '../routing/path.ts';
 
 /** Escapes that the user wrote stay as they are. */
-function asPath(text: string): string {
-  const escaped = text.replace(/[^\w!$&'()*+,;=:@/.~%-]+|%(?![0-9A-Fa-f]{2})/g, percentEncoded);
-  return escaped.startsWith('/') ? escaped : `/${escaped}`;
+export function escapePath(text: string): string {
+  return text.replace(/[^\w!$&'()*+,;=:@/.~%-]+|%(?![0-9A-Fa-f]{2})/g, percentEncoded);
 }
 
 /** Returns what becomes of a normalised path that the rule has matched. */
 export function pathChanger(change: PathChange | undefined): (path: string) => string {
   if (!change) return (path) => path;
-  const replacement = asPath(change.replacement);
+  const replacement = escapePath(change.replacement).replace(/^\/?/, '/');
   if (change.prefix === undefined) return () => replacement;
   // The path may repeat a slash inside the prefix, so the prefix is counted in segments.
   const segments = (normalisePath(change.prefix) ?? change.prefix).split('/').filter(Boolean);

@@ -1,8 +1,11 @@
 import type { Delta } from '../../snapshot/delta.ts';
 import type { RouteFilter } from '../../snapshot/route-filter.ts';
 import type { Secret } from '../../snapshot/secret.ts';
+import { maxRequestBodySize } from './body-size.ts';
+import { clientAddresses } from './client-addresses.ts';
 import type { Filter, FilterContext, FilterServices } from './filter.ts';
 import { rateLimit } from './rate-limit/rate-limit.ts';
+import { patternRewrite } from './pattern-rewrite.ts';
 import { isSameStep, type Step } from './step.ts';
 
 type Part = Exclude<keyof RouteFilter, 'name'>;
@@ -14,9 +17,9 @@ export function notBuilt(): Filter {
 
 /** In the order in which they run. A factory that throws closes the rules that name its RouteFilter. */
 const PARTS: { readonly [P in Part]: Factory<NonNullable<RouteFilter[P]>> } = {
-  clientAddresses: notBuilt,
+  clientAddresses,
 
-  maxRequestBodySize: notBuilt,
+  maxRequestBodySize,
 
   jwt: notBuilt,
 
@@ -24,7 +27,7 @@ const PARTS: { readonly [P in Part]: Factory<NonNullable<RouteFilter[P]>> } = {
 
   rateLimit,
 
-  rewrite: notBuilt,
+  rewrite: patternRewrite,
 };
 
 /** A worker's RouteFilters. Each is built once, however many rules name it. */

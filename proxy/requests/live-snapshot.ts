@@ -12,6 +12,7 @@ import type { FilterServices } from '../filters/filter.ts';
 import { RouteFilters } from '../filters/route-filters.ts';
 import { listenersByPort, type PortListeners } from '../routing/listener-table.ts';
 import { conditionsOf } from '../routing/match.ts';
+import { isDisputed, otherReadings } from '../routing/path-readings.ts';
 import type { Request } from '../routing/request.ts';
 import { RouteTable, type TabledRoute } from '../routing/route-table.ts';
 import { isStreamRoute, StreamTable } from '../routing/stream-table.ts';
@@ -19,6 +20,7 @@ import type { SessionStore } from '../sessions/affinity.ts';
 import { SessionDirectory } from '../sessions/directory.ts';
 import { Keyring } from '../sessions/keyring.ts';
 import type { ServiceStats } from '../stats/service-stats.ts';
+import { mayBeGuarded, skipsGuardOf } from './guarded-rules.ts';
 import { compileRule, type LiveRule } from './live-rule.ts';
 
 /** A TCP, TLS or UDP route has no cookies, so it must not affect the name of another Service's cookie. */
@@ -39,6 +41,7 @@ export class LiveSnapshot implements SessionStore {
   readonly #listeners = new Map<string, Listener>();
   /** By route. */
   readonly #problems = new Map<string, string>();
+  readonly #guardedRoutes = new Set<string>();
   #waiting = new Set<() => void>();
 
   constructor(
@@ -95,14 +98,21 @@ export class LiveSnapshot implements SessionStore {
     return this.ports.get(client.localPort)?.byHost.best(host);
   }
 
-  /** `misdirected`: the host belongs to another listener than the one whose certificate the client has checked. */
-  match(request: Request): LiveRule | 'noRoute' | 'misdirected' {
+  /**
+   * `misdirected`: the host belongs to another listener than the one whose certificate the client has checked.
+   * `badPath`: a backend could take the path for one of another rule, whose guard it would then have skipped.
+   */
+  match(request: Request): LiveRule | 'noRoute' | 'misdirected' | 'badPath' {
     const { localPort, secure, serverName = '' } = request.client;
     const listener = this.listenerOf(request);
     if (!listener) return 'noRoute';
     if (secure && listener !== this.ports.get(localPort)!.byHost.best(serverName)) return 'misdirected';
     if (listener.protocol !== (secure ? 'HTTPS' : 'HTTP')) return 'noRoute';
-    return this.#routes.find(listener.name, request) ?? 'noRoute';
+    const rule = this.#routes.find(listener.name, request);
+    if (!rule) return 'noRoute';
+    if (this.#guardedRoutes.size === 0 || !isDisputed(request.path)) return rule;
+    const others = otherReadings(request.path).map((path) => this.#routes.find(listener.name, request.withPath(path)));
+    return others.some((other) => other && skipsGuardOf(other, rule)) ? 'badPath' : rule;
   }
 
   /** The backends of a TCP, TLS or UDP listener. `serverName` is empty where there is none. */
@@ -147,6 +157,8 @@ export class LiveSnapshot implements SessionStore {
     });
     if (route) this.#routes.set(route, rules);
     else this.#routes.delete(name);
+    if (route?.rules.some(mayBeGuarded)) this.#guardedRoutes.add(name);
+    else this.#guardedRoutes.delete(name);
     rules.forEach(({ split }, ruleIndex) => Object.assign(split, { route: name, ruleIndex }));
     this.directory.replaceRoute(withCookies(previous?.route), withCookies(route));
     if (previous && isStreamRoute(previous.route)) this.#streams.delete(previous.route);

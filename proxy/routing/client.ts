@@ -1,5 +1,6 @@
 import type { Headers, Peer } from '../http/exchange.ts';
-import { BlockList, isIP, SocketAddress } from '../transport/addresses.ts';
+import { isIP, SocketAddress } from '../transport/addresses.ts';
+import { AddressSet } from './address-set.ts';
 
 /** How a listener on all interfaces names each IPv4 client. */
 const MAPPED_IPV4 = /^::ffff:[\d.]+\.\d+$/;
@@ -21,24 +22,10 @@ function hopAddress(hop: string): string | undefined {
   return isIP(address) ? canonicalAddress(address) : undefined;
 }
 
-export class TrustedProxies {
-  readonly #ranges: BlockList | undefined;
-
-  /** Takes CIDRs and single addresses, and throws on anything else. */
+export class TrustedProxies extends AddressSet {
+  /** Here a range such as `::/0`, which holds all mapped addresses, trusts IPv4 too. */
   constructor(cidrs: readonly string[]) {
-    this.#ranges = cidrs.length > 0 ? new BlockList() : undefined;
-    for (const cidr of cidrs) {
-      const [, address = '', bits] = /^([^/]+)(?:\/(\d+))?$/.exec(cidr) ?? [];
-      const width = isIP(address) === 6 ? 128 : 32;
-      const prefix = Number(bits ?? width);
-      if (!isIP(address) || prefix > width)
-        throw new Error(`${JSON.stringify(cidr)} is not a CIDR, such as 10.0.0.0/8`);
-      this.#ranges!.addSubnet(address, prefix, width === 128 ? 'ipv6' : 'ipv4');
-    }
-  }
-
-  has(address: string): boolean {
-    return this.#ranges?.check(address, address.includes(':') ? 'ipv6' : 'ipv4') ?? false;
+    super(new AddressSet(cidrs).has('::ffff:0:0') ? [...cidrs, '0.0.0.0/0'] : cidrs);
   }
 }
 

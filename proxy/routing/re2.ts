@@ -2,7 +2,8 @@
 import { createRequire } from 'node:module';
 import type * as Re2 from 're2js';
 import { outlastShortage } from '../../platform/shortage.ts';
-import type { Match, Route } from '../../snapshot/types.ts';
+import type { Delta } from '../../snapshot/delta.ts';
+import type { Match } from '../../snapshot/types.ts';
 
 const require = createRequire(import.meta.url);
 /** Resolved at start. While descriptors are short, Node would report the package as missing. */
@@ -19,7 +20,10 @@ function hasPattern({ path, pathPattern, headers = [], queryParams = [] }: Match
 }
 
 /** Loading needs a descriptor. Until there is one, these routes wait and the old ones keep serving. */
-export async function loadRe2For(routes: readonly (Route | null)[]): Promise<void> {
-  if (!routes.some((route) => route?.rules.some(({ matches }) => matches.some(hasPattern)))) return;
+export async function loadRe2For({ routes = {}, routeFilters = {} }: Delta): Promise<void> {
+  const isNeeded =
+    Object.values(routes).some((route) => route?.rules.some(({ matches }) => matches.some(hasPattern))) ||
+    Object.values(routeFilters).some((filter) => filter?.rewrite);
+  if (!isNeeded) return;
   await outlastShortage(re2);
 }

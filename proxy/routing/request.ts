@@ -44,6 +44,10 @@ export class Request {
     this.search = search;
   }
 
+  withPath(path: string): Request {
+    return new Request(this.head, this.client, path, this.search);
+  }
+
   /** `name` is in lower case. */
   header(name: string): string | undefined {
     return name === 'host' ? this.head.authority : headerValue(this.headers, name);

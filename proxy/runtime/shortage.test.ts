@@ -8,9 +8,9 @@ describe('a proxy that is out of descriptors', () => {
   it('waits to load RE2, but only for a route with a pattern', async () => {
     const printed = await printedWithoutDescriptors(
       `import { loadRe2For, re2 } from '${url('../routing/re2.ts')}';`,
-      `await loadRe2For([null, { rules: [{ matches: [{ path: { type: 'PathPrefix' } }] }] }]);
+      `await loadRe2For({ routes: { a: null, b: { rules: [{ matches: [{ path: { type: 'PathPrefix' } }] }] } } });
        console.log(freed);
-       await loadRe2For([{ rules: [{ matches: [{ path: { type: 'RegularExpression' } }] }] }]);
+       await loadRe2For({ routes: { a: { rules: [{ matches: [{ path: { type: 'RegularExpression' } }] }] } } });
        console.log(freed, re2().RE2JS.matches('a+', 'aa'));`,
     );
     expect(printed).to.equal('false\ntrue true\n');

@@ -94,8 +94,8 @@ function retire(name: string): void {
 
 async function apply({ update, slots, stats, rateLimitTables, bindings }: ApplyOrder): Promise<ListenFailure[]> {
   const { delta } = unpackUpdate(update);
-  await loadRe2For(Object.values(delta.routes ?? {}));
   await rateLimits.apply(delta, rateLimitTables);
+  await loadRe2For(delta);
   certificates.apply(delta.secrets);
   newStats = stats;
   context.snapshot.apply(delta, slots, Date.now());
@@ -140,6 +140,7 @@ setInterval(() => {
 
 parentPort!.on('message', (order: Order | ExplainRequest | StopRequest) => {
   if (order.type === 'stop') process.exit();
-  if (order.type === 'explain') return order.answers.postMessage(answer(context, order.question, Date.now()));
+  if (order.type === 'explain')
+    return void answer(context, order.question, Date.now()).then((it) => order.answers.postMessage(it));
   void carryOut(order).then((failures) => report({ type: 'done', failures }));
 });
