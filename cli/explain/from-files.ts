@@ -40,7 +40,10 @@ export async function explainFromFiles(
   for (const finding of [...reviews, ...findings].filter(isError)) console.error(describeFinding(finding));
 
   const secrets = sessionKeyFile === undefined ? undefined : { [SESSION_KEYS]: readKeyFile(sessionKeyFile) };
-  const snapshot = idleSnapshot({ ...(await resolveOnce(state)), secrets: { ...state.secrets, ...secrets } }, maxInflightRequests);
+  const snapshot = idleSnapshot(
+    { ...(await resolveOnce(state)), secrets: { ...state.secrets, ...secrets } },
+    maxInflightRequests,
+  );
   snapshot.setZone(zone);
   const explanation = await explain(
     { snapshot, trustedProxies: new TrustedProxies(trustedProxies) },

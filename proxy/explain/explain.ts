@@ -107,7 +107,9 @@ function explainRequest(
   }
   const details = { listener, ...locate(snapshot, rule.split, request) };
   const finish = (preview?: RulePreview): Explanation => explainRule(snapshot, rule, request, preview, details, now);
-  return [rule, ...rule.backends].some(({ filters }) => filters) ? previewRule(rule, request, listener!).then(finish) : finish();
+  return [rule, ...rule.backends].some(({ filters }) => filters)
+    ? previewRule(rule, request, listener!).then(finish)
+    : finish();
 }
 
 function explainRule(

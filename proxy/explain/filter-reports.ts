@@ -58,7 +58,12 @@ function reportAnswer(answer: FilterAnswer): ReplyReport {
 
 const UNKNOWN_KEY: Undecided = { undecided: 'its key is a header that an earlier filter sets' };
 
-async function previewChain(steps: readonly Step[], request: Request, keys: PreviewedRequest, listener: string): Promise<ChainPreview> {
+async function previewChain(
+  steps: readonly Step[],
+  request: Request,
+  keys: PreviewedRequest,
+  listener: string,
+): Promise<ChainPreview> {
   const callbacks: PreviewCallbacks = { keys, listener, setHeaders: (names, values) => keys.setHeaders(names, values) };
   const reports: FilterReport[] = [];
   let reply: ReplyReport | undefined;

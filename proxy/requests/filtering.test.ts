@@ -56,6 +56,20 @@ describe('a guard', () => {
     });
   }
 
+  it("shows a backendRef's filters the header that it set, and not the client's", async () => {
+    const { worker, post, next } = await start();
+    const seen = [];
+    const reading = {
+      onRequest: (_head, _request, _resume, { keys }) => void seen.push(keys.header('x-user'), keys.header('x-role')),
+    };
+    worker.rule().backends = [{ ...worker.rule().backends[0], filters: chainOf([reading]) }];
+    const status = statusOf(post({ 'x-user': 'forged', 'x-role': 'forged' }).end());
+    const { resume, callbacks } = await next();
+    callbacks.setHeaders(new ProtectedHeaders(['x-user', 'x-role']), ['x-user', 'alice']);
+    resume();
+    expect([await status, ...seen]).to.eql([200, 'alice', undefined]);
+  });
+
   it('limits a body that arrived while an earlier filter had paused', async () => {
     const { pod, post, next } = await start({ later: [maxRequestBodySize(5)] });
     const status = statusOf(post({ 'transfer-encoding': 'chunked' }).end('123456'));
