@@ -2,6 +2,7 @@ import { expect } from 'chai';
 import { afterEach, describe, it } from 'mocha';
 import { createLogger } from '../../../platform/log.ts';
 import { startPod } from '../../testing/backends.ts';
+import { explainAt } from '../../testing/explain.ts';
 import { startGateway } from '../../testing/gateway.ts';
 import { cluster, named, route, routeFilter, rule } from '../../testing/snapshots.ts';
 import { teardown } from '../../testing/teardown.ts';
@@ -70,6 +71,14 @@ describe('a rate limit', () => {
     expect(await statuses(gateway, 1)).to.eql([429]);
     await gateway.load(entries(3, ['/', 'one']));
     expect(await statuses(gateway, 2)).to.eql([200, 429]);
+  });
+
+  it('is explained without being spent', async () => {
+    const gateway = await startGateway(limited(await startPod('a'), hourly(1)));
+    const explained = async () => (await explainAt(gateway, { url: `http://127.0.0.1:${gateway.port}/` })).text();
+    for (let round = 0; round < 2; round++) expect(await explained()).to.not.include('rate limit is exceeded');
+    expect(await statuses(gateway, 1)).to.eql([200]);
+    expect(await explained()).to.include('rate limit is exceeded');
   });
 });
 

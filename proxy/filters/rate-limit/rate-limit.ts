@@ -2,6 +2,7 @@ import type { RateLimit } from '../../../snapshot/route-filter.ts';
 import type { Filter, FilterAnswer, FilterContext } from '../filter.ts';
 import { REFUSALS } from '../refusals.ts';
 import { rateKeyReader } from './key.ts';
+import { waitMs } from './leaky-bucket.ts';
 import type { RateLimitState } from './worker-state.ts';
 
 function answerTo(wait: number): FilterAnswer | undefined {
@@ -47,6 +48,12 @@ function gatewayLimit(limit: RateLimit, name: string, state: RateLimitState): Fi
         resume(answerTo(level === undefined ? takeAlone(ownKey) : table.copy(ownKey, limit, askedAt, level)));
       });
       return 'pause';
+    },
+    async preview(_head, _request, { keys, listener }) {
+      const [gateway, key] = [gatewayOf(listener), keyOf(keys)];
+      const ownKey = `${gateway} ${key}`;
+      const level = state.store?.isUsable ? await state.store.count(gateway, name, key, limit, 0) : undefined;
+      return answerTo(level === undefined ? table.peek(ownKey, limit, performance.now()) : waitMs(level, limit));
     },
   };
 }

@@ -9,7 +9,8 @@ import { after, afterEach, before, describe, it } from 'mocha';
 import { pathWith } from '../../../hack/tool.ts';
 import { until } from '../../../platform/testing/until.ts';
 import { packStoreCredentials, STORE_CREDENTIALS } from '../../../snapshot/store-credentials.ts';
-import { startPod } from '../../testing/backends.ts';
+import { startPod, startRawPod } from '../../testing/backends.ts';
+import { explainAt } from '../../testing/explain.ts';
 import { freePort, startGateway } from '../../testing/gateway.ts';
 import { named, route, rule } from '../../testing/snapshots.ts';
 import { onTeardown, teardown } from '../../testing/teardown.ts';
@@ -108,6 +109,16 @@ describe('a Gateway-wide rate limit', () => {
     expect(await keys()).to.have.length(2);
   });
 
+  it('is explained from the store, without being spent', async () => {
+    const [pod, { url, keys }] = await Promise.all([startPod('a'), startValkey()]);
+    const [a, b] = await Promise.all([1, 2].map(() => startReplica(limited(pod, wide(1)), { url })));
+    const explained = async () => (await explainAt(a, { url: `http://127.0.0.1:${a.port}/` })).text();
+    expect(await explained()).to.not.include('rate limit is exceeded');
+    expect(await keys()).to.eql([]);
+    expect(await statuses(b, 1)).to.eql([200]);
+    expect(await explained()).to.include('rate limit is exceeded');
+  });
+
   it('goes on from the last count while the store is away, and returns to it', async () => {
     const [pod, valkey] = await Promise.all([startPod('a'), startValkey()]);
     const [a, b] = await Promise.all([1, 2].map(() => startReplica(limited(pod, wide(4)), { url: valkey.url })));
@@ -145,6 +156,19 @@ describe('a Gateway-wide rate limit', () => {
     await admin.config('SET', 'maxmemory', '0');
     await replica.untilUp();
   });
+
+  for (const [reply, reason] of [
+    ['HTTP/1.1 400 Bad Request\r\n\r\n', 'Protocol error'],
+    ['+OK\r\n', 'its answer is not a count'],
+  ]) {
+    it(`limits by itself if the server answers ${reply.trim()}`, async () => {
+      const endpoint = await startRawPod('other', (socket) => socket.on('data', () => socket.write(reply)));
+      const url = `redis://${endpoint.address}:${endpoint.port}`;
+      const replica = await startReplica(limited(await startPod('a'), wide(1)), { url });
+      expect(await statuses(replica, 2)).to.eql([200, 429]);
+      await until(() => replica.reasons().includes(reason));
+    });
+  }
 
   it('limits by itself, and says so, when no store is configured', async () => {
     const replica = await startReplica(limited(await startPod('a'), wide(1)), undefined);

@@ -70,10 +70,19 @@ export class Store {
     const { client, fail } = this.#connection!;
     const { keyPrefix, timeoutMs } = this.#options.settings;
     const name = `${keyPrefix}:${gateway}:${filter}:${hash('sha256', key, 'base64url')}`;
+    // One write for the requests of a turn of the event loop. Auto-pipelining would wait for the previous batch too.
+    const { stream } = client;
+    if (stream.writableCorked === 0) {
+      stream.cork();
+      setImmediate(() => stream.uncork());
+    }
     try {
-      const level = await within(timeoutMs, client.count(name, rate.requests, rate.perMs, rate.burst, cost));
+      const level = Number.parseFloat(
+        await within(timeoutMs, client.count(name, rate.requests, rate.perMs, rate.burst, cost)),
+      );
+      if (!(level >= 0)) throw new Error('its answer is not a count');
       this.#backoff.reset();
-      return Number(level);
+      return level;
     } catch (error) {
       if (this.#connection?.client === client) this.#connection = undefined;
       fail(error);
