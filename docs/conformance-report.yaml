@@ -1,14 +1,14 @@
 apiVersion: gateway.networking.k8s.io/v1
-date: "2027-01-01T11:54:19Z"
+date: "2027-01-02T10:34:18Z"
 gatewayAPIChannel: standard
-gatewayAPIVersion: v1.6.1
+gatewayAPIVersion: v1.7.1
 implementation:
   contact:
   - https://github.com/plimsoll-dev/plimsoll/issues
   organization: plimsoll-dev
   project: plimsoll
   url: https://github.com/plimsoll-dev/plimsoll
-  version: 0.3.0
+  version: 0.4.0
 kind: ConformanceReport
 mode: default
 profiles:
@@ -16,13 +16,13 @@ profiles:
     result: success
     statistics:
       Failed: 0
-      Passed: 37
+      Passed: 40
       Skipped: 0
   extended:
     result: success
     statistics:
       Failed: 0
-      Passed: 56
+      Passed: 64
       Skipped: 0
     supportedFeatures:
     - BackendTLSPolicy
@@ -33,8 +33,9 @@ profiles:
     - GatewayFrontendClientCertificateValidationInsecureFallback
     - GatewayHTTPListenerIsolation
     - GatewayHTTPSListenerDetectMisdirectedRequests
-    - GatewayInfrastructurePropagation
+    - GatewayInfrastructure
     - GatewayPort8080
+    - GatewayRouteHostnameIntersectionPrecedence
     - GatewayStaticAddresses
     - HTTPRoute303RedirectStatusCode
     - HTTPRoute307RedirectStatusCode
@@ -43,6 +44,7 @@ profiles:
     - HTTPRouteBackendProtocolWebSocket
     - HTTPRouteBackendRequestHeaderModification
     - HTTPRouteBackendTimeout
+    - HTTPRouteBackendURLRewrite
     - HTTPRouteCORS
     - HTTPRouteDestinationPortMatching
     - HTTPRouteHostRewrite
@@ -58,90 +60,86 @@ profiles:
     - HTTPRouteRequestPercentageMirror
     - HTTPRouteRequestTimeout
     - HTTPRouteResponseHeaderModification
+    - HTTPRouteRetryCodes
+    - HTTPRouteRetryConnectionError
     - HTTPRouteSchemeRedirect
     - ListenerSet
     unsupportedFeatures:
-    - HTTPRouteRetry
-    - HTTPRouteRetryBackendTimeout
-    - HTTPRouteRetryConnectionError
+    - ClusterTrustBundle
+    - GatewayAddressRoutability
+    - GatewayAddressRoutabilityCluster
+    - GatewayListenerFilters
+    - HTTPRouteExternalAuth
+    - HTTPRouteExternalAuthForwardBody
+    - HTTPRouteExternalAuthHTTP
   name: GATEWAY-HTTP
   summary: Core tests succeeded. Extended tests succeeded.
 - core:
     result: success
     statistics:
       Failed: 0
-      Passed: 15
+      Passed: 17
       Skipped: 0
   extended:
     result: success
     statistics:
       Failed: 0
-      Passed: 10
+      Passed: 13
       Skipped: 0
     supportedFeatures:
+    - BackendTLSPolicy
+    - BackendTLSPolicySANValidation
     - GatewayAddressEmpty
     - GatewayBackendClientCertificate
     - GatewayFrontendClientCertificateValidation
     - GatewayFrontendClientCertificateValidationInsecureFallback
     - GatewayHTTPListenerIsolation
     - GatewayHTTPSListenerDetectMisdirectedRequests
-    - GatewayInfrastructurePropagation
+    - GatewayInfrastructure
     - GatewayPort8080
+    - GatewayRouteHostnameIntersectionPrecedence
     - GatewayStaticAddresses
     - ListenerSet
+    unsupportedFeatures:
+    - ClusterTrustBundle
+    - GatewayAddressRoutability
+    - GatewayAddressRoutabilityCluster
+    - GatewayListenerFilters
   name: GATEWAY-GRPC
   summary: Core tests succeeded. Extended tests succeeded.
 - core:
     result: success
     statistics:
       Failed: 0
-      Passed: 19
+      Passed: 21
       Skipped: 0
   extended:
     result: success
     statistics:
       Failed: 0
-      Passed: 10
+      Passed: 18
       Skipped: 0
     supportedFeatures:
+    - BackendTLSPolicy
+    - BackendTLSPolicySANValidation
     - GatewayAddressEmpty
     - GatewayBackendClientCertificate
     - GatewayFrontendClientCertificateValidation
     - GatewayFrontendClientCertificateValidationInsecureFallback
     - GatewayHTTPListenerIsolation
     - GatewayHTTPSListenerDetectMisdirectedRequests
-    - GatewayInfrastructurePropagation
+    - GatewayInfrastructure
     - GatewayPort8080
-    - GatewayStaticAddresses
-    - ListenerSet
-    - TCPRoute
-  name: GATEWAY-TCP
-  summary: Core tests succeeded. Extended tests succeeded.
-- core:
-    result: success
-    statistics:
-      Failed: 0
-      Passed: 20
-      Skipped: 0
-  extended:
-    result: success
-    statistics:
-      Failed: 0
-      Passed: 15
-      Skipped: 0
-    supportedFeatures:
-    - GatewayAddressEmpty
-    - GatewayBackendClientCertificate
-    - GatewayFrontendClientCertificateValidation
-    - GatewayFrontendClientCertificateValidationInsecureFallback
-    - GatewayHTTPListenerIsolation
-    - GatewayHTTPSListenerDetectMisdirectedRequests
-    - GatewayInfrastructurePropagation
-    - GatewayPort8080
+    - GatewayRouteHostnameIntersectionPrecedence
     - GatewayStaticAddresses
     - ListenerSet
     - TLSRouteModeMixed
     - TLSRouteModeTerminate
+    unsupportedFeatures:
+    - ClusterTrustBundle
+    - GatewayAddressRoutability
+    - GatewayAddressRoutabilityCluster
+    - GatewayListenerFilters
   name: GATEWAY-TLS
   summary: Core tests succeeded. Extended tests succeeded.
 - core:
@@ -154,7 +152,7 @@ profiles:
     result: success
     statistics:
       Failed: 0
-      Passed: 10
+      Passed: 11
       Skipped: 0
     supportedFeatures:
     - GatewayAddressEmpty
@@ -163,37 +161,55 @@ profiles:
     - GatewayFrontendClientCertificateValidationInsecureFallback
     - GatewayHTTPListenerIsolation
     - GatewayHTTPSListenerDetectMisdirectedRequests
-    - GatewayInfrastructurePropagation
+    - GatewayInfrastructure
     - GatewayPort8080
+    - GatewayRouteHostnameIntersectionPrecedence
+    - GatewayStaticAddresses
+    - ListenerSet
+    - TCPRoute
+    unsupportedFeatures:
+    - ClusterTrustBundle
+    - GatewayAddressRoutability
+    - GatewayAddressRoutabilityCluster
+    - GatewayListenerFilters
+  name: GATEWAY-TCP
+  summary: Core tests succeeded. Extended tests succeeded.
+- core:
+    result: success
+    statistics:
+      Failed: 0
+      Passed: 21
+      Skipped: 0
+  extended:
+    result: success
+    statistics:
+      Failed: 0
+      Passed: 11
+      Skipped: 0
+    supportedFeatures:
+    - GatewayAddressEmpty
+    - GatewayBackendClientCertificate
+    - GatewayFrontendClientCertificateValidation
+    - GatewayFrontendClientCertificateValidationInsecureFallback
+    - GatewayHTTPListenerIsolation
+    - GatewayHTTPSListenerDetectMisdirectedRequests
+    - GatewayInfrastructure
+    - GatewayPort8080
+    - GatewayRouteHostnameIntersectionPrecedence
     - GatewayStaticAddresses
     - ListenerSet
     - UDPRoute
+    unsupportedFeatures:
+    - ClusterTrustBundle
+    - GatewayAddressRoutability
+    - GatewayAddressRoutabilityCluster
+    - GatewayListenerFilters
   name: GATEWAY-UDP
   summary: Core tests succeeded. Extended tests succeeded.
 succeededProvisionalTests:
-- GRPCRouteNamedRule
-- GatewayInfrastructure
-- GatewayOptionalAddressValue
-- HTTPRoute303Redirect
-- HTTPRoute307Redirect
-- HTTPRoute308Redirect
-- HTTPRouteNamedRule
-- HTTPRouteRequestPercentageMirror
-- TCPRouteInvalidBackendRefNonexistent
-- TCPRouteInvalidCrossNamespaceBackendRef
-- TCPRouteInvalidNonTCPListener
-- TCPRouteParentRefAttachAll
-- TCPRouteParentRefPortAndSectionName
-- TCPRouteReferenceGrant
-- TCPRouteWeightedRouting
-- TLSRouteMixedTerminationSameNamespace
-- TLSRouteTerminateSimpleSameNamespace
-- UDPRoute
-- UDPRouteInvalidBackendRefNonexistent
-- UDPRouteInvalidCrossNamespaceBackendRef
-- UDPRouteMultipleRoutesAttachment
-- UDPRouteNotAllowedByListeners
-- UDPRouteParentRefAttachAllListeners
-- UDPRouteParentRefPortAndSectionName
-- UDPRouteReferenceGrant
-- UDPRouteWeightedRouting
+- BackendTLSPolicyPreserveForeignStatus
+- GatewayPreserveForeignConditions
+- HTTPRouteBackendURLRewrite
+- HTTPRoutePreserveForeignStatus
+- HTTPRouteRetryWithBackendTimeout
+- HTTPRouteRetryWithRequestTimeout
