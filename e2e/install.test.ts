@@ -43,13 +43,14 @@ const shop = new Shop(NAMESPACE);
 const INVALID = { loadBalancing: { type: 'ConsistentHash', consistentHash: { keyType: 'Header' } } };
 
 const BUNDLE_VERSION = 'gateway.networking.k8s.io/bundle-version';
+const CRD_FILE = 'files/crds/backendlbpolicy.yaml';
 
 /** Upgrades the release to a copy of the chart with an edited BackendLBPolicy CRD. */
 async function upgradeCrd(edit: (crd) => void, ...flags: string[]) {
   const next = await mkdtemp(join(tmpdir(), 'plimsoll-chart-'));
   try {
     await cp(CHART, next, { recursive: true });
-    const file = join(next, 'files/backendlbpolicy.yaml');
+    const file = join(next, CRD_FILE);
     const crd = parse(await readFile(file, 'utf8'));
     edit(crd);
     await writeFile(file, stringify(crd));
@@ -61,7 +62,7 @@ async function upgradeCrd(edit: (crd) => void, ...flags: string[]) {
 
 /** Tries the chart's CRD, with this version, as a new one. */
 async function dryRunCrd(bundleVersion?: string) {
-  const crd = parse(await readFile(join(CHART, 'files/backendlbpolicy.yaml'), 'utf8'));
+  const crd = parse(await readFile(join(CHART, CRD_FILE), 'utf8'));
   crd.metadata.name = `copies.${crd.spec.group}`;
   crd.spec.names = { kind: 'Copy', plural: 'copies' };
   if (bundleVersion) crd.metadata.annotations[BUNDLE_VERSION] = bundleVersion;
@@ -131,9 +132,11 @@ describe('a release, from a bare cluster to uninstalling', () => {
     await kubectl('wait', 'gatewayclass/plimsoll', '--for=create', '--timeout=1m');
     await kubectl('wait', 'gatewayclass/plimsoll', '--for=condition=Accepted', '--timeout=1m');
     await kubectl('wait', 'gatewayclass/plimsoll', '--for=condition=SupportedVersion', '--timeout=1m');
-    expect(await features())
-      .to.include('GatewayInfrastructurePropagation')
-      .and.not.include('HTTPRouteRetry');
+    await eventually(async () =>
+      expect(await features())
+        .to.include('GatewayInfrastructurePropagation')
+        .and.not.include('HTTPRouteRetry'),
+    );
   });
 
   it("has a CRD that v1.6's safe-upgrades policy admits, as a new one and as an upgrade", async () => {
