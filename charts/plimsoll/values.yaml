@@ -66,7 +66,7 @@ operator:
   extraVolumes: []
   extraVolumeMounts: []
 
-# The proxies. Each Gateway gets its own, in its namespace.
+# The proxies. Each Gateway gets its own, in its namespace. GatewayParameters override most of this for one Gateway.
 dataplane:
   # Not enforced while a HorizontalPodAutoscaler targets the Deployment, or when null.
   replicas: 2
