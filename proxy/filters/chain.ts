@@ -2,11 +2,12 @@ import type { Filter as FilterSpec, FilterOf } from '../../snapshot/filters.ts';
 import type { Headers } from '../http/exchange.ts';
 import type { Request } from '../routing/request.ts';
 import { cors } from './cors.ts';
+import { externalAuth } from './external-auth/external-auth.ts';
 import type { Filter, FilterContext } from './filter.ts';
 import { requestHeaderModifier, responseHeaderModifier } from './header-modifier.ts';
 import { redirect } from './redirect.ts';
 import { rewrite } from './rewrite.ts';
-import { notBuilt, type RouteFilters } from './route-filters.ts';
+import type { RouteFilters } from './route-filters.ts';
 import { closedStep, type Step } from './step.ts';
 
 /** A mirror is not here: it is a request of its own, which requests/mirror.ts makes. */
@@ -15,7 +16,7 @@ type Factory<S> = (spec: S, context: FilterContext) => Filter;
 
 const FILTERS: { readonly [Type in Spec['type']]: Factory<Spec & { type: Type }> } = {
   CORS: cors,
-  ExternalAuth: notBuilt,
+  ExternalAuth: externalAuth,
   RequestHeaderModifier: requestHeaderModifier,
   RequestRedirect: redirect,
   ResponseHeaderModifier: responseHeaderModifier,

@@ -4,6 +4,7 @@ import type { KeySource } from '../balancing/key-reader.ts';
 import type { Headers, RequestHead } from '../http/exchange.ts';
 import type { Request } from '../routing/request.ts';
 import type { LocalReply } from '../stats/local-reply.ts';
+import type { FetchLimits } from '../transport/https-get.ts';
 import type { ProtectedHeaders } from './protected-headers.ts';
 import type { RateLimitState } from './rate-limit/worker-state.ts';
 
@@ -32,6 +33,28 @@ export interface Undecided {
 
 export type Preview = FilterAnswer | Undecided | undefined;
 
+/** A filter passes the same object to each of its calls. */
+export interface CalledService {
+  readonly cluster: string;
+  readonly http2: boolean;
+  readonly timeoutMs: number;
+  /** Of a response. */
+  readonly maxBodyBytes: number;
+}
+
+export interface CallRequest {
+  readonly head: RequestHead;
+  readonly body: Buffer | undefined;
+}
+
+export interface CallResponse {
+  readonly status: number;
+  readonly headers: Headers;
+  readonly trailers: Headers | undefined;
+  /** `undefined`: it is longer than `maxBodyBytes`, and the rest was not waited for. */
+  readonly body: Buffer | undefined;
+}
+
 /** What a filter may do with a request, also in `explain`. */
 export interface PreviewCallbacks {
   /** The name of the listener that took the request. */
@@ -43,8 +66,13 @@ export interface PreviewCallbacks {
 }
 
 export interface FilterCallbacks extends PreviewCallbacks {
-  /** Adds these to the request's response, whoever gives it, before any `onResponse`. */
-  addResponseHeaders(headers: Headers): void;
+  /** Edits the head of this request's response, whoever gives it, after every `onResponse`. */
+  editResponse(edit: (headers: Headers) => Headers): void;
+  /**
+   * Sends a request to a Service, under that Service's policies. `done` gets the response, or why there is none, perhaps
+   * at once. If the client's request ends first, the call is cancelled.
+   */
+  call(service: CalledService, request: CallRequest, done: (response: CallResponse | string) => void): void;
   /** `cancel` is called if the request ends while this filter has it paused, as when the client leaves. */
   onCancel(cancel: () => void): void;
   /** The request gets 413 once its body is longer than this, and its backend never gets the end of that body. */
@@ -74,7 +102,7 @@ export interface Filter {
     resume: (answer?: FilterAnswer) => void,
     callbacks: FilterCallbacks,
   ): FilterResult;
-  /** What `onRequest` would do, for `explain`. It edits `head` alike, but counts nothing and calls nobody. */
+  /** What `onRequest` would do, for `explain`. It edits `head` alike, but counts nothing and asks no auth service. */
   preview?(head: RequestHead, request: Request, callbacks: PreviewCallbacks): Preview | Promise<Preview>;
   /** Runs on the backend's response, and on answers of the proxy's own. */
   onResponse?(headers: Headers, request: Request): Headers;
@@ -85,6 +113,8 @@ export interface Filter {
 /** What a worker lends its filters, and what outlives any snapshot. Without a running proxy, each is absent. */
 export interface FilterServices {
   readonly rateLimits?: RateLimitState;
+  /** The body at a URL that a route's author has chosen. It rejects with a reason for the log. */
+  readonly httpsGet?: (uri: string, limits: FetchLimits) => Promise<string>;
   readonly warn?: (message: string, fields?: object) => void;
 }
 

@@ -3,30 +3,23 @@ import type { RouteFilter } from '../../snapshot/route-filter.ts';
 import type { Secret } from '../../snapshot/secret.ts';
 import { maxRequestBodySize } from './body-size.ts';
 import { clientAddresses } from './client-addresses.ts';
+import { externalAuth } from './external-auth/external-auth.ts';
 import type { Filter, FilterContext, FilterServices } from './filter.ts';
-import { rateLimit } from './rate-limit/rate-limit.ts';
+import { jwt } from './jwt/jwt.ts';
 import { patternRewrite } from './pattern-rewrite.ts';
+import { rateLimit } from './rate-limit/rate-limit.ts';
 import { isSameStep, type Step } from './step.ts';
 
 type Part = Exclude<keyof RouteFilter, 'name'>;
 type Factory<Settings> = (settings: Settings, context: FilterContext) => Filter;
 
-export function notBuilt(): Filter {
-  throw new Error('this proxy lacks one of its parts');
-}
-
 /** In the order in which they run. A factory that throws closes the rules that name its RouteFilter. */
 const PARTS: { readonly [P in Part]: Factory<NonNullable<RouteFilter[P]>> } = {
   clientAddresses,
-
   maxRequestBodySize,
-
-  jwt: notBuilt,
-
-  externalAuth: notBuilt,
-
+  jwt,
+  externalAuth,
   rateLimit,
-
   rewrite: patternRewrite,
 };
 

@@ -1,11 +1,10 @@
 // The messages of grpc.health.v1.Health/Check. Each has one field, with the number 1.
 import type * as Wire from '@bufbuild/protobuf/wire';
 import { lazyPackage } from '../../platform/lazy-package.ts';
+import { grpcMessageOf, withGrpcPrefix } from '../http/grpc-message.ts';
 
 export const CHECK_METHOD = '/grpc.health.v1.Health/Check';
 
-/** A flag for compression, and the message's length. */
-const PREFIX_BYTES = 5;
 const SERVING_STATUSES = ['UNKNOWN', 'SERVING', 'NOT_SERVING', 'SERVICE_UNKNOWN'];
 
 const loadWire = lazyPackage<typeof Wire>('@bufbuild/protobuf/wire', import.meta.url);
@@ -13,20 +12,17 @@ const loadWire = lazyPackage<typeof Wire>('@bufbuild/protobuf/wire', import.meta
 /** The body of a call that asks about `service`. The empty name stands for the whole server. */
 export async function encodeCheckRequest(service: string): Promise<Buffer> {
   const { BinaryWriter, WireType } = await loadWire();
-  const message = service === '' ? [] : new BinaryWriter().tag(1, WireType.LengthDelimited).string(service).finish();
-  const body = Buffer.alloc(PREFIX_BYTES + message.length);
-  body.writeUInt32BE(message.length, 1);
-  body.set(message, PREFIX_BYTES);
-  return body;
+  const writer = new BinaryWriter();
+  if (service !== '') writer.tag(1, WireType.LengthDelimited).string(service);
+  return withGrpcPrefix(writer.finish());
 }
 
 /** The name of the status in a response's body. `undefined`: it is not one uncompressed, well-formed message. */
 export async function decodeServingStatus(body: Buffer): Promise<string | undefined> {
   const { BinaryReader, WireType } = await loadWire();
-  if (body.length < PREFIX_BYTES || body[0] !== 0 || body.readUInt32BE(1) !== body.length - PREFIX_BYTES) {
-    return undefined;
-  }
-  const reader = new BinaryReader(body.subarray(PREFIX_BYTES));
+  const message = grpcMessageOf(body);
+  if (!message) return undefined;
+  const reader = new BinaryReader(message);
   let status = 0;
   try {
     while (reader.pos < reader.len) {

@@ -6,7 +6,7 @@
 import type { KeySource } from '../balancing/key-reader.ts';
 import { PAUSED_BODY_BYTES, REQUEST_BYTES, weightOfHead } from '../budget/memory-weights.ts';
 import type { Resource, Usage } from '../budget/usage.ts';
-import type { FilterAnswer } from '../filters/filter.ts';
+import type { CalledService, FilterAnswer } from '../filters/filter.ts';
 import { FilteredRequest } from '../filters/filtered-request.ts';
 import { areSameSteps, type Step } from '../filters/step.ts';
 import type { BadRequest, Downstream, Headers, RequestHandler, RequestHead, ResponseHead } from '../http/exchange.ts';
@@ -25,6 +25,7 @@ import { REPLIES, SHORTAGE_REPLIES, type LocalReply } from './local-replies.ts';
 import { startMirrors } from './mirror.ts';
 import { RequestBody } from './request-body.ts';
 import { Responder } from './respond.ts';
+import type { ServiceCall } from './service-call.ts';
 import { after } from './timer.ts';
 import type { WorkerContext } from './worker-context.ts';
 
@@ -36,6 +37,8 @@ export interface Subrequest {
   /** What the backend gets. */
   readonly head: RequestHead;
   readonly keys?: KeySource;
+  /** It hears of a failure in place of a local reply, which it could take for the backend's response. */
+  readonly call?: ServiceCall;
 }
 
 export class ActiveRequest implements RequestHandler, Requester, Filtered {
@@ -74,7 +77,7 @@ export class ActiveRequest implements RequestHandler, Requester, Filtered {
     this.#client = client;
     this.#downstream = downstream;
     this.#attempts = new Attempts(context, this);
-    this.#responder = new Responder(context.snapshot, downstream);
+    this.#responder = new Responder(given ? undefined : context.snapshot, downstream);
     this.#given = given;
   }
 
@@ -246,7 +249,8 @@ export class ActiveRequest implements RequestHandler, Requester, Filtered {
     this.#attempts.abort();
     this.record?.onLocalError(reply, this.#responder.hasBegunGrpc);
     this.#finish();
-    this.#responder.sendLocalReply(reply, head);
+    if (this.#given?.call) this.#given.call.onFailure(reply);
+    else this.#responder.sendLocalReply(reply, head);
   }
 
   /** Every way to end leads here. The dispatcher releases the permit. */
@@ -275,8 +279,13 @@ export class ActiveRequest implements RequestHandler, Requester, Filtered {
     return this.#context.snapshot.listenerOf(this.request)?.name ?? '';
   }
 
-  addResponseHeaders(headers: Headers): void {
-    this.#responder.addedHeaders = (this.#responder.addedHeaders ?? []).concat(headers);
+  editResponse(edit: (headers: Headers) => Headers): void {
+    (this.#responder.edits ??= []).push(edit);
+  }
+
+  subrequest(call: ServiceCall, service: CalledService, head: RequestHead): RequestHandler {
+    const rule = this.#context.snapshot.ruleFor(service);
+    return new ActiveRequest(this.#context, this.#client, call, { rule, head, keys: this.#filtering!.keys, call });
   }
 
   get sentAt(): number | undefined {

@@ -1,14 +1,22 @@
 // The filter phase: runs a rule's or a backendRef's filters on one request, and serves their callbacks.
 import type { KeySource } from '../balancing/key-reader.ts';
-import type { Filter, FilterAnswer, FilterCallbacks } from '../filters/filter.ts';
+import type {
+  CalledService,
+  CallRequest,
+  CallResponse,
+  Filter,
+  FilterAnswer,
+  FilterCallbacks,
+} from '../filters/filter.ts';
 import { FilteredRequest } from '../filters/filtered-request.ts';
 import type { ProtectedHeaders } from '../filters/protected-headers.ts';
 import { REFUSALS } from '../filters/refusals.ts';
 import type { Step } from '../filters/step.ts';
-import { STREAMED, type Downstream, type Headers, type RequestHead } from '../http/exchange.ts';
+import { STREAMED, type Downstream, type Headers, type RequestHandler, type RequestHead } from '../http/exchange.ts';
 import { headerValue, withoutHeaders } from '../http/headers.ts';
 import type { Request } from '../routing/request.ts';
 import type { RequestBody } from './request-body.ts';
+import { ServiceCall } from './service-call.ts';
 
 /** What the filters need of their request. */
 export interface Filtered {
@@ -17,7 +25,9 @@ export interface Filtered {
   /** Its client has left, or it has been answered. */
   readonly isFinished: boolean;
   readonly listener: string;
-  addResponseHeaders(headers: Headers): void;
+  editResponse(edit: (headers: Headers) => Headers): void;
+  /** Makes the subrequest that sends `head` for this call. */
+  subrequest(call: ServiceCall, service: CalledService, head: RequestHead): RequestHandler;
   onFilterAnswer(answer: FilterAnswer, by: Step): void;
 }
 
@@ -77,8 +87,16 @@ export class Filtering implements FilterCallbacks {
     return this.#filtered.listener;
   }
 
-  addResponseHeaders(headers: Headers): void {
-    this.#filtered.addResponseHeaders(headers);
+  editResponse(edit: (headers: Headers) => Headers): void {
+    this.#filtered.editResponse(edit);
+  }
+
+  call(service: CalledService, { head, body }: CallRequest, done: (response: CallResponse | string) => void): void {
+    const filtered = this.#filtered;
+    if (filtered.isFinished) return;
+    const call = new ServiceCall(filtered.request.client, service.maxBodyBytes, done);
+    this.#cancel = () => call.cancel();
+    call.start(filtered.subrequest(call, service, head), filtered.request.head, body);
   }
 
   setHeaders(names: ProtectedHeaders, values: Headers): void {

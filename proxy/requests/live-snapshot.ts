@@ -8,7 +8,7 @@ import { Clusters } from '../balancing/clusters.ts';
 import type { SharedCounters } from '../balancing/shared-counters.ts';
 import type { ClusterSlots } from '../balancing/slots.ts';
 import type { Split } from '../balancing/split.ts';
-import type { FilterServices } from '../filters/filter.ts';
+import type { CalledService, FilterServices } from '../filters/filter.ts';
 import { RouteFilters } from '../filters/route-filters.ts';
 import { listenersByPort, type PortListeners } from '../routing/listener-table.ts';
 import { conditionsOf } from '../routing/match.ts';
@@ -38,6 +38,7 @@ export class LiveSnapshot implements SessionStore {
   readonly #routeFilters: RouteFilters;
   readonly #routes = new RouteTable<LiveRule>();
   readonly #streams = new StreamTable<Split>();
+  readonly #calledRules = new WeakMap<CalledService, LiveRule>();
   readonly #listeners = new Map<string, Listener>();
   /** By route. */
   readonly #problems = new Map<string, string>();
@@ -113,6 +114,17 @@ export class LiveSnapshot implements SessionStore {
     if (this.#guardedRoutes.size === 0 || !isDisputed(request.path)) return rule;
     const others = otherReadings(request.path).map((path) => this.#routes.find(listener.name, request.withPath(path)));
     return others.some((other) => other && skipsGuardOf(other, rule)) ? 'badPath' : rule;
+  }
+
+  /** The rule of a filter's calls. */
+  ruleFor(service: CalledService): LiveRule {
+    let rule = this.#calledRules.get(service);
+    if (!rule) {
+      const { cluster, http2, timeoutMs } = service;
+      const spec = { matches: [], backends: [{ cluster, http2, weight: 1 }], timeouts: { requestMs: timeoutMs } };
+      this.#calledRules.set(service, (rule = compileRule(spec, this.#clusters, this.#routeFilters)));
+    }
+    return rule;
   }
 
   /** The backends of a TCP, TLS or UDP listener. `serverName` is empty where there is none. */

@@ -16,14 +16,15 @@ export class Responder {
   affinity: Affinity = NO_AFFINITY;
   ruleFilters: FilterChain | undefined = undefined;
   backendFilters: FilterChain | undefined = undefined;
-  /** By filters, while they saw the request. */
-  addedHeaders: Headers | undefined = undefined;
+  /** What filters asked for while they saw the request. */
+  edits: ((headers: Headers) => Headers)[] | undefined = undefined;
   /** The backend's, once it has been sent. */
   #head: ResponseHead | undefined = undefined;
-  readonly #sessions: SessionStore;
+  readonly #sessions: SessionStore | undefined;
   readonly #downstream: Downstream;
 
-  constructor(sessions: SessionStore, downstream: Downstream) {
+  /** A subrequest has no `sessions`, so that it starts none. */
+  constructor(sessions: SessionStore | undefined, downstream: Downstream) {
     this.#sessions = sessions;
     this.#downstream = downstream;
   }
@@ -61,10 +62,10 @@ export class Responder {
   /** Cookies come after the filters, so that no filter can drop them or make their response public. */
   #sendHead(head: ResponseHead, endpoint: Endpoint | undefined): void {
     const request = this.request!;
-    if (this.addedHeaders) head.headers = head.headers.concat(this.addedHeaders);
     if (this.ruleFilters) head.headers = this.ruleFilters.onResponse(head.headers, request);
     if (this.backendFilters) head.headers = this.backendFilters.onResponse(head.headers, request);
-    if (endpoint || this.affinity.honoured) {
+    if (this.edits) for (const edit of this.edits) head.headers = edit(head.headers);
+    if (this.#sessions && (endpoint || this.affinity.honoured)) {
       head.headers = withSessionCookies(head.headers, this.#sessions, request, this.affinity, endpoint, Date.now());
     }
     this.#downstream.head(head);

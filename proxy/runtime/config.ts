@@ -23,7 +23,7 @@ export interface DataplaneConfig {
   readonly trustedProxies: readonly string[];
   /** Whether trusted proxies may name the client in a PROXY header. */
   readonly proxyProtocol: boolean;
-  /** Patterns. Translation applies them, so only `run` and `explain` read them here. */
+  /** Patterns. Translation applies them to backends, and workers to the hosts of key sets. */
   readonly externalNames: readonly string[];
   readonly adminAddress: string;
   readonly shutdownDelayMs: number;

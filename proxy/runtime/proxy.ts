@@ -115,6 +115,7 @@ export class Proxy {
       counters: [this.#counters.memory, this.#counters.wideMemory] as const,
       workers: count,
       rateLimitFallbacks: this.#rateLimits.fallbacks,
+      inCluster: operator !== undefined,
       ticketSecret: randomBytes(48),
     };
     this.#workers = new Workers(

@@ -11,6 +11,7 @@ export interface WorkerSetup {
   readonly counters: readonly [memory: SharedArrayBuffer, wideMemory: SharedArrayBuffer];
   readonly address: string | undefined;
   readonly workers: number;
+  readonly inCluster: boolean;
   readonly ticketSecret: Uint8Array;
   readonly rateLimitFallbacks: BigInt64Array;
   /** The stats of traffic that reaches no Service. */

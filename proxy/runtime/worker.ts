@@ -16,6 +16,7 @@ import { UdpPort, type UdpContext } from '../streams/udp-port.ts';
 import { AccessLog, LogBacklog } from '../telemetry/access-log.ts';
 import { Recorder } from '../telemetry/recorder.ts';
 import { Certificates } from '../transport/certificates.ts';
+import { clusterAddressCheck, httpsGet } from '../transport/https-get.ts';
 import { useTransport } from '../transport/network.ts';
 import { Terminators } from '../transport/tls-terminators.ts';
 import { Pools } from '../upstream/pools.ts';
@@ -32,7 +33,7 @@ import type {
 
 const SWEEP_INTERVAL_MS = 500;
 
-const { config, counters, address, workers, ticketSecret, unrouted, logBacklog, rateLimitFallbacks } =
+const { config, counters, address, workers, inCluster, ticketSecret, unrouted, logBacklog, rateLimitFallbacks } =
   workerData as WorkerSetup;
 const { index, exited } = workerData as { index: number; exited: Int32Array };
 process.once('exit', () => {
@@ -51,6 +52,7 @@ let newStats: ApplyOrder['stats'];
 const rateLimits = new RateLimitState(config.rateLimitStore, rateLimitFallbacks, (problem) =>
   report({ type: 'rateLimitStore', problem }),
 );
+const addressCheck = inCluster ? clusterAddressCheck(config.externalNames) : undefined;
 const certificates = new Certificates();
 const pools = new Pools(
   (slot, reason) => report({ type: 'unhealthy', slot, reason }),
@@ -62,7 +64,7 @@ const context: PortContext & UdpContext = {
     new SharedCounters(...counters),
     config.maxInflightRequests,
     (service) => new ServiceStats(newStats.get(service)!, index),
-    { rateLimits, warn },
+    { rateLimits, warn, httpsGet: (uri, limits) => httpsGet(uri, limits, addressCheck) },
   ),
   recorder: new Recorder(config.requestMetrics, new ServiceStats(unrouted, index), accessLog),
   pools,

@@ -1,9 +1,9 @@
 import type { Headers } from '../http/exchange.ts';
 import { withoutHeaders } from '../http/headers.ts';
+import { markPrivate } from '../http/private-response.ts';
 import type { Request } from '../routing/request.ts';
 import type { HeldSession, SessionStore } from './affinity.ts';
 import type { HeaderLine } from './carriers.ts';
-import { markPrivate } from './private-response.ts';
 import type { SessionConfig } from './session-config.ts';
 import type { Session } from './token.ts';
 

@@ -21,6 +21,18 @@ export function isLocalAddress(address: string): boolean {
   return isLoopback(address) || isLinkLocal(address) || isUnspecified(address);
 }
 
+/** RFC 1918, 6598 and 4193, and the reserved ranges that clusters use for pods. */
+export const isPrivateAddress: (address: string) => boolean = within(
+  ['10.0.0.0', 8],
+  ['100.64.0.0', 10],
+  ['172.16.0.0', 12],
+  ['192.0.0.0', 24],
+  ['192.168.0.0', 16],
+  ['198.18.0.0', 15],
+  ['240.0.0.0', 4],
+  ['fc00::', 7],
+);
+
 /** Leaves out an IP family that this machine has no address in, as `AI_ADDRCONFIG` does (RFC 3493, section 6.1). */
 export function inConfiguredFamilies(
   addresses: readonly string[],

@@ -13,6 +13,8 @@ import * as weights from '../../../proxy/budget/memory-weights.ts';
 import { ADMISSION_PERCENT, IDLE_PERCENT, POOL_PERCENT } from '../../../proxy/budget/resource-budget.ts';
 import { DESCRIPTOR_PERCENT, MEMORY_PERCENT } from '../../../proxy/budget/resource-limits.ts';
 import * as dns from '../../../proxy/dns/limits.ts';
+import * as auth from '../../../proxy/filters/external-auth/limits.ts';
+import * as jwt from '../../../proxy/filters/jwt/limits.ts';
 import { KEYS_PER_SET, SET_BYTES } from '../../../proxy/filters/rate-limit/bucket-table.ts';
 import * as rateLimits from '../../../proxy/filters/rate-limit/limits.ts';
 import { MAX_CHECK_BODY_BYTES } from '../../../proxy/health/check-exchange.ts';
@@ -36,7 +38,7 @@ import { MAX_IDLE_MS, RECENT_USE_MS } from '../../../proxy/upstream/connection-p
 const UNITS = { kB: 2 ** 10, MB: 2 ** 20, ms: 1, s: 1000, min: 60_000, h: 3_600_000 };
 
 const unlisted = new Set(
-  [http, http2, transport, streams, dns, rateLimits, manifests].flatMap((module) =>
+  [http, http2, transport, streams, dns, jwt, auth, rateLimits, manifests].flatMap((module) =>
     Object.keys(module).filter((key) => typeof module[key] === 'number'),
   ),
 );
@@ -131,6 +133,15 @@ const ROWS = {
   'DNS queries at once': listed(dns, 'MAX_QUERIES', 'SLOW_QUERY_MS'),
   "Time for a DNS server's answer": listed(dns, 'QUERY_TIMEOUT_MS'),
   'Wait for the first answers': listed(dns, 'FIRST_ANSWERS_MS'),
+  'Size of a fetched key set, and time to fetch it': listed(jwt, 'MAX_KEY_SET_BYTES', 'KEY_SET_TIMEOUT_MS'),
+  'Time between two fetches of one key set, per worker': listed(jwt, 'KEY_SET_COOLDOWN_MS'),
+  'Age of a fetched key set': listed(jwt, 'KEY_SET_REFRESH_MS', 'KEY_SET_MAX_AGE_MS'),
+  'Keys that one token is tried with': listed(jwt, 'MAX_KEYS_TRIED'),
+  "Time that a token's `nbf` is ahead": listed(jwt, 'NOT_BEFORE_LEEWAY_MS'),
+  'Verified tokens that a worker remembers': listed(jwt, 'MAX_TOKEN_CACHE_BYTES'),
+  'Tokens waiting to be verified, per worker and filter': listed(jwt, 'MAX_PENDING_TOKENS'),
+  "Time for an auth service's response": listed(auth, 'AUTH_TIMEOUT_MS'),
+  "Size of an auth service's response body": listed(auth, 'MAX_AUTH_BODY_BYTES'),
   'Keys that one filter holds in a replica': tableOf('MAX_TABLE_SETS'),
   'Memory for the keys of all filters': [...listed(rateLimits, 'ALL_TABLES_BYTES'), ...tableOf('MIN_TABLE_SETS')],
   'Services plus endpoints in one proxy': [COUNTER_SLOTS],

@@ -1,4 +1,4 @@
-import type { Headers } from '../http/exchange.ts';
+import type { Headers } from './exchange.ts';
 
 const DIRECTIVE = /(?:[^,"]|"[^"]*")+/g;
 const FOR_SHARED_CACHES = /^(?:public|private|s-maxage)(?:=|$)/i;
