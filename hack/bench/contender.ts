@@ -1,5 +1,5 @@
 import type { Endpoints } from '../orders-site.ts';
-import type { Guard } from './guards.ts';
+import type { Manifest } from './objects.ts';
 
 /** One core for the proxy under test, and another for both the load and the backend. */
 export const ON_PROXY_CORE = ['taskset', '--cpu-list', '0'];
@@ -14,6 +14,15 @@ export function usesH2c(protocol: Protocol | undefined): boolean {
 
 export function usesTls(protocol: Protocol | undefined): boolean {
   return protocol === 'HTTPS' || protocol === 'HTTP/2';
+}
+
+export interface Guard {
+  /** A RouteFilter's. */
+  readonly spec: object;
+  /** What that refers to. */
+  readonly objects?: readonly Manifest[];
+  readonly envoyFilter: object;
+  readonly envoyClusters?: readonly object[];
 }
 
 /** How a site differs from the headline's. A scenario lists only proxies that are configured for its options. */

@@ -2,17 +2,9 @@
 import { createSign, generateKeyPairSync } from 'node:crypto';
 import { range } from '../batches.ts';
 import type { Endpoints } from '../orders-site.ts';
+import type { Guard } from './contender.ts';
 import { extension, staticCluster } from './contenders/envoy.ts';
-import { endpointSlice, manifest, service, type Manifest } from './objects.ts';
-
-export interface Guard {
-  /** A RouteFilter's. */
-  readonly spec: object;
-  /** What that refers to. */
-  readonly objects?: readonly Manifest[];
-  readonly envoyFilter: object;
-  readonly envoyClusters?: readonly object[];
-}
+import { endpointSlice, manifest, service } from './objects.ts';
 
 /** 10,000 ranges of which no two touch. Only the last holds the load's address, and none holds 127.0.0.2. */
 export function addressList(): Guard {

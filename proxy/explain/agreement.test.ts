@@ -259,7 +259,7 @@ describe('explain and real traffic', () => {
         const { memory, wideMemory } = replica.counters;
         const counts = () => [memory, wideMemory].map((cells) => Buffer.from(cells, 0, 4096).toString('hex')).join();
         const before = counts();
-        explainIn(replica, options);
+        void explainIn(replica, options);
         expect(counts()).to.equal(before);
       });
       expect(asked.ends).to.eql(replicaAfter(history).ends);

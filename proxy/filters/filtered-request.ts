@@ -39,6 +39,7 @@ export class FilteredRequest implements KeySource {
   }
 
   header(name: string): string | undefined {
+    if (this.head.headers === this.#unfiltered) return this.#earlier.header(name);
     const value = headerValue(this.head.headers, name);
     // The client's own lacks the hop that we add to a trusted proxy's forwarding headers.
     if (value === headerValue(this.#unfiltered, name)) return this.#earlier.header(name);

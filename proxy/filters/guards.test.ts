@@ -1,4 +1,7 @@
 import { once } from 'node:events';
+import { mkdtempSync, openSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { expect } from 'chai';
 import { afterEach, describe, it } from 'mocha';
 import { until } from '../../platform/testing/until.ts';
@@ -9,7 +12,7 @@ import { startPod, startPods } from '../testing/backends.ts';
 import { explainAt } from '../testing/explain.ts';
 import { startGateway } from '../testing/gateway.ts';
 import { cluster, fullUpdate, hashBy, named, route, routeFilter, rule } from '../testing/snapshots.ts';
-import { teardown } from '../testing/teardown.ts';
+import { onTeardown, teardown } from '../testing/teardown.ts';
 
 const DENY = { clientAddresses: { deny: ['127.0.0.0/8'] } };
 const ALLOW = { clientAddresses: { allow: ['127.0.0.0/8'] } };
@@ -76,6 +79,28 @@ describe('a RouteFilter', () => {
     await status('/allowed');
     await until(() => copy.seen[0]);
     expect([...pod.seen, ...copy.seen].map(({ url }) => url)).to.eql(['/allowed', '/allowed']);
+  });
+
+  it('is named in the access log when it refuses', async () => {
+    const folder = mkdtempSync(join(tmpdir(), 'plimsoll-guards-'));
+    onTeardown(() => rmSync(folder, { recursive: true }));
+    const file = join(folder, 'log');
+    const { status } = await start(DENY, guarded(), { accessLog: true, accessLogFd: openSync(file, 'a') });
+    await status();
+    const line = await until(() => /.*\n/.exec(readFileSync(file, 'utf8'))?.[0]);
+    expect(JSON.parse(line)).to.include({ status: 403, cause: 'address_denied', filter: 'ns/guard', service: 'ns/a' });
+  });
+
+  it('spends the rate once for a retry, also if it is edited meanwhile', async () => {
+    const retry = { attempts: 1, codes: [503], backoffMs: 1 };
+    const rateLimit = { requests: 1, perMs: 3_600_000, burst: 2, scope: 'Replica' };
+    const { pod, status, edit } = await start({ rateLimit }, guarded(undefined, { retry }));
+    const answered = status('/hold');
+    const first = await until(() => pod.held.pop());
+    await edit({ ...ALLOW, rateLimit });
+    first.writeHead(503).end();
+    (await until(() => pod.held.pop())).end();
+    expect([await answered, await status(), await status()]).to.eql([200, 200, 429]);
   });
 
   it('guards a retry as it is by then', async () => {

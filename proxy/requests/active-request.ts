@@ -113,7 +113,7 @@ export class ActiveRequest implements RequestHandler, Requester, Filtered {
     if (steps === NO_STEPS) return this.#dispatch(now);
     this.#filter(steps, this.#ruleHead, () => {
       this.#keys = this.#filtering!.keys;
-      this.#dispatch(Date.now());
+      this.#dispatch(Math.max(now, this.dispatcher.since));
     });
   }
 

@@ -177,8 +177,8 @@ export class Attempts implements ConnectionUser, ResponseHandler {
   }
 
   /**
-   * One of the rule's timeouts has passed, `queuedMs` of it in a queue. The endpoint has failed only if it had a whole
-   * request for most of the time.
+   * One of the rule's timeouts has passed, `queuedMs` of it in a queue or a filter. The endpoint has failed only if it
+   * had a whole request for most of the time.
    */
   onTimeout(queuedMs = 0): void {
     const { body, dispatcher } = this.#requester;

@@ -38,7 +38,7 @@ export class Dispatcher {
   readonly picker = new EndpointPicker();
   /** When the search for a connection began, by `Date.now()`. */
   since: number;
-  /** How long it has waited in queues. */
+  /** How long it has waited in queues and for filters. */
   queuedMs = 0;
   readonly #context: WorkerContext;
   readonly #traffic: Traffic;
@@ -69,6 +69,12 @@ export class Dispatcher {
     this.#record(decision, reply);
     if (!reply) traffic.onEndpoint(picker.endpoint!);
     else if (!this.#awaitPermit(reply, now)) traffic.fail(reply);
+  }
+
+  /** A wait that ends now is no endpoint's fault, and is no part of the search for a connection. */
+  onWaited(from = this.since): void {
+    this.since = Date.now();
+    this.queuedMs += this.since - from;
   }
 
   beginAttempt(isExcused = false): void {
@@ -174,8 +180,7 @@ export class Dispatcher {
 
   #onDequeued(reply: LocalReply | undefined, joinedAt: number): void {
     if (reply) return this.#traffic.fail(reply);
-    this.since = Date.now();
-    this.queuedMs += this.since - joinedAt;
+    this.onWaited(joinedAt);
     this.#traffic.route(this.since);
   }
 

@@ -6,10 +6,11 @@ import { mock } from 'node:test';
 import { expect } from 'chai';
 import { afterEach, describe, it } from 'mocha';
 import { until } from '../../platform/testing/until.ts';
+import { leastRequest } from '../balancing/strategies/least-request.ts';
 import { maxRequestBodySize } from '../filters/body-size.ts';
 import { ProtectedHeaders } from '../filters/protected-headers.ts';
 import { startPod } from '../testing/backends.ts';
-import { rule } from '../testing/snapshots.ts';
+import { rule, strategy } from '../testing/snapshots.ts';
 import { onTeardown, teardown } from '../testing/teardown.ts';
 import { chainOf, startWorker } from '../testing/worker.ts';
 
@@ -98,6 +99,20 @@ describe('a guard', () => {
     callbacks.readBody(5, onBody);
     expect([await statusOf(request), pod.seen.length]).to.eql([413, 0]);
     expect([onBody.mock.callCount(), cancel.mock.callCount()]).to.eql([0, 1]);
+  });
+
+  it('that takes most of the timeout does not make the pod a failure', async () => {
+    const { mock: heard } = mock.method(leastRequest, 'onOutcome');
+    onTeardown(() => mock.restoreAll());
+    const worker = await startWorker(
+      rule({ a: 1 }, {}, { timeouts: { requestMs: 400 } }),
+      [await startPod('a')],
+      strategy('LeastRequest'),
+    );
+    const slow = { onRequest: (_head, _request, resume) => (setTimeout(() => resume(), 250), 'pause') };
+    worker.rule().filters = chainOf([slow]);
+    expect((await fetch(`http://127.0.0.1:${worker.number}/hold`)).status).to.equal(504);
+    expect(heard.calls.map((call) => call.arguments[1])).to.eql(['neither']);
   });
 
   it('hears that the client has left', async () => {

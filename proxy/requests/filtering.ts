@@ -15,6 +15,7 @@ import type { Step } from '../filters/step.ts';
 import { STREAMED, type Downstream, type Headers, type RequestHandler, type RequestHead } from '../http/exchange.ts';
 import { headerValue, withoutHeaders } from '../http/headers.ts';
 import type { Request } from '../routing/request.ts';
+import type { Dispatcher } from './dispatcher.ts';
 import type { RequestBody } from './request-body.ts';
 import { ServiceCall } from './service-call.ts';
 
@@ -22,6 +23,7 @@ import { ServiceCall } from './service-call.ts';
 export interface Filtered {
   readonly request: Request;
   readonly body: RequestBody;
+  readonly dispatcher: Pick<Dispatcher, 'onWaited'>;
   /** Its client has left, or it has been answered. */
   readonly isFinished: boolean;
   readonly listener: string;
@@ -59,18 +61,21 @@ export class Filtering implements FilterCallbacks {
     const { filter } = step;
     if (!filter.onRequest || this.#hasPassed(filter)) return this.#runFrom(index + 1, steps, next);
     const filtered = this.#filtered;
+    let hasPaused = false;
     let hasResumed = false;
     const resume = (answer?: FilterAnswer): void => {
       if (hasResumed || filtered.isFinished) return;
       hasResumed = true;
       this.#cancel = undefined;
+      if (hasPaused) filtered.dispatcher.onWaited();
       if (answer) filtered.onFilterAnswer(answer, step);
       else this.#runFrom(index + 1, steps, next);
     };
     this.#step = step;
     if (filter.hides) this.keys.hide(filter.hides);
     const result = filter.onRequest(this.keys.head, filtered.request, resume, this);
-    if (result !== 'pause') resume(result);
+    if (result === 'pause') hasPaused = true;
+    else resume(result);
   }
 
   #hasPassed({ onceKey }: Filter): boolean {

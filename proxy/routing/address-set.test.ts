@@ -24,7 +24,7 @@ describe('an address set', () => {
         for (const one of [...others, ...ranges.map(([first]) => first)])
           expect(set.has(one), one).to.equal(list.check(one, family));
       });
-      fc.assert(agrees, { seed: 17, numRuns: 200 });
+      return fc.assert(agrees, { seed: 17, numRuns: 200 });
     });
   }
 

@@ -3,9 +3,8 @@ import { join } from 'node:path';
 import { range } from '../../batches.ts';
 import { writeOrdersSite } from '../../orders-site.ts';
 import { certificate } from '../certificate.ts';
-import { usesTls, type Contender, type Site } from '../contender.ts';
+import { usesTls, type Contender, type Guard, type Site } from '../contender.ts';
 import { PLIMSOLL } from '../dist.ts';
-import type { Guard } from '../guards.ts';
 import {
   endpointSlice,
   gateway,

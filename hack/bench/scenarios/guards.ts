@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import http, { type IncomingMessage } from 'node:http';
 import { loopbackEndpoints, startAuthService } from '../backend.ts';
 import { FORBIDDEN, get, type Ask, type RequestHeaders } from '../client.ts';
+import type { Guard } from '../contender.ts';
 import { envoy } from '../contenders/envoy.ts';
 import { plimsoll, plimsollWith } from '../contenders/plimsoll.ts';
 import { measureEfficiency, type Schedule } from '../efficiency.ts';
@@ -15,7 +16,7 @@ import { HEADLINE } from './sticky.ts';
 const PLAIN = plimsollWith('No filter');
 
 interface Trial {
-  readonly guard: guards.Guard;
+  readonly guard: Guard;
   /** Every request carries these, also to the proxy without a filter. */
   readonly headers?: RequestHeaders;
   /** Throws unless the guard refuses what it should. */
