@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'chai';
 import { after, before, describe, it } from 'mocha';
+import { DEFINITIONS } from '../crds/kinds.ts';
 import { parse, stringify } from 'yaml';
 import { admissionFailure, admitting } from './support/admissions.ts';
 import { callsSince, OPERATOR_USER } from './support/audit-log.ts';
@@ -103,17 +104,14 @@ describe('a release, from a bare cluster to uninstalling', () => {
     expect(await helm('test', RELEASE, '-n', RELEASE_NAMESPACE, '--logs')).to.include('refuses an invalid one');
   });
 
-  it('lets the roles view, edit and admin read policies, and the last two change them', async () => {
-    const rights = [
-      'list backendlbpolicies',
-      'create backendlbpolicies',
-      'patch backendlbpolicies --subresource=status',
-    ];
+  it('lets the roles view, edit and admin read our kinds, and the last two change them', async () => {
+    const plurals = Object.values(DEFINITIONS).map(({ plural }) => plural);
+    const rights = plurals.flatMap((plural) => [`list ${plural}`, `create ${plural}`, `patch ${plural} --subresource=status`]);
     for (const role of ['view', 'edit', 'admin']) {
       await kubectl('create', 'rolebinding', role, '-n', NAMESPACE, `--clusterrole=${role}`, `--user=${role}`);
       const may = async (right: string) =>
         (await attempt('kubectl', ['auth', 'can-i', ...right.split(' '), '-n', NAMESPACE, `--as=${role}`])).ok;
-      await eventually(async () => expect(await Promise.all(rights.map(may))).to.eql([true, role !== 'view', false]));
+      await eventually(async () => expect(await Promise.all(rights.map(may))).to.eql(plurals.flatMap(() => [true, role !== 'view', false])));
     }
   });
 

@@ -62,3 +62,10 @@ metadata: { name: checkout-service, namespace: nantian-demo }
 spec:
   selector: { app: checkout-service }
   ports: [{ name: http, port: 8080 }]
+---
+apiVersion: v1
+kind: Service
+metadata: { name: billing-service, namespace: nantian-demo }
+spec:
+  selector: { app: billing-service }
+  ports: [{ name: http, port: 8080 }]

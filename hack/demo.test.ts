@@ -29,7 +29,7 @@ describe('the demo', () => {
   }
 
   it('prints curl lines that show what they promise, and stops cleanly', async () => {
-    const ports = await freePorts(20);
+    const ports = await freePorts(21);
     const demo = startDemo(ports);
     await demo.until(() => demo.stdout.includes('Ctrl-C'));
     const outputs = [];
@@ -37,7 +37,7 @@ describe('the demo', () => {
       const { stdout } = await box.start('sh', ['-c', line]).ended;
       outputs.push(stdout.trim().split(/\n\s*/));
     }
-    const [split, tenants, sticky, breaker, adaptive, light, heavy, usual, overload, snapshot] = outputs;
+    const [split, tenants, sticky, breaker, adaptive, light, heavy, usual, overload, anonymous, verified, snapshot] = outputs;
 
     expect(split).to.eql(['30 canary-v2-1', '70 stable-v1-1']);
     expect(tenants.slice(3)).to.have.length(3).and.eql(tenants.slice(0, 3));
@@ -55,6 +55,8 @@ describe('the demo', () => {
     expect(usual).to.eql(['50 checkout-service-1']);
     // How long they wait depends on the machine.
     expect(overload.toSorted().join('')).to.match(/^(acme [\d.]+ s){3}(globex [\d.]+ s){3}$/);
+    expect(anonymous).to.eql(['401']);
+    expect(verified.filter((line) => line.includes('billing-service')).join()).to.match(/^(6\d|70) billing-service-\d$/);
     expect(snapshot.join('')).to.include('orders-lb-policy');
     const [link] = demo.stdout.match(/(?<=^ {2})http:\S+$/m);
     expect(await (await fetch(link)).text()).to.include('<title>Plimsoll</title>');
@@ -67,7 +69,7 @@ describe('the demo', () => {
   for (const [index, file] of ['gateway.yaml', 'endpoints.yaml'].entries()) {
     it(`names a taken port, and its line in ${file}`, async () => {
       const taken = await box.serve(() => {});
-      const { code, stderr } = await startDemo((await freePorts(20)).with(index, taken)).ended;
+      const { code, stderr } = await startDemo((await freePorts(21)).with(index, taken)).ended;
       expect(code).to.equal(1);
       expect(stderr)
         .to.include(`port ${taken}`)

@@ -12,6 +12,7 @@ import type { Manifest } from '../cli/manifests/manifest.ts';
 
 const PLIMSOLL = join(import.meta.dirname, '../cli/main.ts');
 const CONFIG = join(import.meta.dirname, '../examples/local/config.yaml');
+const TOKEN = join(import.meta.dirname, '../examples/local/tokens/acme');
 const SLOW_PATH = /^\/(reports|slow)/;
 const SLOW_MS = 1000;
 
@@ -77,6 +78,10 @@ Zones: catalog-service-1 is in the proxy's zone. It gets all of a light load, an
 Overload: the first line shows the proxy the Service's usual speed. Then acme floods it and waits, while globex hardly does.
   curl -s '${url}/checkout?n=[1-50]' | uniq -c
   ${atOnce} --parallel-max 100 ${timed('acme', 900)} | tail -n 3 & sleep 3; curl -s ${timed('globex', 3)}; wait
+
+A verified tenant: without a token, 401. With one, acme keeps its pod, and gets 429 after 60 requests in a minute.
+  curl -s -o /dev/null -w '%{http_code}\\n' ${url}/billing
+  curl -s -H '@${TOKEN}' '${url}/billing?n=[1-70]' | sort | uniq -c
 
 The live page shows each pod's health and load as you try them, and explains any request:
   http://127.0.0.1:${adminPort}/

@@ -17,7 +17,7 @@ describe('plimsoll check', () => {
   it('accepts the examples without a warning, and prints each status', async () => {
     const { code, stdout, stderr } = await check(join(ROOT, 'examples'));
     expect([code, stderr]).to.eql([0, '']);
-    expect(stdout).to.include('listener http: Accepted, ResolvedRefs, Programmed; attached routes: 2');
+    expect(stdout).to.include('listener http: Accepted, ResolvedRefs, Programmed; attached routes: 3');
     expect(stdout)
       .to.include('Service nantian-demo/orders-service: Accepted')
       .and.include('0 errors, 0 warnings, 0 notes');

@@ -148,3 +148,17 @@ metadata:
 addressType: IPv4
 ports: [{ name: http, port: 18098 }]
 endpoints: [{ addresses: [127.0.0.1], targetRef: { kind: Pod, name: checkout-service-1 } }]
+---
+apiVersion: discovery.k8s.io/v1
+kind: EndpointSlice
+metadata: { name: billing-service-1, namespace: nantian-demo, labels: { kubernetes.io/service-name: billing-service } }
+addressType: IPv4
+ports: [{ name: http, port: 18099 }]
+endpoints: [{ addresses: [127.0.0.1], targetRef: { kind: Pod, name: billing-service-1 } }]
+---
+apiVersion: discovery.k8s.io/v1
+kind: EndpointSlice
+metadata: { name: billing-service-2, namespace: nantian-demo, labels: { kubernetes.io/service-name: billing-service } }
+addressType: IPv4
+ports: [{ name: http, port: 18100 }]
+endpoints: [{ addresses: [127.0.0.1], targetRef: { kind: Pod, name: billing-service-2 } }]
