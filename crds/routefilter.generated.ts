@@ -224,7 +224,7 @@ export interface RouteFilterSpec {
      */
     pattern: string;
     /**
-     * The whole new path, such as `/v2/$1`. `$1` to `$9` are the pattern's groups.
+     * What replaces the first match, such as `/v2/$1`. The rest of the path stays. `$1` to `$9` are the pattern's groups.
      */
     replacement: string;
   };

@@ -282,7 +282,9 @@ spec:
                       minLength: 1
                       maxLength: 1024
                     replacement:
-                      description: The whole new path, such as `/v2/$1`. `$1` to `$9` are the pattern's groups.
+                      description: >-
+                        What replaces the first match, such as `/v2/$1`. The rest of the path stays. `$1` to `$9` are
+                        the pattern's groups.
                       type: string
                       maxLength: 1024
             status:

@@ -25,7 +25,7 @@ describe('validateRouteFilter', () => {
     auth({ protocol: 'GRPC' }),
     rate({ per: '24h', by: { keyType: 'SourceIP' } }),
     rewrite('(?i)^/api(/|$)(.*)', '/v2/$2%20'),
-    rewrite('^/api(/.*)', '$1'),
+    rewrite('^/api', ''),
   ]) {
     it(`admits ${JSON.stringify(spec)}`, () =>
       expect({ ...validateRouteFilter(spec) }).to.eql({ errors: [], warnings: [] }));
@@ -76,7 +76,6 @@ describe('validateRouteFilter', () => {
     [rewrite('^/(?:a)(b)', '/$2$2'), 'uses $2, but the pattern has 1 group;'],
     [rewrite('(a)', '/$0'), 'use $1 to $9'],
     [rewrite('(a)', '/\\1'), 'has a backslash'],
-    [rewrite('(a)', 'v2/$1'), 'start it with /'],
     ...['/a?b', '/a\r\nb', '/%zz', '/\u212a'].map((text) => [rewrite('a', text), 'write it as %XX']),
   ]) {
     it(`refuses ${JSON.stringify(spec)}`, () => {

@@ -44,7 +44,6 @@ function checkRewrite({ pattern, replacement }: Part<'rewrite'>, result: Validat
     result.error(['spec', 'rewrite', 'pattern'], message);
   }
   const path = ['spec', 'rewrite', 'replacement'];
-  if (!/^[/$]/.test(replacement)) result.error(path, 'is the whole new path; start it with /, as in /v2/$1');
   if (/\$(?![1-9])/.test(replacement)) {
     result.error(path, 'has a $ that names no group; use $1 to $9, or %24 for the character itself');
   }

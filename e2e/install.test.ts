@@ -106,12 +106,18 @@ describe('a release, from a bare cluster to uninstalling', () => {
 
   it('lets the roles view, edit and admin read our kinds, and the last two change them', async () => {
     const plurals = Object.values(DEFINITIONS).map(({ plural }) => plural);
-    const rights = plurals.flatMap((plural) => [`list ${plural}`, `create ${plural}`, `patch ${plural} --subresource=status`]);
+    const rights = plurals.flatMap((plural) => [
+      `list ${plural}`,
+      `create ${plural}`,
+      `patch ${plural} --subresource=status`,
+    ]);
     for (const role of ['view', 'edit', 'admin']) {
       await kubectl('create', 'rolebinding', role, '-n', NAMESPACE, `--clusterrole=${role}`, `--user=${role}`);
       const may = async (right: string) =>
         (await attempt('kubectl', ['auth', 'can-i', ...right.split(' '), '-n', NAMESPACE, `--as=${role}`])).ok;
-      await eventually(async () => expect(await Promise.all(rights.map(may))).to.eql(plurals.flatMap(() => [true, role !== 'view', false])));
+      await eventually(async () =>
+        expect(await Promise.all(rights.map(may))).to.eql(plurals.flatMap(() => [true, role !== 'view', false])),
+      );
     }
   });
 

@@ -11,7 +11,12 @@ import { Shop, snapshotOf } from './support/shop.ts';
 const namespace = 'route-filters';
 const shop = new Shop(namespace);
 
-const filter = (name, spec) => ({ apiVersion: 'plimsoll.dev/v1alpha1', kind: 'RouteFilter', metadata: { namespace, name }, spec });
+const filter = (name, spec) => ({
+  apiVersion: 'plimsoll.dev/v1alpha1',
+  kind: 'RouteFilter',
+  metadata: { namespace, name },
+  spec,
+});
 const keySet = (key) => ({
   apiVersion: 'v1',
   kind: 'Secret',
@@ -25,7 +30,10 @@ const tokenOf = async (key) => ({
 function resolvedRefsAre(ofFilter, ofRoute) {
   const reasonOf = ({ conditions }) => conditions.find(({ type }) => type === 'ResolvedRefs').reason;
   return eventually(async () => {
-    const [own, { parents }] = await Promise.all([shop.statusOf('routefilter/guard'), shop.statusOf('httproute/guarded')]);
+    const [own, { parents }] = await Promise.all([
+      shop.statusOf('routefilter/guard'),
+      shop.statusOf('httproute/guarded'),
+    ]);
     expect([own, ...parents].map(reasonOf)).to.eql([ofFilter, ofRoute]);
   });
 }
@@ -38,7 +46,9 @@ describe('a RouteFilter', () => {
   after(() => deleteNamespace(namespace));
 
   it('is refused by the webhook with every problem, each under its field', async () => {
-    const { ok, stderr } = await tryApply(filter('bad', { clientAddresses: { allow: ['10.0.0.0/33'] }, maxRequestBodySize: '10m' }));
+    const { ok, stderr } = await tryApply(
+      filter('bad', { clientAddresses: { allow: ['10.0.0.0/33'] }, maxRequestBodySize: '10m' }),
+    );
     expect(ok).to.equal(false);
     expect(stderr)
       .to.include('The RouteFilter "bad" is invalid')
@@ -54,9 +64,14 @@ describe('a RouteFilter', () => {
         expect(replies.map((reply) => reply.status)).to.eql([status, status]);
       });
     const route = shop.route('guarded');
-    route.spec.rules[0].filters = [{ type: 'ExtensionRef', extensionRef: { group: 'plimsoll.dev', kind: 'RouteFilter', name: 'guard' } }];
+    route.spec.rules[0].filters = [
+      { type: 'ExtensionRef', extensionRef: { group: 'plimsoll.dev', kind: 'RouteFilter', name: 'guard' } },
+    ];
     const deny = Array.from({ length: 10_000 }, (_, n) => `198.18.${n >> 8}.${n & 255}/32`);
-    const jwt = { jwks: { secretRef: { name: 'keys' } }, claimsToHeaders: [{ claim: 'tenant', header: 'x-tenant-id' }] };
+    const jwt = {
+      jwks: { secretRef: { name: 'keys' } },
+      claimsToHeaders: [{ claim: 'tenant', header: 'x-tenant-id' }],
+    };
     await apply([route, filter('guard', { clientAddresses: { deny }, maxRequestBodySize: 1024, jwt })]);
     await resolvedRefsAre('InvalidKeySetRef', 'InvalidFilter');
     await answers(500);
@@ -68,7 +83,9 @@ describe('a RouteFilter', () => {
     await answers(401);
     const { echo } = await send(urls[0], { headers: { ...token, 'x-tenant-id': 'globex' } });
     expect(echo.headers['x-tenant-id']).to.equal('acme');
-    expect(await kubectl('get', '-n', namespace, 'routefilters')).to.match(/guard +clientAddresses,maxRequestBodySize,jwt +True +True/);
+    expect(await kubectl('get', '-n', namespace, 'routefilters')).to.match(
+      /guard +clientAddresses,maxRequestBodySize,jwt +True +True/,
+    );
     const snapshot = JSON.stringify(await snapshotOf(namespace, (await shop.proxies())[0]));
     expect(snapshot).to.include(`${namespace}/guard`).and.not.include(key.toString('base64url'));
 

@@ -37,7 +37,8 @@ describe('the demo', () => {
       const { stdout } = await box.start('sh', ['-c', line]).ended;
       outputs.push(stdout.trim().split(/\n\s*/));
     }
-    const [split, tenants, sticky, breaker, adaptive, light, heavy, usual, overload, anonymous, verified, snapshot] = outputs;
+    const [split, tenants, sticky, breaker, adaptive, light, heavy, usual, overload, anonymous, verified, snapshot] =
+      outputs;
 
     expect(split).to.eql(['30 canary-v2-1', '70 stable-v1-1']);
     expect(tenants.slice(3)).to.have.length(3).and.eql(tenants.slice(0, 3));
@@ -56,7 +57,9 @@ describe('the demo', () => {
     // How long they wait depends on the machine.
     expect(overload.toSorted().join('')).to.match(/^(acme [\d.]+ s){3}(globex [\d.]+ s){3}$/);
     expect(anonymous).to.eql(['401']);
-    expect(verified.filter((line) => line.includes('billing-service')).join()).to.match(/^(6\d|70) billing-service-\d$/);
+    expect(verified.filter((line) => line.includes('billing-service')).join()).to.match(
+      /^(6\d|70) billing-service-\d$/,
+    );
     expect(snapshot.join('')).to.include('orders-lb-policy');
     const [link] = demo.stdout.match(/(?<=^ {2})http:\S+$/m);
     expect(await (await fetch(link)).text()).to.include('<title>Plimsoll</title>');

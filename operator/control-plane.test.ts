@@ -2,9 +2,11 @@ import { expect } from 'chai';
 import { afterEach, beforeEach, describe, it } from 'mocha';
 import { selfSigned } from '../platform/testing/key-pair.ts';
 import { until } from '../platform/testing/until.ts';
+import { CAPABILITIES } from '../snapshot/capabilities.ts';
 import type { FakeApiServer } from './testing/api-server.ts';
 import { Bench } from './testing/replica.ts';
 import { gateway, route, slice, tlsSecret } from './testing/shop.ts';
+import { extensionRef, hmacKeys, keySet, routeFilter } from './translate/testing/objects.ts';
 
 describe('the control plane', () => {
   let bench: Bench;
@@ -84,6 +86,28 @@ describe('the control plane', () => {
     await (await bench.replica('a')).lead();
     await until(() => api.get('tcproutes', 'shop/old').status);
     expect(api.get('tcproutes', 'shop/old').status.parents[0].conditions[0].reason).to.equal('NotAllowedByListeners');
+  });
+
+  it('closes a guarded rule while the RouteFilter CRD is absent, and opens it when the filter and its keys arrive', async () => {
+    api.absent.add('routefilters');
+    const guarded = route('orders');
+    guarded.spec.rules[0].filters = [extensionRef('guard')];
+    api.put('httproutes', guarded);
+    const replica = await bench.leader();
+    const { state } = await bench.follow(replica, { capabilities: CAPABILITIES }).synced();
+    const reasonOf = () => api.get('httproutes', 'shop/orders').status?.parents[0].conditions[1].reason;
+    await until(() => reasonOf() === 'FilterNotFound');
+
+    api.put('secrets', keySet('Secret', 'keys', hmacKeys('a')));
+    api.put('routefilters', routeFilter('guard', { jwt: { jwks: { secretRef: { name: 'keys' } } } }));
+    api.absent.clear();
+    await until(() => reasonOf() === 'ResolvedRefs' && api.get('routefilters', 'shop/guard').status);
+    await until(() => state.routeFilters.has('shop/guard') && state.secrets.has('Secret/shop/keys'));
+    // The Secret is loaded before any status is written, so none says that it is missing.
+    expect(api.seen('patch', 'routefilters')).to.have.length(1);
+
+    const earlierRelease = await bench.follow(replica).synced();
+    expect(earlierRelease.state.routes.get('HTTPRoute/shop/orders').rules[0].backends).to.eql([]);
   });
 
   it('fetches a Secret only while something references it', async () => {

@@ -23,6 +23,18 @@ describe('plimsoll check', () => {
       .and.include('0 errors, 0 warnings, 0 notes');
   });
 
+  it("names the line and the fix of a RouteFilter's problems, and notes one that no route names", async () => {
+    const filter =
+      'apiVersion: plimsoll.dev/v1alpha1\nkind: RouteFilter\nmetadata: { name: f }\nspec:\n  maxRequestBodySize: 10MB\n';
+    box.write({ 'filter.yaml': filter, 'group.yaml': filter.replace('plimsoll.dev', 'gateway.networking.k8s.io') });
+    const [invalid, misplaced] = await Promise.all([check('filter.yaml'), check('group.yaml')]);
+    expect(invalid.code).to.equal(1);
+    expect(invalid.stdout)
+      .to.match(/filter.yaml:5: error: spec.maxRequestBodySize: .* such as 512Ki/)
+      .and.include('note: spec: no route in these files names it');
+    expect(misplaced.stderr).to.match(/group.yaml:1: error: .*use plimsoll.dev\/v1alpha1/);
+  });
+
   it('prints a List with statuses and no Secret, from standard input, that reads back', async () => {
     const secret = '---\n{ apiVersion: v1, kind: Secret, metadata: { name: s }, stringData: { a: b } }';
     const { code, stdout } = await box.plimsoll(['check', '-', '-o', 'json'], valid + secret).ended;

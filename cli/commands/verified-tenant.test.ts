@@ -40,7 +40,8 @@ describe('examples/verified-tenant.yaml, under plimsoll run', () => {
   it('takes the tenant from the token alone, keeps it on its pod, and limits its rate', async () => {
     expect(await ask({ 'x-tenant-id': 'acme' })).to.equal(401);
     const answers = [];
-    for (let n = 0; n < 100 && answers.at(-1) !== 429; n++) answers.push(await ask({ ...as('acme'), 'x-tenant-id': `t${n}` }));
+    for (let n = 0; n < 100 && answers.at(-1) !== 429; n++)
+      answers.push(await ask({ ...as('acme'), 'x-tenant-id': `t${n}` }));
     expect(answers.pop()).to.equal(429);
     expect(answers).to.have.length.of.at.least(60);
     expect([...new Set(answers)].join()).to.match(/^acme at \d+$/);
@@ -51,7 +52,9 @@ describe('examples/verified-tenant.yaml, under plimsoll run', () => {
 
   it("serves a tenant in its turn, ahead of another's flood", async () => {
     const queued = (count) =>
-      plimsoll.until(async () => new RegExp(`queue_length{.*billing.*} ${count}\n`).test(await answerOf(metricsPort, '/metrics')));
+      plimsoll.until(async () =>
+        new RegExp(`queue_length{.*billing.*} ${count}\n`).test(await answerOf(metricsPort, '/metrics')),
+      );
     const flood = repeat(20, (_, n) => ask({ ...as('acme'), 'x-tenant-id': `t${n}` }, '/billing/hold'));
     await queued(12);
     const quiet = ask(as('globex'), '/billing/hold');
@@ -66,7 +69,10 @@ describe('examples/verified-tenant.yaml, under plimsoll run', () => {
 
   it('answers 500 while the key set or the filter is missing, also where a backendRef names the filter', async () => {
     const [route, filter, policy, keys] = example('verified-tenant.yaml').split('---\n');
-    const onBackend = route.replace(/( +filters: .*)\n.*\n/, '      backendRefs:\n        - name: billing-service\n          port: 8080\n    $1\n');
+    const onBackend = route.replace(
+      /( +filters: .*)\n.*\n/,
+      '      backendRefs:\n        - name: billing-service\n          port: 8080\n    $1\n',
+    );
     expect(onBackend).not.to.equal(route);
     for (const [documents, status] of [
       [[route, filter, policy], 500],

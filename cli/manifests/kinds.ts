@@ -1,4 +1,6 @@
+import { isOwnKind } from '../../crds/kinds.ts';
 import type { Problem } from '../../crds/validate.ts';
+import { GATEWAY_GROUP } from '../../operator/translate/resources.ts';
 import { KINDS, type Kind } from '../../operator/translate/translation.ts';
 import { API_VERSIONS } from './fields.generated.ts';
 import { noteSkipped } from './skipped.ts';
@@ -17,7 +19,12 @@ function groupOf(apiVersion: string): string {
 /** Other projects have kinds named Gateway and Service too, but in groups with very different names. */
 function isMeantFor(kind: Kind, apiVersion: string): boolean {
   const group = groupOf(apiVersion);
-  const lookalikes = [groupOf(API_VERSIONS[kind][0]), 'core', 'networking.k8s.io'];
+  const lookalikes = [
+    groupOf(API_VERSIONS[kind][0]),
+    'core',
+    'networking.k8s.io',
+    ...(isOwnKind(kind) ? [GATEWAY_GROUP] : []),
+  ];
   return group === '' || nearestName(group, lookalikes) !== undefined;
 }
 

@@ -6,7 +6,8 @@ import { isRecord } from '../../snapshot/shape.ts';
 const USE_ROUTE = 'use an HTTPRoute, with a BackendLBPolicy for sessions and balancing';
 const USE_POLICY = 'use a BackendLBPolicy for sessions, balancing and limits';
 const USE_SERVICE = 'use a Service, with an EndpointSlice for addresses outside the cluster';
-const KEEP_PROTECTION = 'If it protects a backend, move that protection to the backend or to a proxy in front of it';
+const KEEP_PROTECTION =
+  'If it protects a backend, move that protection to a RouteFilter, the backend or a proxy in front of it';
 
 /** By group and kind. */
 const ALTERNATIVES: ReadonlyMap<string, string> = new Map([

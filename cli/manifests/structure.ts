@@ -55,6 +55,8 @@ const FORMAT_NAMES: Readonly<Record<string, string>> = {
   int32: 'a whole number below 2147483648',
 };
 
+const DNS_NAME = String.raw`^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`;
+
 /** It compiles each schema once, when first asked. */
 const ajv = new Ajv({ allErrors: true, strict: false, validateFormats: false, meta: false, validateSchema: false });
 
@@ -126,6 +128,7 @@ function explain({ keyword, params, message }: ErrorObject, value: unknown): str
       if (pattern.includes('(h|m|s|ms)')) return 'must be a duration in h, m, s or ms, such as 30m, 1h30m or 500ms';
       if (pattern.startsWith('^(\\*\\.)?'))
         return 'must be a hostname in lower case with no port, such as *.example.com';
+      if (pattern === DNS_NAME) return 'must be a name of lower-case letters, digits and inner hyphens or dots';
       return `must match ${pattern}`;
     default:
       return message ?? 'is not valid';

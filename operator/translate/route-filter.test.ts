@@ -1,6 +1,7 @@
 import { generateKeyPairSync } from 'node:crypto';
 import { expect } from 'chai';
 import { describe, it } from 'mocha';
+import { readObject } from '../../cli/manifests/objects.ts';
 import { extensionRef, gateway, grant, hmacKeys, keySet, route, routeFilter, service, to } from './testing/objects.ts';
 import { messageOf, summary, worldOf } from './testing/world.ts';
 
@@ -14,6 +15,45 @@ const jwkOf = (key) => key.export({ format: 'jwk' });
 const ec = generateKeyPairSync('ec', { namedCurve: 'P-256' });
 
 describe('translating a RouteFilter', () => {
+  // A stored format: this test must not be edited to pass.
+  it('reads every field of a filter that was stored with 0.4.0', () => {
+    const backendRef = { group: '', kind: 'Service', namespace: 'shop', name: 'orders', port: 8080 };
+    const by = { keyType: 'Cookie', cookieName: 'user' };
+    const jwt = {
+      issuer: 'a',
+      audiences: ['b'],
+      jwks: { uri: 'https://a.test' },
+      claimsToHeaders: [{ claim: 'sub', header: 'x-user' }],
+    };
+    const lists = { allowedHeaders: ['cookie'], allowedResponseHeaders: ['x-role'] };
+    const alike = {
+      clientAddresses: { allow: ['10.0.0.0/8'], deny: ['::1'] },
+      jwt,
+      rewrite: { pattern: '^/(a)', replacement: '/b/$1' },
+    };
+    const spec = {
+      ...alike,
+      maxRequestBodySize: '2Ki',
+      externalAuth: { protocol: 'HTTP', backendRef, http: { path: '/auth', ...lists }, forwardBody: { maxSize: 9 } },
+      rateLimit: { requests: 5, per: '1m30s', burst: 7, by, scope: 'Gateway' },
+    };
+    const { stored, problems } = readObject({ apiVersion: 'plimsoll.dev/v1alpha1', ...routeFilter('f', spec) });
+    expect(problems).to.eql([]);
+    expect(entryOf(shop(stored.object))).to.eql({
+      name: 'shop/f',
+      ...alike,
+      maxRequestBodySize: 2048,
+      externalAuth: {
+        protocol: 'HTTP',
+        cluster: 'shop/orders:8080',
+        pathPrefix: '/auth',
+        ...lists,
+        forwardBodyBytes: 9,
+      },
+      rateLimit: { requests: 5, perMs: 90_000, burst: 7, by, scope: 'Gateway' },
+    });
+  });
+
   it('answers an edit with the one entry, and no route or status of a route', () => {
     const world = shop(routeFilter('f', { maxRequestBodySize: '1Ki' }));
     const { deltas, statuses } = world.put(routeFilter('f', { maxRequestBodySize: '1.5k' }));
