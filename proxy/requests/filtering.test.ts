@@ -105,11 +105,11 @@ describe('a guard', () => {
     const { mock: heard } = mock.method(leastRequest, 'onOutcome');
     onTeardown(() => mock.restoreAll());
     const worker = await startWorker(
-      rule({ a: 1 }, {}, { timeouts: { requestMs: 400 } }),
+      rule({ a: 1 }, {}, { timeouts: { requestMs: 1000 } }),
       [await startPod('a')],
       strategy('LeastRequest'),
     );
-    const slow = { onRequest: (_head, _request, resume) => (setTimeout(() => resume(), 250), 'pause') };
+    const slow = { onRequest: (_head, _request, resume) => (setTimeout(() => resume(), 800), 'pause') };
     worker.rule().filters = chainOf([slow]);
     expect((await fetch(`http://127.0.0.1:${worker.number}/hold`)).status).to.equal(504);
     expect(heard.calls.map((call) => call.arguments[1])).to.eql(['neither']);
