@@ -13,7 +13,7 @@ export interface EchoOptions {
 }
 
 /** A Deployment of echo-server.js, and a Service of the same name on port 8080. */
-function echoManifests(namespace: string, { name, replicas = 1, drainSeconds = 2 }: EchoOptions) {
+export function echoManifests(namespace: string, { name, replicas = 1, drainSeconds = 2 }: EchoOptions) {
   const metadata = { namespace, name };
   const labels = { app: name };
   const container = {
