@@ -28,7 +28,7 @@ describe('validateRouteFilter', () => {
     rewrite('^/api', ''),
   ]) {
     it(`admits ${JSON.stringify(spec)}`, () =>
-      expect({ ...validateRouteFilter(spec) }).to.eql({ errors: [], warnings: [] }));
+      expect(validateRouteFilter(spec)).to.deep.include({ errors: [], warnings: [] }));
   }
 
   const notCidrs = [

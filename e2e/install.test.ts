@@ -238,12 +238,13 @@ describe('a release, from a bare cluster to uninstalling', () => {
     await expectSession(await shop.urls(), session);
   });
 
-  it('notices its own CRD going and coming', async () => {
+  it('notices its own CRDs going and coming', async () => {
     const since = new Date();
-    await kubectl('delete', POLICY_CRD);
+    const crds = Object.values(DEFINITIONS).map(({ plural, apiVersion }) => `${plural}.${apiVersion.split('/')[0]}`);
+    await kubectl('delete', 'crd', ...crds);
     await eventually(async () => {
       const watched = (await callsSince(since)).filter(({ verb }) => verb === 'watch');
-      expect(watched.map(({ name }) => `crd/${name}`)).to.include(POLICY_CRD);
+      expect(watched.map(({ name }) => name)).to.include.members(crds);
     });
     await upgradeRelease();
     await eventually(() => apply(shop.policy('late', 'orders')));
