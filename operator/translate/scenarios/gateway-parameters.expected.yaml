@@ -68,7 +68,7 @@ statuses:
           - { type: Programmed, status: 'False', reason: Invalid, message: The listener is not serving; see its other conditions and the Gateway's., observedGeneration: 1 }
   GatewayParameters shop/internal:
     conditions:
-      - { type: Accepted, status: 'True', reason: Accepted, message: The GatewayParameters object is valid., observedGeneration: 1 }
+      - { type: Accepted, status: 'True', reason: Accepted, message: The spec is valid., observedGeneration: 1 }
       - { type: ResolvedRefs, status: 'True', reason: ResolvedRefs, message: All references are resolved., observedGeneration: 1 }
   GatewayParameters shop/invalid:
     conditions:
