@@ -8,3 +8,11 @@ export function holdYoungGenerations(): () => void {
   setFlagsFromString('--semi-space-growth-factor=1');
   return () => setFlagsFromString('--semi-space-growth-factor=2');
 }
+
+/**
+ * When many requests wait at once, V8 decides that the object literals which they hold are long-lived, and from then on
+ * allocates them in the old generation. Each then keeps its finished request alive, and scavenges take several times as long.
+ */
+export function disablePretenuring(): void {
+  setFlagsFromString('--no-allocation-site-pretenuring');
+}

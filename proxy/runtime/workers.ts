@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { extname } from 'node:path';
 import { MessageChannel, Worker } from 'node:worker_threads';
 import type { Logger } from '../../platform/log.ts';
+import { disablePretenuring } from '../../platform/young-generation.ts';
 import type { Answer } from '../explain/answer.ts';
 import type { Question } from '../explain/question.ts';
 import type { RateLimitRegistry } from '../filters/rate-limit/registry.ts';
@@ -30,6 +31,7 @@ export class Workers {
     accessLog: LogWriter | undefined,
     rateLimits: RateLimitRegistry,
   ) {
+    disablePretenuring();
     const exited = new Int32Array(new SharedArrayBuffer(4 * count));
     const entry = new URL(`worker${extname(import.meta.url)}`, import.meta.url);
     this.#threads = Array.from(
