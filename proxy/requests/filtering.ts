@@ -101,7 +101,11 @@ export class Filtering implements FilterCallbacks {
     if (filtered.isFinished) return;
     const call = new ServiceCall(filtered.request.client, service.maxBodyBytes, done);
     this.#cancel = () => call.cancel();
-    call.start(filtered.subrequest(call, service, head), filtered.request.head, body);
+    const { request } = filtered;
+    const { withoutHashKey } = request;
+    call.start(filtered.subrequest(call, service, head), request.head, body);
+    // It is counted for the request's own Service, so the call's pick must leave no trace.
+    request.withoutHashKey = withoutHashKey;
   }
 
   setHeaders(names: ProtectedHeaders, values: Headers): void {

@@ -37,26 +37,30 @@ function writeText(field: number, latin1: string): void {
   writer.tag(field, DELIMITED).string(NON_ASCII.test(latin1) ? Buffer.from(latin1, 'latin1').toString() : latin1);
 }
 
+function writeAscii(field: number, text: string): void {
+  writer.tag(field, DELIMITED).string(text);
+}
+
 function writePeer(field: number, address: string, port: number): void {
   begin(field);
   begin(1); // address
   begin(1); // socket_address
-  writeText(2, address); // address
+  writeAscii(2, address); // address
   writer.tag(3, VARINT).uint32(port).join().join().join(); // port_value
 }
 
 function writeHttpRequest({ id, method, headers, path, host, scheme, size, body }: CheckRequest): void {
-  writeText(1, id);
-  writeText(2, method);
+  writeAscii(1, id);
+  writeAscii(2, method);
   for (const [name, value] of headers) {
     begin(3); // headers
-    writeText(1, name);
+    writeAscii(1, name);
     writeText(2, value);
     writer.join();
   }
   writeText(4, path);
   writeText(5, host);
-  writeText(6, scheme);
+  writeAscii(6, scheme);
   if (size !== 0) writer.tag(9, VARINT).int64(size);
   if (!body) return;
   const isText = isUtf8(body);
