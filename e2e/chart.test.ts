@@ -47,6 +47,13 @@ describe('the chart', () => {
     expect(parse(await helm('show', 'chart', CHART)).appVersion).to.equal(manifest.version);
   });
 
+  it('defaults to the image that hack/cluster loads, and warns that no registry has it', async () => {
+    const notes = (...flags: string[]) => helm('install', 'plimsoll', CHART, '--dry-run=client', ...flags);
+    expect((await render()).settings.dataplane.image).to.equal(`localhost/plimsoll:${manifest.version}`);
+    expect(await notes()).to.include('is in no registry');
+    expect(await notes('--set=image.repository=mine')).not.to.include('is in no registry');
+  });
+
   it('renders the same twice', async () => {
     for (const [values, ...flags] of [[{}], [EVERYTHING, WITH_CERT_MANAGER]] as [object, ...string[]][]) {
       expect((await render(values, ...flags)).text).to.equal((await render(values, ...flags)).text);

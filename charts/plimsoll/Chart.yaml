@@ -7,3 +7,7 @@ appVersion: 0.4.0
 # For the webhook's matchConditions.
 kubeVersion: '>=1.30.0-0'
 keywords: [gateway-api, load-balancing, session-affinity, circuit-breaker]
+annotations:
+  # The default image: here the one that hack/cluster loads, and in a published chart REPOSITORY@DIGEST.
+  # It is not a value, because `helm upgrade --reuse-values` would keep the old release's digest.
+  plimsoll.dev/image: localhost/plimsoll

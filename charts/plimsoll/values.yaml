@@ -7,8 +7,9 @@ global: {}
 
 # One image holds both the operator and the proxy.
 image:
-  repository: ghcr.io/plimsoll-dev/plimsoll
-  # Default: the chart's appVersion.
+  # Default: the image that was published with this chart. The chart in the source tree has none, so set yours.
+  repository: ''
+  # Default: the published image's digest, or the chart's appVersion for any other repository.
   tag: ''
   # `sha256:…`. Takes precedence over the tag.
   digest: ''

@@ -3,7 +3,7 @@ import { run } from './command.ts';
 import { get, kubectl, type Pod } from './kubectl.ts';
 
 /** The image that `hack/cluster` loads. */
-export const IMAGE = `ghcr.io/plimsoll-dev/plimsoll:${manifest.version}`;
+export const IMAGE = `localhost/plimsoll:${manifest.version}`;
 
 export const HAS_CERT_MANAGER = Boolean(process.env.PLIMSOLL_E2E_CERT_MANAGER);
 

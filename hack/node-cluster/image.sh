@@ -63,8 +63,9 @@ build_base_image() {
   image_from_folder "$1" "$tree" --env PATH=/usr/local/bin:/usr/bin:/bin
 }
 
-# build_image ARCHIVE
-build_image() (
+# Locks the storage until this shell exits, and sets storage, base and npm_cache.
+use_shared_storage() {
+  local node
   exec 9>"$images/build.lock"
   flock 9
   storage=$images/storage
@@ -73,6 +74,11 @@ build_image() (
   buildah inspect --type image "$base" &>/dev/null || build_base_image "$base" "$node"
   npm_cache=${npm_config_cache:-$HOME/.npm}
   mkdir -p "$npm_cache"
+}
+
+# build_image ARCHIVE
+build_image() (
+  use_shared_storage
   if ! buildah build --isolation chroot --pull-never --layers --build-arg "BASE_IMAGE=$base" \
     --volume "$npm_cache:/npm-cache" --tag "$(image_name)" "$root" &>"$images/build.log"; then
     fail "the image does not build:"$'\n'"$(tail -n 40 "$images/build.log")"

@@ -42,10 +42,14 @@ labels: {{- include "plimsoll.labels" $root | nindent 2 }}
 
 {{- define "plimsoll.image" -}}
 {{- $image := .Values.image -}}
+{{- $default := index .Chart.Annotations "plimsoll.dev/image" -}}
+{{- $repository := $image.repository | default (splitList "@" $default | first) -}}
 {{- if $image.digest -}}
-{{ $image.repository }}@{{ $image.digest }}
+{{ $repository }}@{{ $image.digest }}
+{{- else if and (not $image.tag) (hasPrefix (print $repository "@") $default) -}}
+{{ $default }}
 {{- else -}}
-{{ $image.repository }}:{{ $image.tag | default .Chart.AppVersion }}
+{{ $repository }}:{{ $image.tag | default .Chart.AppVersion }}
 {{- end -}}
 {{- end }}
 
