@@ -30,7 +30,7 @@ build_pause_image() (
 
 # build_program_image ARCHIVE PROGRAM: localhost/stand-in, which holds and runs one static program.
 build_program_image() (
-  storage=$state/stand-in-storage
+  storage=${state:?}/stand-in-storage
   install -D "$2" "$state/stand-in/program"
   image_from_folder localhost/stand-in "$state/stand-in" --entrypoint '["/program"]'
   rm -f "$1"
