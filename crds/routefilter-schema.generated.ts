@@ -52,6 +52,59 @@ export const schema = {
             }
           ]
         },
+        "clientCertificateHeaders": {
+          "type": "object",
+          "properties": {
+            "subject": {
+              "type": "string",
+              "maxLength": 256
+            },
+            "issuer": {
+              "type": "string",
+              "maxLength": 256
+            },
+            "certificate": {
+              "type": "string",
+              "maxLength": 256
+            },
+            "verification": {
+              "type": "string",
+              "maxLength": 256
+            }
+          }
+        },
+        "basicAuth": {
+          "type": "object",
+          "required": [
+            "secretRef"
+          ],
+          "properties": {
+            "secretRef": {
+              "type": "object",
+              "required": [
+                "name"
+              ],
+              "properties": {
+                "name": {
+                  "type": "string",
+                  "maxLength": 253,
+                  "pattern": "^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$"
+                }
+              }
+            },
+            "format": {
+              "type": "string",
+              "enum": [
+                "Htpasswd",
+                "Map"
+              ]
+            },
+            "realm": {
+              "type": "string",
+              "maxLength": 256
+            }
+          }
+        },
         "jwt": {
           "type": "object",
           "required": [
@@ -191,6 +244,35 @@ export const schema = {
                   "type": "string",
                   "maxLength": 1024
                 },
+                "forwardAuth": {
+                  "type": "object",
+                  "required": [
+                    "path"
+                  ],
+                  "properties": {
+                    "path": {
+                      "type": "string",
+                      "maxLength": 2048
+                    },
+                    "host": {
+                      "type": "string",
+                      "maxLength": 259,
+                      "pattern": "^[a-zA-Z0-9]([-.a-zA-Z0-9]*)(:[0-9]{1,5})?$"
+                    },
+                    "method": {
+                      "type": "string",
+                      "enum": [
+                        "GET",
+                        "HEAD",
+                        "POST"
+                      ]
+                    }
+                  }
+                },
+                "signInUrl": {
+                  "type": "string",
+                  "maxLength": 2048
+                },
                 "allowedHeaders": {
                   "type": "array",
                   "maxItems": 64,
@@ -292,6 +374,15 @@ export const schema = {
                 }
               }
             },
+            "exempt": {
+              "type": "array",
+              "maxItems": 20000,
+              "x-kubernetes-list-type": "atomic",
+              "items": {
+                "type": "string",
+                "maxLength": 64
+              }
+            },
             "scope": {
               "type": "string",
               "enum": [
@@ -316,6 +407,51 @@ export const schema = {
             "replacement": {
               "type": "string",
               "maxLength": 1024
+            }
+          }
+        },
+        "redirect": {
+          "type": "object",
+          "required": [
+            "location"
+          ],
+          "properties": {
+            "location": {
+              "type": "string",
+              "maxLength": 2048
+            },
+            "pattern": {
+              "type": "string",
+              "minLength": 1,
+              "maxLength": 1024
+            },
+            "statusCode": {
+              "type": "integer",
+              "enum": [
+                301,
+                302,
+                303,
+                307,
+                308
+              ]
+            }
+          }
+        },
+        "directResponse": {
+          "type": "object",
+          "required": [
+            "statusCode"
+          ],
+          "properties": {
+            "statusCode": {
+              "type": "integer",
+              "format": "int32",
+              "minimum": 200,
+              "maximum": 599
+            },
+            "body": {
+              "type": "string",
+              "maxLength": 4096
             }
           }
         }

@@ -16,7 +16,7 @@ export interface RouteFilter {
   status?: RouteFilterStatus;
 }
 /**
- * One or more parts. They run in this order: `clientAddresses`, `maxRequestBodySize`, `jwt`, `externalAuth`, `rateLimit`, `rewrite`.
+ * One or more parts. They run in this order: `clientAddresses`, `maxRequestBodySize`, `clientCertificateHeaders`, `basicAuth`, `jwt`, `externalAuth`, `rateLimit`, `rewrite`, `redirect`, `directResponse`.
  */
 export interface RouteFilterSpec {
   /**
@@ -40,6 +40,49 @@ export interface RouteFilterSpec {
    * Answers 413 to a request with a larger body. A quantity, such as `10Mi`, or a number of bytes.
    */
   maxRequestBodySize?: number | string;
+  /**
+   * Request headers to set from the client's certificate, if the listener has verified one. Headers of these names that the client sent are always removed.
+   */
+  clientCertificateHeaders?: {
+    /**
+     * The header for the subject, such as `CN=ana,O=Example`.
+     */
+    subject?: string;
+    /**
+     * The header for the issuer.
+     */
+    issuer?: string;
+    /**
+     * The header for the certificate, as percent-encoded PEM.
+     */
+    certificate?: string;
+    /**
+     * The header that says `SUCCESS`, or `NONE` if there is no verified certificate.
+     */
+    verification?: string;
+  };
+  /**
+   * Answers 401 to a request without a listed user's password. The backend gets no `Authorization`.
+   */
+  basicAuth?: {
+    /**
+     * A Secret in the filter's namespace, with the users and their password hashes.
+     */
+    secretRef: {
+      /**
+       * The Secret's name.
+       */
+      name: string;
+    };
+    /**
+     * With `Htpasswd`, the default, the entry `auth` has a `USER:HASH` on each line. With `Map`, each entry's name is a user, and its value the hash.
+     */
+    format?: 'Htpasswd' | 'Map';
+    /**
+     * The realm of the challenge. The default is `plimsoll`.
+     */
+    realm?: string;
+  };
   /**
    * Answers 401 to a request without a valid bearer token.
    */
@@ -103,7 +146,7 @@ export interface RouteFilterSpec {
    */
   externalAuth?: {
     /**
-     * With `HTTP`, only a 200 lets the request pass. `GRPC` is Envoy's `ext_authz` protocol.
+     * With `HTTP`, a 200 lets the request pass. `GRPC` is Envoy's `ext_authz` protocol.
      */
     protocol: 'HTTP' | 'GRPC';
     /**
@@ -139,6 +182,27 @@ export interface RouteFilterSpec {
        * A prefix for the request's path, such as `/check`. By default there is none.
        */
       path?: string;
+      /**
+       * Calls one fixed path, with all of the request's headers, and describes the request in `X-Forwarded-*` and `X-Original-*` headers. Any 2xx then lets it pass. Not with `path`, `allowedHeaders` or `forwardBody`.
+       */
+      forwardAuth?: {
+        /**
+         * The path to call, with any query, such as `/oauth2/auth`.
+         */
+        path: string;
+        /**
+         * The call's `Host`, with any port. The default is the request's.
+         */
+        host?: string;
+        /**
+         * The call's method. The default is `GET`.
+         */
+        method?: 'GET' | 'HEAD' | 'POST';
+      };
+      /**
+       * Turns the service's 401 into a 302 to this URL template, such as `/oauth2/start?rd={path}{query}`. It has the variables of `redirect.location`.
+       */
+      signInUrl?: string;
       /**
        * The request headers to send to the auth service, besides `Host` and `Authorization`.
        *
@@ -211,6 +275,12 @@ export interface RouteFilterSpec {
       queryParameterName?: string;
     };
     /**
+     * CIDRs or single addresses of clients that are neither limited nor counted.
+     *
+     * @maxItems 20000
+     */
+    exempt?: string[];
+    /**
      * `Replica`, the default, counts in each proxy replica. `Gateway` counts for all replicas together, in the Valkey or Redis of `dataplane.config.rate_limit.url`. While that is away, each replica limits by itself.
      */
     scope?: 'Replica' | 'Gateway';
@@ -228,6 +298,36 @@ export interface RouteFilterSpec {
      */
     replacement: string;
   };
+  /**
+   * Answers with a redirect to a URL that may hold parts of the request.
+   */
+  redirect?: {
+    /**
+     * A URL, or a path, with any of `{scheme}`, `{host}`, `{hostname}`, `{path}`, `{query}`, `{method}`, and the groups of `pattern` as `$1` to `$9`.
+     */
+    location: string;
+    /**
+     * An RE2 pattern. A request whose path it does not match is not redirected.
+     */
+    pattern?: string;
+    /**
+     * The status. The default is 302.
+     */
+    statusCode?: 301 | 302 | 303 | 307 | 308;
+  };
+  /**
+   * Answers the request in place of a backend.
+   */
+  directResponse?: {
+    /**
+     * The status.
+     */
+    statusCode: number;
+    /**
+     * Plain text. By default there is none. A `ResponseHeaderModifier` can set another type.
+     */
+    body?: string;
+  };
 }
 /**
  * The filter's state. Plimsoll writes it.
@@ -238,7 +338,7 @@ export interface RouteFilterStatus {
    */
   parts?: string;
   /**
-   * `Accepted`: the filter is valid. `ResolvedRefs`: its key set and its auth service exist and may be used. Unless both are true, the rules that name it answer 500.
+   * `Accepted`: the filter is valid. `ResolvedRefs`: its key set, its users and its auth service exist and may be used. Unless both are true, the rules that name it answer 500.
    *
    * @maxItems 8
    */

@@ -42,8 +42,9 @@ spec:
               type: object
             spec:
               description: >-
-                One or more parts. They run in this order: `clientAddresses`, `maxRequestBodySize`, `jwt`,
-                `externalAuth`, `rateLimit`, `rewrite`.
+                One or more parts. They run in this order: `clientAddresses`, `maxRequestBodySize`,
+                `clientCertificateHeaders`, `basicAuth`, `jwt`, `externalAuth`, `rateLimit`, `rewrite`, `redirect`,
+                `directResponse`.
               type: object
               properties:
                 clientAddresses:
@@ -69,6 +70,54 @@ spec:
                     Answers 413 to a request with a larger body. A quantity, such as `10Mi`, or a number of bytes.
                   x-kubernetes-int-or-string: true
                   anyOf: [{ type: integer }, { type: string }]
+                clientCertificateHeaders:
+                  description: >-
+                    Request headers to set from the client's certificate, if the listener has verified one. Headers of
+                    these names that the client sent are always removed.
+                  type: object
+                  properties:
+                    subject:
+                      description: The header for the subject, such as `CN=ana,O=Example`.
+                      type: string
+                      maxLength: 256
+                    issuer:
+                      description: The header for the issuer.
+                      type: string
+                      maxLength: 256
+                    certificate:
+                      description: The header for the certificate, as percent-encoded PEM.
+                      type: string
+                      maxLength: 256
+                    verification:
+                      description: The header that says `SUCCESS`, or `NONE` if there is no verified certificate.
+                      type: string
+                      maxLength: 256
+                basicAuth:
+                  description: >-
+                    Answers 401 to a request without a listed user's password. The backend gets no `Authorization`.
+                  type: object
+                  required: [secretRef]
+                  properties:
+                    secretRef:
+                      description: A Secret in the filter's namespace, with the users and their password hashes.
+                      type: object
+                      required: [name]
+                      properties:
+                        name:
+                          description: The Secret's name.
+                          type: string
+                          maxLength: 253
+                          pattern: &name ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    format:
+                      description: >-
+                        With `Htpasswd`, the default, the entry `auth` has a `USER:HASH` on each line. With `Map`,
+                        each entry's name is a user, and its value the hash.
+                      type: string
+                      enum: [Htpasswd, Map]
+                    realm:
+                      description: The realm of the challenge. The default is `plimsoll`.
+                      type: string
+                      maxLength: 256
                 jwt:
                   description: Answers 401 to a request without a valid bearer token.
                   type: object
@@ -104,7 +153,7 @@ spec:
                               description: The ConfigMap's name.
                               type: string
                               maxLength: 253
-                              pattern: &name ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                              pattern: *name
                         secretRef:
                           description: A Secret in the filter's namespace, with the set in its entry `jwks.json`.
                           type: object
@@ -144,7 +193,7 @@ spec:
                   required: [protocol, backendRef]
                   properties:
                     protocol:
-                      description: With `HTTP`, only a 200 lets the request pass. `GRPC` is Envoy's `ext_authz` protocol.
+                      description: With `HTTP`, a 200 lets the request pass. `GRPC` is Envoy's `ext_authz` protocol.
                       type: string
                       enum: [HTTP, GRPC]
                     backendRef:
@@ -187,6 +236,33 @@ spec:
                           description: A prefix for the request's path, such as `/check`. By default there is none.
                           type: string
                           maxLength: 1024
+                        forwardAuth:
+                          description: >-
+                            Calls one fixed path, with all of the request's headers, and describes the request in
+                            `X-Forwarded-*` and `X-Original-*` headers. Any 2xx then lets it pass. Not with `path`,
+                            `allowedHeaders` or `forwardBody`.
+                          type: object
+                          required: [path]
+                          properties:
+                            path:
+                              description: The path to call, with any query, such as `/oauth2/auth`.
+                              type: string
+                              maxLength: 2048
+                            host:
+                              description: The call's `Host`, with any port. The default is the request's.
+                              type: string
+                              maxLength: 259
+                              pattern: ^[a-zA-Z0-9]([-.a-zA-Z0-9]*)(:[0-9]{1,5})?$
+                            method:
+                              description: The call's method. The default is `GET`.
+                              type: string
+                              enum: [GET, HEAD, POST]
+                        signInUrl:
+                          description: >-
+                            Turns the service's 401 into a 302 to this URL template, such as
+                            `/oauth2/start?rd={path}{query}`. It has the variables of `redirect.location`.
+                          type: string
+                          maxLength: 2048
                         allowedHeaders:
                           description: The request headers to send to the auth service, besides `Host` and `Authorization`.
                           type: array
@@ -262,6 +338,12 @@ spec:
                           description: The query parameter. Required when `keyType` is `QueryParameter`.
                           type: string
                           maxLength: 256
+                    exempt:
+                      description: CIDRs or single addresses of clients that are neither limited nor counted.
+                      type: array
+                      maxItems: 20000
+                      x-kubernetes-list-type: atomic
+                      items: *cidr
                     scope:
                       description: >-
                         `Replica`, the default, counts in each proxy replica. `Gateway` counts for all replicas
@@ -287,6 +369,41 @@ spec:
                         the pattern's groups.
                       type: string
                       maxLength: 1024
+                redirect:
+                  description: Answers with a redirect to a URL that may hold parts of the request.
+                  type: object
+                  required: [location]
+                  properties:
+                    location:
+                      description: >-
+                        A URL, or a path, with any of `{scheme}`, `{host}`, `{hostname}`, `{path}`, `{query}`,
+                        `{method}`, and the groups of `pattern` as `$1` to `$9`.
+                      type: string
+                      maxLength: 2048
+                    pattern:
+                      description: An RE2 pattern. A request whose path it does not match is not redirected.
+                      type: string
+                      minLength: 1
+                      maxLength: 1024
+                    statusCode:
+                      description: The status. The default is 302.
+                      type: integer
+                      enum: [301, 302, 303, 307, 308]
+                directResponse:
+                  description: Answers the request in place of a backend.
+                  type: object
+                  required: [statusCode]
+                  properties:
+                    statusCode:
+                      description: The status.
+                      type: integer
+                      format: int32
+                      minimum: 200
+                      maximum: 599
+                    body:
+                      description: Plain text. By default there is none. A `ResponseHeaderModifier` can set another type.
+                      type: string
+                      maxLength: 4096
             status:
               description: The filter's state. Plimsoll writes it.
               type: object
@@ -296,7 +413,7 @@ spec:
                   type: string
                 conditions:
                   description: >-
-                    `Accepted`: the filter is valid. `ResolvedRefs`: its key set and its auth service
+                    `Accepted`: the filter is valid. `ResolvedRefs`: its key set, its users and its auth service
                     exist and may be used. Unless both are true, the rules that name it answer 500.
                   type: array
                   maxItems: 8

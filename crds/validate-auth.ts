@@ -1,8 +1,10 @@
-// The rules of a RouteFilter's `jwt` and `externalAuth`.
+// The rules of the parts of a RouteFilter that tell who the client is.
 import type { RouteFilterSpec } from './routefilter.generated.ts';
+import { checkUrlTemplate } from './validate-url-template.ts';
 import { checkToken, type Path, type ValidationResult } from './validation.ts';
 
 export type JwtSpec = NonNullable<RouteFilterSpec['jwt']>;
+export type BasicAuthSpec = NonNullable<RouteFilterSpec['basicAuth']>;
 type OwnAuthSpec = NonNullable<RouteFilterSpec['externalAuth']>;
 
 /** Ours, or that of Gateway API's `ExternalAuth` filter, where the port is optional. */
@@ -70,6 +72,39 @@ export function checkJwt({ issuer, jwks, audiences, claimsToHeaders = [] }: JwtS
   });
 }
 
+export function checkBasicAuth({ realm = '' }: BasicAuthSpec, result: ValidationResult): void {
+  if (/\p{Cc}/u.test(realm)) result.error(['spec', 'basicAuth', 'realm'], 'has a control character; write one line');
+}
+
+export function checkCertificateHeaders(
+  spec: NonNullable<RouteFilterSpec['clientCertificateHeaders']>,
+  result: ValidationResult,
+): void {
+  const path = ['spec', 'clientCertificateHeaders'];
+  const fields = Object.entries(spec);
+  if (fields.length === 0) result.error(path, 'names no header; set subject, issuer, certificate or verification');
+  for (const [field, header] of fields) {
+    checkSettableHeader(header, [...path, field], result);
+    const [first] = fields.find(([, other]) => other.toLowerCase() === header.toLowerCase())!;
+    if (first !== field) result.error([...path, field], `is already set by ${first}; give each its own header`);
+  }
+}
+
+function checkForwardAuth({ http = {}, forwardBody }: ExternalAuthSpec, path: Path, result: ValidationResult): void {
+  if (!http.forwardAuth) return;
+  const at = [...path, 'http', 'forwardAuth'];
+  const target = http.forwardAuth.path;
+  if (!target.startsWith('/') || !URL_PATH.test(target.replaceAll('?', '/'))) {
+    result.error(
+      [...at, 'path'],
+      'must start with a slash, and hold only the characters of a URL; write others as %XX',
+    );
+  }
+  for (const [field, value] of Object.entries({ path: http.path, allowedHeaders: http.allowedHeaders, forwardBody })) {
+    if (value !== undefined) result.error(at, `does not go with ${field}; remove one`);
+  }
+}
+
 export function checkExternalAuth(spec: ExternalAuthSpec, path: Path, result: ValidationResult): void {
   if (spec.protocol !== 'HTTP' && spec.protocol !== 'GRPC') result.error([...path, 'protocol'], 'must be HTTP or GRPC');
   const { group = '', kind = 'Service' } = spec.backendRef;
@@ -93,6 +128,8 @@ export function checkExternalAuth(spec: ExternalAuthSpec, path: Path, result: Va
   spec.http?.allowedResponseHeaders?.forEach((name, index) =>
     checkSettableHeader(name, [...path, 'http', 'allowedResponseHeaders', index], result),
   );
+  checkForwardAuth(spec, path, result);
+  if (spec.http?.signInUrl !== undefined) checkUrlTemplate(spec.http.signInUrl, [...path, 'http', 'signInUrl'], result);
   const prefix = spec.http?.path ?? '';
   if (!URL_PATH.test(prefix)) {
     result.error([...path, 'http', 'path'], 'must hold only the characters of a URL path; write others as %XX');

@@ -3,9 +3,10 @@ import { durationMs } from './duration.ts';
 import { quantityValue } from './quantity.ts';
 import { partsOf } from './route-filter.ts';
 import type { RouteFilterSpec } from './routefilter.generated.ts';
-import { checkClientAddresses } from './validate-addresses.ts';
-import { checkExternalAuth, checkJwt } from './validate-auth.ts';
+import { checkCidrs, checkClientAddresses } from './validate-addresses.ts';
+import { checkBasicAuth, checkCertificateHeaders, checkExternalAuth, checkJwt } from './validate-auth.ts';
 import { checkKey } from './validate-key.ts';
+import { checkGroups, checkUrlTemplate } from './validate-url-template.ts';
 import { checkAboveZero, ValidationResult } from './validation.ts';
 
 type Part<K extends keyof RouteFilterSpec> = NonNullable<RouteFilterSpec[K]>;
@@ -27,31 +28,42 @@ function checkBodySize(size: Part<'maxRequestBodySize'>, result: ValidationResul
   }
 }
 
-function checkRateLimit({ per, by }: Part<'rateLimit'>, result: ValidationResult): void {
+function checkRateLimit({ per, by, exempt = [] }: Part<'rateLimit'>, result: ValidationResult): void {
   const path = ['spec', 'rateLimit'];
   checkAboveZero(per, [...path, 'per'], 'set one such as 1s or 1m', result);
   if (durationMs(per) > MAX_PERIOD_MS)
     result.error([...path, 'per'], 'must be at most 24h; lower it, and requests with it');
   if (by) checkKey(by, [...path, 'by'], {}, result);
+  checkCidrs(exempt, [...path, 'exempt'], result);
+}
+
+/** Returns the number of its groups. */
+function checkPattern(pattern: string, part: string, result: ValidationResult): number {
+  try {
+    return RE2JS.compile(pattern).groupCount();
+  } catch (error) {
+    result.error(
+      ['spec', part, 'pattern'],
+      `is not an RE2 regular expression (${(error as Error).message}); correct it`,
+    );
+    return Infinity;
+  }
+}
+
+function checkRedirect({ location, pattern }: Part<'redirect'>, result: ValidationResult): void {
+  const groups = pattern === undefined ? undefined : checkPattern(pattern, 'redirect', result);
+  checkUrlTemplate(location, ['spec', 'redirect', 'location'], result, groups);
+}
+
+function checkDirectResponse({ statusCode, body }: Part<'directResponse'>, result: ValidationResult): void {
+  if (body && [204, 205, 304].includes(statusCode)) {
+    result.error(['spec', 'directResponse', 'body'], `cannot be sent with a ${statusCode}; remove it`);
+  }
 }
 
 function checkRewrite({ pattern, replacement }: Part<'rewrite'>, result: ValidationResult): void {
-  let groups = Infinity;
-  try {
-    groups = RE2JS.compile(pattern).groupCount();
-  } catch (error) {
-    const message = `is not an RE2 regular expression (${(error as Error).message}); correct it`;
-    result.error(['spec', 'rewrite', 'pattern'], message);
-  }
   const path = ['spec', 'rewrite', 'replacement'];
-  if (/\$(?![1-9])/.test(replacement)) {
-    result.error(path, 'has a $ that names no group; use $1 to $9, or %24 for the character itself');
-  }
-  for (const reference of new Set(replacement.match(/\$[1-9]/g))) {
-    if (Number(reference[1]) <= groups) continue;
-    const has = `${groups} group${groups === 1 ? '' : 's'}`;
-    result.error(path, `uses ${reference}, but the pattern has ${has}; put the part to keep in parentheses`);
-  }
+  checkGroups(replacement, checkPattern(pattern, 'rewrite', result), path, result);
   const [odd] = /[^-\w/.~!$&'()*+,;=:@%]|%(?![0-9A-Fa-f]{2})/u.exec(replacement) ?? [];
   if (odd === '\\') result.error(path, 'has a backslash; write a group as $1 to $9');
   else if (odd) result.error(path, `has ${JSON.stringify(odd)}, which a path cannot hold; write it as %XX`);
@@ -62,10 +74,14 @@ export function validateRouteFilter(spec: RouteFilterSpec): ValidationResult {
   const result = new ValidationResult();
   if (spec.clientAddresses) checkClientAddresses(spec.clientAddresses, result);
   if (spec.maxRequestBodySize !== undefined) checkBodySize(spec.maxRequestBodySize, result);
+  if (spec.clientCertificateHeaders) checkCertificateHeaders(spec.clientCertificateHeaders, result);
+  if (spec.basicAuth) checkBasicAuth(spec.basicAuth, result);
   if (spec.jwt) checkJwt(spec.jwt, result);
   if (spec.externalAuth) checkExternalAuth(spec.externalAuth, ['spec', 'externalAuth'], result);
   if (spec.rateLimit) checkRateLimit(spec.rateLimit, result);
   if (spec.rewrite) checkRewrite(spec.rewrite, result);
+  if (spec.redirect) checkRedirect(spec.redirect, result);
+  if (spec.directResponse) checkDirectResponse(spec.directResponse, result);
   // The API server drops a misspelt field unless the client asks it not to. That must not leave a route open.
   if (partsOf(spec).length === 0) result.error(['spec'], 'sets no part; add one, such as clientAddresses or jwt');
   return result;

@@ -127,6 +127,8 @@ export const BACKEND_CLUSTER = {
     caCertificates: optional(text),
     /** The certificate must have at least one of these. */
     subjectAltNames: optional([{ type: oneOf('Hostname', 'URI'), value: text }]),
+    /** Any certificate is accepted. */
+    insecureSkipVerify: optional(onlyTrue),
   }),
 };
 

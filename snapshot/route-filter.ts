@@ -14,6 +14,10 @@ export const EXTERNAL_AUTH = {
   /** `http.allowedHeaders` or `grpc.allowedHeaders` */
   allowedHeaders: optional([text]),
   allowedResponseHeaders: optional([text]),
+  /** `path` has its query. Without `host`, the request's. */
+  forwardAuth: optional({ method: text, path: text, host: optional(text) }),
+  /** A URL template. */
+  signInUrl: optional(text),
   /** `forwardBody.maxSize`. Absent: the body is not forwarded. */
   forwardBodyBytes: optional(number),
 };
@@ -32,6 +36,8 @@ const RATE_LIMIT = {
   perMs: number,
   burst: number,
   by: optional(REQUEST_KEY),
+  /** CIDRs and single addresses. */
+  exempt: optional([text]),
   scope: oneOf('Replica', 'Gateway'),
 };
 
@@ -43,14 +49,30 @@ export const ROUTE_FILTER = {
   clientAddresses: optional({ allow: optional([text]), deny: optional([text]) }),
   /** In bytes. */
   maxRequestBodySize: optional(number),
+  /** Header names, in lower case. */
+  clientCertificateHeaders: optional({
+    subject: optional(text),
+    issuer: optional(text),
+    certificate: optional(text),
+    verification: optional(text),
+  }),
+  /** `secret` is a name in the `secrets` collection, whose entry is the JSON of `[user, hash]` pairs. */
+  basicAuth: optional({ secret: text, realm: text }),
   jwt: optional(JWT),
   externalAuth: optional(EXTERNAL_AUTH),
   rateLimit: optional(RATE_LIMIT),
   rewrite: optional({ pattern: text, replacement: text }),
+  /** `location` is a URL template. */
+  redirect: optional({ location: text, pattern: optional(text), statusCode: number }),
+  directResponse: optional({ statusCode: number, body: optional(text) }),
 };
 
 export type RouteFilter = Infer<typeof ROUTE_FILTER>;
 export type ClientAddresses = NonNullable<RouteFilter['clientAddresses']>;
+export type CertificateHeaders = NonNullable<RouteFilter['clientCertificateHeaders']>;
+export type BasicAuth = NonNullable<RouteFilter['basicAuth']>;
+export type TemplateRedirect = NonNullable<RouteFilter['redirect']>;
+export type FixedResponse = NonNullable<RouteFilter['directResponse']>;
 export type Jwt = Infer<typeof JWT>;
 export type ExternalAuth = Infer<typeof EXTERNAL_AUTH>;
 export type RateLimit = Infer<typeof RATE_LIMIT>;

@@ -939,6 +939,14 @@ RouteFilter: { fields: { ...common, ...{
     fields: {
       clientAddresses: { fields: { allow: {}, deny: {} } },
       maxRequestBodySize: {},
+      clientCertificateHeaders: { fields: { subject: {}, issuer: {}, certificate: {}, verification: {} } },
+      basicAuth: {
+        fields: {
+          secretRef: { fields: { name: {} } },
+          format: {},
+          realm: {}
+        }
+      },
       jwt: {
         fields: {
           issuer: {},
@@ -957,7 +965,15 @@ RouteFilter: { fields: { ...common, ...{
         fields: {
           protocol: {},
           backendRef: { fields: { group: {}, kind: {}, namespace: {}, name: {}, port: {} } },
-          http: { fields: { path: {}, allowedHeaders: {}, allowedResponseHeaders: {} } },
+          http: {
+            fields: {
+              path: {},
+              forwardAuth: { fields: { path: {}, host: {}, method: {} } },
+              signInUrl: {},
+              allowedHeaders: {},
+              allowedResponseHeaders: {}
+            }
+          },
           grpc: { fields: { allowedHeaders: {} } },
           forwardBody: { fields: { maxSize: {} } }
         }
@@ -968,10 +984,13 @@ RouteFilter: { fields: { ...common, ...{
           per: {},
           burst: {},
           by: { fields: { keyType: {}, headerName: {}, cookieName: {}, queryParameterName: {} } },
+          exempt: {},
           scope: {}
         }
       },
-      rewrite: { fields: { pattern: {}, replacement: {} } }
+      rewrite: { fields: { pattern: {}, replacement: {} } },
+      redirect: { fields: { location: {}, pattern: {}, statusCode: {} } },
+      directResponse: { fields: { statusCode: {}, body: {} } }
     }
   }
 } } },

@@ -11,7 +11,9 @@ import { CONTROLLER_NAME, MAX_ANCESTORS, type ObjectKey } from './translation.ts
 
 const VALIDATION_FIELDS = ['caCertificateRefs', 'wellKnownCACertificates', 'hostname', 'subjectAltNames'];
 
-function checkValidation(validation: IBackendTLSPolicyValidation): Refusal | undefined {
+const SKIP_VERIFY = 'plimsoll.dev/insecure-skip-verify';
+
+function checkValidation(validation: IBackendTLSPolicyValidation, skipsVerify: boolean): Refusal | undefined {
   const { caCertificateRefs = [], wellKnownCACertificates: wellKnown, subjectAltNames = [] } = validation;
   const [field] = unknownFields(validation, VALIDATION_FIELDS);
   if (field !== undefined) {
@@ -22,6 +24,12 @@ function checkValidation(validation: IBackendTLSPolicyValidation): Refusal | und
   }
   if (wellKnown && wellKnown !== 'System') {
     return new Refusal('Invalid', `${wellKnown} is not a known set of CAs; use System.`, ['wellKnownCACertificates']);
+  }
+  if (skipsVerify && caCertificateRefs.length + subjectAltNames.length > 0) {
+    return new Refusal(
+      'Invalid',
+      `With ${SKIP_VERIFY}, no CA or subjectAltName would be checked; remove one or the other.`,
+    );
   }
   const blank = subjectAltNames.findIndex(({ type, hostname, uri }) => !(type === 'URI' ? uri : hostname));
   if (blank < 0) return undefined;
@@ -36,13 +44,25 @@ function compileTls({ hostname, subjectAltNames = [] }: IBackendTLSPolicyValidat
   return { hostname, ...(pem && { caCertificates: pem }), ...(names.length > 0 && { subjectAltNames: names }) };
 }
 
+function noteOption([name, value]: [string, string]): Note[] {
+  const path = ['options', name];
+  if (name !== SKIP_VERIFY)
+    return [ignored(`The option ${name} has no effect: Plimsoll has only ${SKIP_VERIFY}.`, path)];
+  if (value === 'false') return [];
+  if (value !== 'true') return [ignored(`The option ${name} has no effect; set it to "true" or "false".`, path)];
+  const message =
+    "The backends' certificates are not verified; name their CA in caCertificateRefs, and remove this option.";
+  return [new Note('InsecureSkipVerify', message, path)];
+}
+
 export function translateTlsPolicy(model: Model, key: string, policy: Resources['BackendTLSPolicy']): void {
   const { metadata, spec, foreignAncestors = 0 } = policy;
   const { validation } = spec;
   const from = { kind: 'BackendTLSPolicy', ...metadata };
   const { caCertificateRefs = [], wellKnownCACertificates } = validation;
   const { pem, unresolved, noValidCa } = resolveCaBundle(model, from, caCertificateRefs, 'InvalidKind');
-  const invalid = checkValidation(validation) ?? (wellKnownCACertificates ? undefined : noValidCa);
+  const skipsVerify = spec.options?.[SKIP_VERIFY] === 'true';
+  const invalid = checkValidation(validation, skipsVerify) ?? (wellKnownCACertificates ? undefined : noValidCa);
   const targets = spec.targetRefs.map(({ group, kind, name, sectionName }) =>
     group === '' && kind === 'Service'
       ? { service: `${metadata.namespace}/${name}`, portName: sectionName }
@@ -56,13 +76,12 @@ export function translateTlsPolicy(model: Model, key: string, policy: Resources[
     unresolved: unresolved.map((refusal) => refusal.at('spec', 'validation')),
     notes: [
       ...noteUnknownFields(spec, ['targetRefs', 'validation', 'options']),
-      ...Object.keys(spec.options ?? {}).map((name) =>
-        ignored(`The option ${name} has no effect: Plimsoll has no TLS options.`, ['options', name]),
-      ),
+      ...Object.entries(spec.options ?? {}).flatMap(noteOption),
     ].map((note) => note.at('spec')),
   });
 
-  const candidate = { key, rank: precedenceKey(metadata), ...(!invalid && { tls: compileTls(validation, pem) }) };
+  const tls = { ...compileTls(validation, pem), ...(skipsVerify && { insecureSkipVerify: true as const }) };
+  const candidate = { key, rank: precedenceKey(metadata), ...(!invalid && { tls }) };
   for (const target of targets) {
     if (target instanceof Refusal) continue;
     model.tlsCandidates.put(target.service, joinKey(key, target.portName ?? ''), {

@@ -2,8 +2,9 @@ import { X509Certificate } from 'node:crypto';
 import { pemBlocks } from '../../snapshot/certificate.ts';
 import { qualifiedKind, Refusal, refusalsAt } from './conditions.ts';
 import { checkGrant } from './grants.ts';
-import type { Model } from './model.ts';
+import { joinKey, type Model } from './model.ts';
 import type { Referrer, Resources } from './resources.ts';
+import type { OnDemandKind } from './translation.ts';
 
 interface CaRef {
   readonly group: string;
@@ -21,10 +22,10 @@ export interface CaBundle {
 }
 
 /** Only the certificates are kept, so that nothing else in the entry reaches a snapshot. */
-export function readCaBundle(key: string, { data }: Resources['ConfigMap']): string | Refusal {
+function parseCaBundle(kind: OnDemandKind, key: string, entry = ''): string | Refusal {
   const refuse = (problem: string): Refusal =>
-    new Refusal('InvalidCACertificateRef', `ConfigMap ${key} has ${problem} in ca.crt; put the CA's PEM there.`);
-  const blocks = pemBlocks(data?.['ca.crt'] ?? '');
+    new Refusal('InvalidCACertificateRef', `${kind} ${key} has ${problem} in ca.crt; put the CA's PEM there.`);
+  const blocks = pemBlocks(kind === 'Secret' ? Buffer.from(entry, 'base64').toString() : entry);
   if (blocks.length === 0) return refuse('no certificate');
   try {
     return blocks.map((block) => new X509Certificate(block).toString()).join('');
@@ -33,22 +34,26 @@ export function readCaBundle(key: string, { data }: Resources['ConfigMap']): str
   }
 }
 
+export function readCaBundle(model: Model, kind: OnDemandKind, key: string, { data }: Resources[OnDemandKind]): void {
+  model.caBundles.put(joinKey(kind, key), parseCaBundle(kind, key, data?.['ca.crt']));
+}
+
 function resolveCaRef(
   model: Model,
   from: Referrer,
   { group, kind, namespace = from.namespace, name }: CaRef,
   wrongKindReason: string,
 ): string | Refusal {
-  if (group !== '' || kind !== 'ConfigMap') {
-    const message = `caCertificateRef ${name} is a ${qualifiedKind(group, kind)}; name a ConfigMap instead.`;
+  if (group !== '' || (kind !== 'ConfigMap' && kind !== 'Secret')) {
+    const message = `caCertificateRef ${name} is a ${qualifiedKind(group, kind)}; name a ConfigMap or a Secret instead.`;
     return new Refusal(wrongKindReason, message);
   }
   const denied = checkGrant(model, from, { kind, namespace, name });
   if (denied) return denied;
   const key = `${namespace}/${name}`;
   model.lookUp(kind, key, from);
-  const message = `ConfigMap ${key} does not exist; create it with the entry ca.crt, or correct the name.`;
-  return model.caBundles.get(key) ?? new Refusal('InvalidCACertificateRef', message);
+  const message = `${kind} ${key} does not exist; create it with the entry ca.crt, or correct the name.`;
+  return model.caBundles.get(joinKey(kind, key)) ?? new Refusal('InvalidCACertificateRef', message);
 }
 
 export function resolveCaBundle(

@@ -34,6 +34,8 @@ export function resolveExternalAuth(
     ...(pathPrefix && { pathPrefix }),
     ...(allowedHeaders.length > 0 && { allowedHeaders: lowered(allowedHeaders) }),
     ...(http?.allowedResponseHeaders?.length && { allowedResponseHeaders: lowered(http.allowedResponseHeaders) }),
+    ...(http?.forwardAuth && { forwardAuth: { method: 'GET', ...http.forwardAuth } }),
+    ...(http?.signInUrl && { signInUrl: http.signInUrl }),
     ...(forwardBody?.maxSize && { forwardBodyBytes: forwardBody.maxSize }),
   };
   return { settings, notes: backend.notes.map((note) => note.at('backendRef')) };

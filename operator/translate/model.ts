@@ -76,7 +76,9 @@ export class Model {
   readonly certificates = new Table<CertificateInfo>();
   /** By name in `secrets`. */
   readonly keySets = new Table<Secret | Refusal>(sameSecret);
-  /** PEM, by ConfigMap. */
+  /** By name in `secrets`. */
+  readonly passwordFiles = new Table<Secret | Refusal>(sameSecret);
+  /** PEM, by kind and key. */
   readonly caBundles = new Table<string | Refusal>();
   /** By kind and key. The objects that refer to that Secret or ConfigMap. */
   readonly lookups = new Groups<true>();

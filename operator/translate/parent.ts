@@ -30,7 +30,7 @@ export function publishListenerEntry(model: Model, key: string): void {
 
 export function publishSecret(model: Model, use: string): void {
   const [, name] = splitKey(use);
-  const secret = model.keyPairs.get(name) ?? model.keySets.get(name);
+  const secret = model.keyPairs.get(name) ?? model.keySets.get(name) ?? model.passwordFiles.get(name);
   if (secret && !(secret instanceof Refusal)) model.entries.secrets.put(use, secret);
 }
 

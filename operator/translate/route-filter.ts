@@ -11,6 +11,7 @@ import { resolveExternalAuth, type ResolvedAuth } from './external-auth.ts';
 import { resolveKeySet } from './key-sets.ts';
 import { joinKey, splitKey, type Model } from './model.ts';
 import { reportOwnKind } from './own-status.ts';
+import { resolveBasicAuth } from './password-files.ts';
 import type { Referrer, Resources } from './resources.ts';
 import type { ObjectKey } from './translation.ts';
 
@@ -49,41 +50,54 @@ function resolveAuth(
 }
 
 function normaliseRateLimit(spec: NonNullable<RouteFilterSpec['rateLimit']>): RateLimit {
-  const { requests, per, burst = requests, by, scope = 'Replica' } = spec;
-  return { requests, perMs: durationMs(per), burst, ...(by && { by }), scope };
+  const { requests, per, burst = requests, by, exempt, scope = 'Replica' } = spec;
+  return { requests, perMs: durationMs(per), burst, ...(by && { by }), ...(exempt && { exempt }), scope };
 }
 
 /** The parts that refer to nothing. */
 function plainParts({
   clientAddresses,
   maxRequestBodySize: size,
+  clientCertificateHeaders: names,
   rateLimit,
   rewrite,
+  redirect,
+  directResponse,
 }: RouteFilterSpec): Omit<RouteFilter, 'name'> {
   return {
     ...(clientAddresses && { clientAddresses }),
     ...(size !== undefined && { maxRequestBodySize: Math.ceil(quantityValue(size)!) }),
+    ...(names && {
+      clientCertificateHeaders: Object.fromEntries(
+        Object.entries(names).map(([field, name]) => [field, name.toLowerCase()]),
+      ),
+    }),
     ...(rateLimit && { rateLimit: normaliseRateLimit(rateLimit) }),
     ...(rewrite && { rewrite }),
+    ...(redirect && { redirect: { statusCode: 302, ...redirect } }),
+    ...(directResponse && { directResponse }),
   };
 }
 
 export function translateRouteFilter(model: Model, key: string, filter: Resources['RouteFilter']): void {
   const { metadata, spec } = filter;
   const { errors } = validateRouteFilter(spec);
-  const jwt = spec.jwt && resolveJwt(model, { kind: 'RouteFilter', ...metadata }, spec.jwt);
+  const from = { kind: 'RouteFilter', ...metadata };
+  const basicAuth = spec.basicAuth && resolveBasicAuth(model, from, spec.basicAuth);
+  const jwt = spec.jwt && resolveJwt(model, from, spec.jwt);
   const auth = resolveAuth(model, filter, []);
-  const unresolved = [jwt, auth instanceof Refusal && auth.at('spec', 'externalAuth')].filter(
+  const unresolved = [basicAuth, jwt, auth instanceof Refusal && auth.at('spec', 'externalAuth')].filter(
     (it) => it instanceof Refusal,
   );
   const notes = auth instanceof Refusal ? [] : auth?.notes.map((note) => note.at('spec', 'externalAuth'));
   const fields = { parts: partsOf(spec).join(',') };
   const refusal = reportOwnKind(model, 'RouteFilter', metadata, { errors, unresolved, notes, fields });
   model.filterOutcomes.put(key, refusal ?? true);
-  if (refusal || jwt instanceof Refusal || auth instanceof Refusal) return;
+  if (refusal || basicAuth instanceof Refusal || jwt instanceof Refusal || auth instanceof Refusal) return;
   model.routeFilters.put(key, {
     name: key,
     ...plainParts(spec),
+    ...(basicAuth && { basicAuth }),
     ...(jwt && { jwt }),
     ...(auth && { externalAuth: auth.settings }),
   });
@@ -99,7 +113,7 @@ export function checkRouteFilter(model: Model, key: ObjectKey): Refusal | undefi
   return new Refusal(reason, `RouteFilter ${key} ${problem}, so the requests that it guards get 500. ${fix}`);
 }
 
-/** Gives a Gateway a RouteFilter that its routes name, with that filter's key set and auth service. */
+/** Gives a Gateway a RouteFilter that its routes name, with that filter's secrets and auth service. */
 export function publishRouteFilter(model: Model, use: string): void {
   const [gateway, key] = splitKey(use);
   const filter = model.objects.RouteFilter.get(key);
@@ -109,6 +123,8 @@ export function publishRouteFilter(model: Model, use: string): void {
   if (!entry) return;
   const user = `RouteFilter/${key}`;
   model.entries.routeFilters.put(use, entry);
-  if (entry.jwt?.jwks.secret) model.secretUsers.put(joinKey(gateway, entry.jwt.jwks.secret), user, true);
+  for (const secret of [entry.basicAuth?.secret, entry.jwt?.jwks.secret]) {
+    if (secret) model.secretUsers.put(joinKey(gateway, secret), user, true);
+  }
   if (entry.externalAuth) model.clusterRoutes.put(joinKey(gateway, entry.externalAuth.cluster), user, true);
 }

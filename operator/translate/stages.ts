@@ -14,6 +14,7 @@ import { Stage, type Table } from './graph.ts';
 import { GRPC_ROUTE } from './grpc-route.ts';
 import { HTTP_ROUTE } from './http-route.ts';
 import { readKeySet } from './key-sets.ts';
+import { readPasswordFiles } from './password-files.ts';
 import { attachListenerSet, reportListenerSet, resolveConflicts, translateListenerSet } from './listener-set.ts';
 import { splitKey, type Model } from './model.ts';
 import { translateParameters } from './parameters.ts';
@@ -46,7 +47,9 @@ export function createStages(model: Model): AnyStage[] {
     stage('ReferenceGrant', objects.ReferenceGrant, indexGrant),
     stage('Secret', objects.Secret, (_, key, secret) => model.keyPairs.put(key, readKeyPair(key, secret))),
     stage('certificate of Secret', model.keyPairs, inspectCertificate),
-    stage('ConfigMap', objects.ConfigMap, (_, key, map) => model.caBundles.put(key, readCaBundle(key, map))),
+    stage('ConfigMap', objects.ConfigMap, (_, key, map) => readCaBundle(model, 'ConfigMap', key, map)),
+    stage('CAs of Secret', objects.Secret, (_, key, secret) => readCaBundle(model, 'Secret', key, secret)),
+    stage('users of Secret', objects.Secret, readPasswordFiles),
     stage('key set of Secret', objects.Secret, (_, key, secret) => readKeySet(model, 'Secret', key, secret)),
     stage('key set of ConfigMap', objects.ConfigMap, (_, key, map) => readKeySet(model, 'ConfigMap', key, map)),
     stage('Service', objects.Service, (_, key, service) => model.services.put(key, summariseService(service))),

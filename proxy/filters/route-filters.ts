@@ -1,14 +1,18 @@
 import type { Delta } from '../../snapshot/delta.ts';
 import type { RouteFilter } from '../../snapshot/route-filter.ts';
 import type { Secret } from '../../snapshot/secret.ts';
+import { basicAuth } from './basic-auth/basic-auth.ts';
 import { maxRequestBodySize } from './body-size.ts';
+import { clientCertificateHeaders } from './certificate-headers.ts';
 import { clientAddresses } from './client-addresses.ts';
+import { directResponse } from './direct-response.ts';
 import { externalAuth } from './external-auth/external-auth.ts';
 import type { Filter, FilterContext, FilterServices } from './filter.ts';
 import { jwt } from './jwt/jwt.ts';
 import { patternRewrite } from './pattern-rewrite.ts';
 import { rateLimit } from './rate-limit/rate-limit.ts';
 import { isSameStep, type Step } from './step.ts';
+import { templateRedirect } from './template-redirect.ts';
 
 type Part = Exclude<keyof RouteFilter, 'name'>;
 type Factory<Settings> = (settings: Settings, context: FilterContext) => Filter;
@@ -17,10 +21,14 @@ type Factory<Settings> = (settings: Settings, context: FilterContext) => Filter;
 const PARTS: { readonly [P in Part]: Factory<NonNullable<RouteFilter[P]>> } = {
   clientAddresses,
   maxRequestBodySize,
+  clientCertificateHeaders,
+  basicAuth,
   jwt,
   externalAuth,
   rateLimit,
   rewrite: patternRewrite,
+  redirect: templateRedirect,
+  directResponse,
 };
 
 /** A worker's RouteFilters. Each is built once, however many rules name it. */

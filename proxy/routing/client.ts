@@ -1,3 +1,4 @@
+import type { X509Certificate } from 'node:crypto';
 import type { Headers, Peer } from '../http/exchange.ts';
 import { isIP, SocketAddress } from '../transport/addresses.ts';
 import { AddressSet } from './address-set.ts';
@@ -37,10 +38,13 @@ export class Client implements Peer {
   readonly serverName: string | undefined;
   /** It is a proxy whose forwarding headers are believed. */
   readonly trusted: boolean;
+  /** The one that the listener has verified. */
+  readonly certificate: X509Certificate | undefined;
   closed = false;
   readonly #proxies: TrustedProxies;
 
-  constructor(peer: Peer, proxies: TrustedProxies) {
+  constructor(peer: Peer, proxies: TrustedProxies, certificate?: X509Certificate) {
+    this.certificate = certificate;
     this.address = canonicalAddress(peer.address);
     this.localPort = peer.localPort;
     this.secure = peer.secure;

@@ -23,7 +23,7 @@ function hasPattern({ path, pathPattern, headers = [], queryParams = [] }: Match
 export async function loadRe2For({ routes = {}, routeFilters = {} }: Delta): Promise<void> {
   const isNeeded =
     Object.values(routes).some((route) => route?.rules.some(({ matches }) => matches.some(hasPattern))) ||
-    Object.values(routeFilters).some((filter) => filter?.rewrite);
+    Object.values(routeFilters).some((filter) => filter?.rewrite ?? filter?.redirect?.pattern);
   if (!isNeeded) return;
   await outlastShortage(re2);
 }

@@ -124,7 +124,7 @@ export class IncomingConnection {
       secure: transport.secure,
       serverName: this.#serverName || undefined,
     };
-    const client = new Client(peer, this.#trust.trustedProxies);
+    const client = new Client(peer, this.#trust.trustedProxies, transport.verifiedCertificate);
     const createRequest = requestsOf(context, client);
     const connection =
       version === 'h2'

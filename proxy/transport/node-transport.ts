@@ -1,4 +1,6 @@
+import type { X509Certificate } from 'node:crypto';
 import type { Socket } from 'node:net';
+import type { TLSSocket } from 'node:tls';
 import { holdWriteErrors } from './late-write-errors.ts';
 import { SendQueue, type KernelQueues } from './send-queue.ts';
 import type { Transport, TransportHandler } from './transport.ts';
@@ -35,6 +37,11 @@ export class NodeTransport implements Transport {
 
   get remoteAddress(): string | undefined {
     return this.socket.remoteAddress;
+  }
+
+  get verifiedCertificate(): X509Certificate | undefined {
+    const socket = this.socket as TLSSocket;
+    return this.secure && socket.authorized ? socket.getPeerX509Certificate() : undefined;
   }
 
   get writable(): boolean {

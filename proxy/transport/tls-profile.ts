@@ -44,7 +44,7 @@ export class TlsProfile {
       // This trusts no CA, so every handshake fails.
       secureContext = createSecureContext({ ca: [] });
     }
-    this.options = { secureContext, servername: spec.hostname, rejectUnauthorized: true };
+    this.options = { secureContext, servername: spec.hostname, rejectUnauthorized: !spec.insecureSkipVerify };
     const names = spec.subjectAltNames ?? [];
     if (names.length === 0) return;
     this.options.checkServerIdentity = (_hostname, certificate): Error | undefined =>

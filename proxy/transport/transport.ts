@@ -3,6 +3,7 @@
 // - A call into a transport never calls its handler before it returns, and is ignored once the transport has closed.
 // - A chunk is borrowed: a handler that needs it after `onData` returns copies it.
 // - The two directions end separately. A transport closes by itself when both have ended and all is sent.
+import type { X509Certificate } from 'node:crypto';
 import type { TlsProfile } from './tls-profile.ts';
 
 export interface TransportHandler {
@@ -21,6 +22,8 @@ export interface Transport {
   readonly remoteAddress: string | undefined;
   /** It uses TLS. */
   readonly secure: boolean;
+  /** The peer's, if the handshake has verified one. */
+  readonly verifiedCertificate?: X509Certificate | undefined;
   /** It copies what the kernel does not take, so a buffer is free when `write` returns. */
   readonly copiesUnsent?: boolean;
   readonly writable: boolean;

@@ -21,7 +21,7 @@ export interface AuthProtocol {
   load?(): Promise<void> | undefined;
   encode(head: RequestHead, request: Request, body: Buffer | undefined): CallRequest;
   /** If the request is allowed, it also makes the edits that the service asks for. */
-  judge(response: CallResponse, head: RequestHead, callbacks: FilterCallbacks): Verdict;
+  judge(response: CallResponse, head: RequestHead, callbacks: FilterCallbacks, request: Request): Verdict;
 }
 
 /** They frame or route one message, so none is copied between the client's messages and the auth service's. */

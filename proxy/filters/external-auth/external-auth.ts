@@ -40,7 +40,7 @@ export function externalAuth(settings: ExternalAuth, { name, services }: FilterC
     const loading = protocol.load?.();
     if (loading) return void loading.then(() => check(head, request, resume, callbacks, body));
     callbacks.call(service, protocol.encode(head, request, body), (response) => {
-      const verdict = typeof response === 'string' ? response : protocol.judge(response, head, callbacks);
+      const verdict = typeof response === 'string' ? response : protocol.judge(response, head, callbacks, request);
       resume(typeof verdict === 'string' ? unavailable(verdict) : verdict);
     });
   };

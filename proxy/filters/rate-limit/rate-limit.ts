@@ -1,4 +1,5 @@
 import type { RateLimit } from '../../../snapshot/route-filter.ts';
+import { AddressSet } from '../../routing/address-set.ts';
 import type { Filter, FilterAnswer, FilterContext } from '../filter.ts';
 import { REFUSALS } from '../refusals.ts';
 import { rateKeyReader } from './key.ts';
@@ -58,8 +59,20 @@ function gatewayLimit(limit: RateLimit, name: string, state: RateLimitState): Fi
   };
 }
 
+function exempting(cidrs: readonly string[], filter: Filter): Filter {
+  const exempt = new AddressSet(cidrs);
+  return {
+    onceKey: filter.onceKey,
+    onRequest: (head, request, resume, callbacks) =>
+      exempt.has(request.sourceAddress) ? undefined : filter.onRequest!(head, request, resume, callbacks),
+    preview: (head, request, callbacks) =>
+      exempt.has(request.sourceAddress) ? undefined : filter.preview!(head, request, callbacks),
+  };
+}
+
 export function rateLimit(limit: RateLimit, { name, services: { rateLimits } }: FilterContext): Filter {
   // `explain` from files has no counts, and a key's first request always passes.
   if (!rateLimits) return {};
-  return (limit.scope === 'Gateway' ? gatewayLimit : replicaLimit)(limit, name, rateLimits);
+  const filter = (limit.scope === 'Gateway' ? gatewayLimit : replicaLimit)(limit, name, rateLimits);
+  return limit.exempt ? exempting(limit.exempt, filter) : filter;
 }

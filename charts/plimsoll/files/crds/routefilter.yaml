@@ -49,8 +49,9 @@ spec:
             metadata:
               type: object
             spec:
-              description: "One or more parts. They run in this order: `clientAddresses`, `maxRequestBodySize`, `jwt`, `externalAuth`,
-                `rateLimit`, `rewrite`."
+              description: "One or more parts. They run in this order: `clientAddresses`, `maxRequestBodySize`,
+                `clientCertificateHeaders`, `basicAuth`, `jwt`, `externalAuth`, `rateLimit`, `rewrite`, `redirect`,
+                `directResponse`."
               type: object
               properties:
                 clientAddresses:
@@ -79,6 +80,55 @@ spec:
                   anyOf:
                     - type: integer
                     - type: string
+                clientCertificateHeaders:
+                  description: Request headers to set from the client's certificate, if the listener has verified one. Headers of these
+                    names that the client sent are always removed.
+                  type: object
+                  properties:
+                    subject:
+                      description: The header for the subject, such as `CN=ana,O=Example`.
+                      type: string
+                      maxLength: 256
+                    issuer:
+                      description: The header for the issuer.
+                      type: string
+                      maxLength: 256
+                    certificate:
+                      description: The header for the certificate, as percent-encoded PEM.
+                      type: string
+                      maxLength: 256
+                    verification:
+                      description: The header that says `SUCCESS`, or `NONE` if there is no verified certificate.
+                      type: string
+                      maxLength: 256
+                basicAuth:
+                  description: Answers 401 to a request without a listed user's password. The backend gets no `Authorization`.
+                  type: object
+                  required:
+                    - secretRef
+                  properties:
+                    secretRef:
+                      description: A Secret in the filter's namespace, with the users and their password hashes.
+                      type: object
+                      required:
+                        - name
+                      properties:
+                        name:
+                          description: The Secret's name.
+                          type: string
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    format:
+                      description: With `Htpasswd`, the default, the entry `auth` has a `USER:HASH` on each line. With `Map`, each entry's
+                        name is a user, and its value the hash.
+                      type: string
+                      enum:
+                        - Htpasswd
+                        - Map
+                    realm:
+                      description: The realm of the challenge. The default is `plimsoll`.
+                      type: string
+                      maxLength: 256
                 jwt:
                   description: Answers 401 to a request without a valid bearer token.
                   type: object
@@ -162,7 +212,7 @@ spec:
                     - backendRef
                   properties:
                     protocol:
-                      description: With `HTTP`, only a 200 lets the request pass. `GRPC` is Envoy's `ext_authz` protocol.
+                      description: With `HTTP`, a 200 lets the request pass. `GRPC` is Envoy's `ext_authz` protocol.
                       type: string
                       enum:
                         - HTTP
@@ -208,6 +258,35 @@ spec:
                           description: A prefix for the request's path, such as `/check`. By default there is none.
                           type: string
                           maxLength: 1024
+                        forwardAuth:
+                          description: Calls one fixed path, with all of the request's headers, and describes the request in `X-Forwarded-*` and
+                            `X-Original-*` headers. Any 2xx then lets it pass. Not with `path`, `allowedHeaders` or
+                            `forwardBody`.
+                          type: object
+                          required:
+                            - path
+                          properties:
+                            path:
+                              description: The path to call, with any query, such as `/oauth2/auth`.
+                              type: string
+                              maxLength: 2048
+                            host:
+                              description: The call's `Host`, with any port. The default is the request's.
+                              type: string
+                              maxLength: 259
+                              pattern: ^[a-zA-Z0-9]([-.a-zA-Z0-9]*)(:[0-9]{1,5})?$
+                            method:
+                              description: The call's method. The default is `GET`.
+                              type: string
+                              enum:
+                                - GET
+                                - HEAD
+                                - POST
+                        signInUrl:
+                          description: Turns the service's 401 into a 302 to this URL template, such as `/oauth2/start?rd={path}{query}`. It has
+                            the variables of `redirect.location`.
+                          type: string
+                          maxLength: 2048
                         allowedHeaders:
                           description: The request headers to send to the auth service, besides `Host` and `Authorization`.
                           type: array
@@ -297,6 +376,14 @@ spec:
                           description: The query parameter. Required when `keyType` is `QueryParameter`.
                           type: string
                           maxLength: 256
+                    exempt:
+                      description: CIDRs or single addresses of clients that are neither limited nor counted.
+                      type: array
+                      maxItems: 20000
+                      x-kubernetes-list-type: atomic
+                      items:
+                        type: string
+                        maxLength: 64
                     scope:
                       description: "`Replica`, the default, counts in each proxy replica. `Gateway` counts for all replicas together, in the
                         Valkey or Redis of `dataplane.config.rate_limit.url`. While that is away, each replica limits by
@@ -323,6 +410,47 @@ spec:
                         groups.
                       type: string
                       maxLength: 1024
+                redirect:
+                  description: Answers with a redirect to a URL that may hold parts of the request.
+                  type: object
+                  required:
+                    - location
+                  properties:
+                    location:
+                      description: A URL, or a path, with any of `{scheme}`, `{host}`, `{hostname}`, `{path}`, `{query}`, `{method}`, and the
+                        groups of `pattern` as `$1` to `$9`.
+                      type: string
+                      maxLength: 2048
+                    pattern:
+                      description: An RE2 pattern. A request whose path it does not match is not redirected.
+                      type: string
+                      minLength: 1
+                      maxLength: 1024
+                    statusCode:
+                      description: The status. The default is 302.
+                      type: integer
+                      enum:
+                        - 301
+                        - 302
+                        - 303
+                        - 307
+                        - 308
+                directResponse:
+                  description: Answers the request in place of a backend.
+                  type: object
+                  required:
+                    - statusCode
+                  properties:
+                    statusCode:
+                      description: The status.
+                      type: integer
+                      format: int32
+                      minimum: 200
+                      maximum: 599
+                    body:
+                      description: Plain text. By default there is none. A `ResponseHeaderModifier` can set another type.
+                      type: string
+                      maxLength: 4096
             status:
               description: The filter's state. Plimsoll writes it.
               type: object
@@ -331,8 +459,8 @@ spec:
                   description: The parts that it sets, for `kubectl get`.
                   type: string
                 conditions:
-                  description: "`Accepted`: the filter is valid. `ResolvedRefs`: its key set and its auth service exist and may be used.
-                    Unless both are true, the rules that name it answer 500."
+                  description: "`Accepted`: the filter is valid. `ResolvedRefs`: its key set, its users and its auth service exist and may
+                    be used. Unless both are true, the rules that name it answer 500."
                   type: array
                   maxItems: 8
                   x-kubernetes-list-type: map
