@@ -11,6 +11,7 @@ const claims = (...headers) => jwt({ claimsToHeaders: headers.map((header) => ({
 const auth = (fields) => ({ externalAuth: { protocol: 'HTTP', backendRef: { name: 'a', port: 80 }, ...fields } });
 const rate = (fields) => ({ rateLimit: { requests: 1, per: '1s', ...fields } });
 const rewrite = (pattern, replacement) => ({ rewrite: { pattern, replacement } });
+const redirect = (location, pattern) => ({ redirect: { location, pattern } });
 
 describe('validateRouteFilter', () => {
   for (const spec of [
@@ -26,6 +27,10 @@ describe('validateRouteFilter', () => {
     rate({ per: '24h', by: { keyType: 'SourceIP' } }),
     rewrite('(?i)^/api(/|$)(.*)', '/v2/$2%20'),
     rewrite('^/api', ''),
+    redirect('{scheme}://www.{hostname}:8443{path}{query}'),
+    redirect('{path}/'),
+    redirect('https://example.com/#/$1', '^/(.*)'),
+    auth({ http: { forwardAuth: { path: '/auth?a=b&c' }, signInUrl: '/start?rd={path}' } }),
   ]) {
     it(`admits ${JSON.stringify(spec)}`, () =>
       expect(validateRouteFilter(spec)).to.deep.include({ errors: [], warnings: [] }));
@@ -42,6 +47,29 @@ describe('validateRouteFilter', () => {
   ];
   for (const [spec, problem] of [
     [{}, 'spec: sets no part'],
+    ...['https://example.com$1', 'https://$1/', 'https://example.com{query}', '//example.com', '$1', ''].map((url) => [
+      redirect(url, '(.*)'),
+      'spec.redirect.location: must start with',
+    ]),
+    [redirect('/{uri}'), 'spec.redirect.location: has an unknown variable'],
+    [redirect('/$request_uri'), 'spec.redirect.location: has an unknown variable'],
+    [redirect('/a\r\nb'), 'spec.redirect.location: has "\\r"'],
+    [redirect('/$2', '(a)'), 'spec.redirect.location: uses $2'],
+    [{ directResponse: { statusCode: 204, body: 'a' } }, 'spec.directResponse.body: cannot be sent'],
+    [{ basicAuth: { secretRef: { name: 'a' }, realm: 'a\nb' } }, 'spec.basicAuth.realm: has a control character'],
+    [{ clientCertificateHeaders: {} }, 'spec.clientCertificateHeaders: names no header'],
+    [{ clientCertificateHeaders: { subject: 'Host' } }, 'spec.clientCertificateHeaders.subject: Host controls'],
+    [
+      { clientCertificateHeaders: { subject: 'a', issuer: 'A' } },
+      'spec.clientCertificateHeaders.issuer: is already set',
+    ],
+    [auth({ http: { forwardAuth: { path: '/a b' } } }), 'spec.externalAuth.http.forwardAuth.path: must start'],
+    [
+      auth({ http: { forwardAuth: { path: '/a' }, path: '/b' } }),
+      'spec.externalAuth.http.forwardAuth: does not go with path',
+    ],
+    [auth({ http: { signInUrl: 'start' } }), 'spec.externalAuth.http.signInUrl: must start'],
+    [rate({ exempt: ['office'] }), 'spec.rateLimit.exempt[0]: "office" is not a CIDR'],
     [{ clientAddresses: {} }, 'spec.clientAddresses: has no list'],
     [{ clientAddresses: { allow: [] } }, 'spec.clientAddresses.allow: is empty'],
     ...notCidrs.map((cidr) => [deny('::1', cidr), `deny[1]: "${cidr}" is not a CIDR`]),

@@ -14,9 +14,17 @@ import { Jar } from '../../proxy/testing/jar.ts';
 import { gateway, service } from '../testing/manifests.ts';
 import { answerOf, ROOT, Sandbox } from '../testing/sandbox.ts';
 
-const RECIPE = readFileSync(`${ROOT}/docs/route-filters.md`, 'utf8').split('### Log in with oauth2-proxy')[1];
+const MANUAL = readFileSync(`${ROOT}/docs/route-filters.md`, 'utf8');
+const RECIPE = MANUAL.split('### Log in with oauth2-proxy')[1];
 const FLAGS = /```sh\n(.*?)```/s.exec(RECIPE)[1].match(/--\S+/g);
 const MANIFESTS = /```yaml\n(.*?)```/s.exec(RECIPE)[1];
+/** The same routes on another host, with the filter that calls a fixed path. */
+const FIXED_PATH =
+  `---\n${/### Call a fixed path.*?```yaml\n(.*?)```/s.exec(MANUAL)[1]}---` +
+  MANIFESTS.split('---')[1]
+    .replace('{ name: tool }', '{ name: wiki }')
+    .replace('tool.', 'wiki.')
+    .replace('login', 'sign-in');
 
 const api = (uri) => `---
 apiVersion: plimsoll.dev/v1alpha1
@@ -77,7 +85,7 @@ describe('logging in under plimsoll run', () => {
     const toProvider = await visit(url, jar);
     expect([toProvider.status, toProvider.location.split('?')[0]]).to.eql([302, `${provider.url}/authorize`]);
     const callback = (await fetch(toProvider.location, { redirect: 'manual' })).headers.get('location');
-    expect(callback).to.include('//tool.example.com/oauth2/callback?');
+    expect(callback).to.include(`//${new URL(url).host}/oauth2/callback?`);
     return visit(callback, jar);
   }
 
@@ -110,7 +118,7 @@ describe('logging in under plimsoll run', () => {
     const objects = gateway('public-gateway', port) + service('tool', tool) + service('oauth2-proxy', authPort);
     sandbox.write({
       'ca.pem': pair.cert,
-      'all.yaml': MANIFESTS + objects + api(`https://localhost:${keyServer.address().port}/`),
+      'all.yaml': MANIFESTS + FIXED_PATH + objects + api(`https://localhost:${keyServer.address().port}/`),
     });
     const flags = ['--admin-port', '0', '--metrics-port', '0', '--workers', '1'];
     const proxy = sandbox.plimsoll(['run', 'all.yaml', ...flags], '', { NODE_EXTRA_CA_CERTS: sandbox.path('ca.pem') });
@@ -147,6 +155,18 @@ describe('logging in under plimsoll run', () => {
     for (const path of paths) await visit(`http://tool.example.com${path}`, undefined, forged);
     const script = await visit('http://tool.example.com/', undefined, { accept: 'application/json' });
     expect([script.status, reached]).to.eql([401, []]);
+  });
+
+  it('signs in by way of a fixed path', async () => {
+    const jar = new Jar();
+    const page = 'http://wiki.example.com/a%20b?year=2030&month=1';
+    const toSignIn = await visit(page, jar, { 'x-auth-request-user': 'ana' });
+    expect(toSignIn.status).to.equal(302);
+    const back = await logIn(new URL(toSignIn.location, page).href, jar);
+    expect(new URL(back.location, page).href).to.equal(page);
+    expect((await visit(page, jar, { 'x-auth-request-user': 'root' })).body).to.equal(
+      '/a%20b?year=2030&month=1 ana ana@example.com',
+    );
   });
 
   it('sends a browser to the provider and back, and then refreshes its cookies', async () => {

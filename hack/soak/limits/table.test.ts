@@ -13,6 +13,7 @@ import * as weights from '../../../proxy/budget/memory-weights.ts';
 import { ADMISSION_PERCENT, IDLE_PERCENT, POOL_PERCENT } from '../../../proxy/budget/resource-budget.ts';
 import { DESCRIPTOR_PERCENT, MEMORY_PERCENT } from '../../../proxy/budget/resource-limits.ts';
 import * as dns from '../../../proxy/dns/limits.ts';
+import * as basicAuth from '../../../proxy/filters/basic-auth/limits.ts';
 import * as auth from '../../../proxy/filters/external-auth/limits.ts';
 import * as jwt from '../../../proxy/filters/jwt/limits.ts';
 import { KEYS_PER_SET, SET_BYTES } from '../../../proxy/filters/rate-limit/bucket-table.ts';
@@ -38,7 +39,7 @@ import { MAX_IDLE_MS, RECENT_USE_MS } from '../../../proxy/upstream/connection-p
 const UNITS = { kB: 2 ** 10, MB: 2 ** 20, ms: 1, s: 1000, min: 60_000, h: 3_600_000 };
 
 const unlisted = new Set(
-  [http, http2, transport, streams, dns, jwt, auth, rateLimits, manifests].flatMap((module) =>
+  [http, http2, transport, streams, dns, jwt, auth, basicAuth, rateLimits, manifests].flatMap((module) =>
     Object.keys(module).filter((key) => typeof module[key] === 'number'),
   ),
 );
@@ -142,6 +143,9 @@ const ROWS = {
   'Tokens waiting to be verified, per worker and filter': listed(jwt, 'MAX_PENDING_TOKENS'),
   "Time for an auth service's response": listed(auth, 'AUTH_TIMEOUT_MS'),
   "Size of an auth service's response body": listed(auth, 'MAX_AUTH_BODY_BYTES'),
+  'Length of a password': listed(basicAuth, 'MAX_PASSWORD_BYTES'),
+  'Passwords waiting to be checked, per worker and filter': listed(basicAuth, 'MAX_PENDING_PASSWORDS'),
+  'Time after a wrong password, per worker': listed(basicAuth, 'WRONG_PASSWORD_PAUSE_MS'),
   'Keys that one filter holds in a replica': tableOf('MAX_TABLE_SETS'),
   'Memory for the keys of all filters': [...listed(rateLimits, 'ALL_TABLES_BYTES'), ...tableOf('MIN_TABLE_SETS')],
   'Services plus endpoints in one proxy': [COUNTER_SLOTS],
