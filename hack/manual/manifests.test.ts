@@ -14,7 +14,7 @@ const POLICY_HEAD =
   'apiVersion: gateway.networking.k8s.io/v1alpha2\nkind: BackendLBPolicy\nmetadata: { name: shown }\n';
 const chartFile = (name) => parse(readFileSync(join(ROOT, 'charts/plimsoll', name), 'utf8'));
 
-/** The Services and Gateways that the objects name, and that the reader is taken to have. */
+/** The Services, Gateways and password files that the objects name, and that the reader is taken to have. */
 function standIns(objects) {
   const missing = (kind, refs) =>
     refs.filter((ref) => !objects.some((object) => object.kind === kind && object.metadata.name === ref.name));
@@ -22,7 +22,14 @@ function standIns(objects) {
     objects.flatMap(({ metadata: { namespace = 'default' }, spec = {} }) =>
       (pick(spec) ?? []).map((ref) => ({ namespace, ...ref })),
     );
-  const backends = refsOf((spec) => spec.targetRefs ?? spec.rules?.flatMap((rule) => rule.backendRefs ?? []));
+  const backends = refsOf(
+    (spec) =>
+      spec.targetRefs ??
+      spec.rules?.flatMap((rule) => rule.backendRefs ?? []) ??
+      (spec.externalAuth && [spec.externalAuth.backendRef]),
+  );
+  const passwordFiles = refsOf((spec) => spec.basicAuth && [spec.basicAuth.secretRef]);
+  const stringData = { auth: `ana:{SHA}${'A'.repeat(27)}=` };
   const services = Map.groupBy(missing('Service', backends), ({ namespace, name }) => `${namespace}/${name}`);
   return [
     ...[...services.values()].map((refs) => {
@@ -30,6 +37,9 @@ function standIns(objects) {
       const ports = [...new Set(refs.map(({ port = 80 }) => port))].map((port) => ({ name: `p${port}`, port }));
       return `---\n${JSON.stringify({ apiVersion: 'v1', kind: 'Service', metadata: { name, namespace }, spec: { ports } })}\n`;
     }),
+    ...missing('Secret', passwordFiles).map(
+      (metadata) => `---\n${JSON.stringify({ apiVersion: 'v1', kind: 'Secret', metadata, stringData })}\n`,
+    ),
     ...missing(
       'Gateway',
       refsOf((spec) => spec.parentRefs),
