@@ -1,5 +1,6 @@
 // The JSON Web Key Sets (RFC 7517) that RouteFilters take from Secrets and ConfigMaps.
 import { createPublicKey, type JsonWebKey } from 'node:crypto';
+import { MAX_KEYS, wellFormedKeys } from '../../snapshot/key-set.ts';
 import { Secret } from '../../snapshot/secret.ts';
 import { isRecord } from '../../snapshot/shape.ts';
 import { unlessThrown } from './certificates.ts';
@@ -37,7 +38,8 @@ function parseKeySet(kind: OnDemandKind, key: string, entry: string | undefined)
     return refuse(`has no JSON Web Key Set in ${ENTRY}; put UTF-8 JSON of the form {"keys": [...]} there`);
   }
   if (set.keys.some((jwk) => 'd' in jwk)) return refuse(`has a private key in ${ENTRY}; put only its public key there`);
-  const keys = set.keys.filter(verifiesSignatures);
+  if (set.keys.length > MAX_KEYS) return refuse(`has more than ${MAX_KEYS} keys in ${ENTRY}; remove the old ones`);
+  const keys = wellFormedKeys(set.keys).filter(verifiesSignatures);
   if (keys.length > 0) return new Secret(JSON.stringify({ keys }));
   return refuse(
     `has no key in ${ENTRY} that can verify a token; add an EC or Ed25519 key, an RSA key of at least ` +

@@ -1,4 +1,5 @@
 import type { Jwt } from '../../../snapshot/route-filter.ts';
+import { REQUEST_BYTES, weightOfHead } from '../../budget/memory-weights.ts';
 import type { RequestHead } from '../../http/exchange.ts';
 import { headerValue } from '../../http/headers.ts';
 import type { Request } from '../../routing/request.ts';
@@ -16,7 +17,7 @@ import { ProtectedHeaders } from '../protected-headers.ts';
 import { claimHeaders } from './claims.ts';
 import { InlineKeys, shareRemoteKeys, type KeySetSource } from './key-set-sources.ts';
 import { loadJose } from './key-set.ts';
-import { MAX_PENDING_TOKENS, MAX_TOKEN_CACHE_BYTES } from './limits.ts';
+import { MAX_PENDING_BYTES, MAX_TOKEN_CACHE_BYTES } from './limits.ts';
 import { JWT_REFUSALS } from './refusals.ts';
 import { TokenCache, type VerifiedToken } from './token-cache.ts';
 
@@ -43,7 +44,7 @@ class JwtFilter implements Filter {
   readonly #settings: Jwt;
   readonly #source: KeySetSource;
   readonly #names: ProtectedHeaders | undefined;
-  #pending = 0;
+  #pendingBytes = 0;
 
   constructor(settings: Jwt, context: FilterContext) {
     const { jwks, claimsToHeaders = [] } = settings;
@@ -69,12 +70,13 @@ class JwtFilter implements Filter {
     }
     const token = tokenOf(credentials);
     if (typeof token !== 'string') return token;
-    if (this.#pending >= MAX_PENDING_TOKENS) return JWT_REFUSALS.busy;
-    this.#pending++;
-    void this.#verifyWithNewestKeys(token, credentials)
+    const bytes = REQUEST_BYTES + weightOfHead(head);
+    if (this.#pendingBytes + bytes > MAX_PENDING_BYTES) return JWT_REFUSALS.busy;
+    this.#pendingBytes += bytes;
+    void this.#verifyWithNewestKeys(token, credentials, callbacks)
       .catch(() => JWT_REFUSALS.malformed)
       .then((result) => {
-        this.#pending--;
+        this.#pendingBytes -= bytes;
         return resume(this.#conclude(result, Date.now(), callbacks));
       });
     return 'pause';
@@ -98,11 +100,17 @@ class JwtFilter implements Filter {
     return undefined;
   }
 
-  async #verifyWithNewestKeys(token: string, credentials: string): Promise<VerifiedToken | LocalReply> {
+  async #verifyWithNewestKeys(
+    token: string,
+    credentials: string,
+    callbacks: FilterCallbacks,
+  ): Promise<VerifiedToken | LocalReply> {
     let result = await this.#verify(token, credentials);
     const refreshed = mayNeedNewerKeys(result) || this.#source.isDue(Date.now()) ? this.#source.refresh() : undefined;
     if (refreshed && mayNeedNewerKeys(result)) {
-      await refreshed;
+      // The memory budget no longer counts a request that has ended, so it must not be held for a slow issuer.
+      const ended = new Promise<true>((resolve) => callbacks.onCancel(() => resolve(true)));
+      if (await Promise.race([refreshed, ended])) return result;
       result = await this.#verify(token, credentials);
     }
     if (!('cause' in result)) cache.add(result);

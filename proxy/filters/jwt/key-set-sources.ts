@@ -1,5 +1,6 @@
 // Where a filter's key set comes from. The remote key set of `jose` is not used: it reads a response of any size, and
 // while the issuer is down it fetches for every request.
+import { MAX_KEYS } from '../../../snapshot/key-set.ts';
 import type { Secret } from '../../../snapshot/secret.ts';
 import type { FilterServices } from '../filter.ts';
 import { KeySet } from './key-set.ts';
@@ -88,7 +89,7 @@ export class RemoteKeys implements KeySetSource {
     try {
       const text = await this.#fetch();
       const keys = this.#keys && text === this.#text ? this.#keys : KeySet.parse(text, false);
-      if (!keys) return this.#onFailure('the response is not a JSON Web Key Set');
+      if (!keys) return this.#onFailure(`the response is not a JSON Web Key Set of at most ${MAX_KEYS} keys`);
       this.#text = text;
       this.#keys = keys;
       this.#fetchedAt = this.#clock();

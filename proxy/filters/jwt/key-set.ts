@@ -1,6 +1,7 @@
 // A JSON Web Key Set (RFC 7517), and the verification of a token with it, which `jose` does.
 import type * as Jose from 'jose';
 import { lazyPackage } from '../../../platform/lazy-package.ts';
+import { MAX_KEYS, wellFormedKeys } from '../../../snapshot/key-set.ts';
 import { MAX_KEYS_TRIED, NOT_BEFORE_LEEWAY_MS } from './limits.ts';
 
 const importJose = lazyPackage<typeof Jose>('jose', import.meta.url);
@@ -50,11 +51,12 @@ export class KeySet {
   readonly #publicKeyFor: ReturnType<typeof Jose.createLocalJWKSet>;
   readonly #hmacKeys: readonly Jose.JWK[];
 
-  /** `undefined`: the text is no key set. Unless it `isSecret`, anyone may have read it, so its HMAC keys are ignored. */
+  /** `undefined`: it is no key set, or too large. Unless it `isSecret`, anyone may have read it, so HMAC keys are ignored. */
   static parse(text: string, isSecret: boolean): KeySet | undefined {
     try {
       // `trim` also removes a byte order mark.
-      return new KeySet(JSON.parse(text.trim()) as Jose.JSONWebKeySet, isSecret);
+      const { keys } = JSON.parse(text.trim()) as Jose.JSONWebKeySet;
+      return keys.length > MAX_KEYS ? undefined : new KeySet({ keys: wellFormedKeys(keys) }, isSecret);
     } catch {
       // The error would quote the text.
       return undefined;

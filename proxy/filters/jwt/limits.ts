@@ -12,7 +12,7 @@ export const KEY_SET_MAX_AGE_MS = 600_000;
 export const MAX_KEYS_TRIED = 8;
 /** For each worker, of all filters together. */
 export const MAX_TOKEN_CACHE_BYTES = 16 * 1024 * 1024;
-/** For each worker and filter. Those whose client has left count too. */
-export const MAX_PENDING_TOKENS = 4096;
+/** For each worker and filter, as the memory budget weighs requests. It counts those whose client has left too. */
+export const MAX_PENDING_BYTES = 64 * 1024 * 1024;
 /** A new token's `nbf` may be this far ahead, since the issuer's clock may be. `exp` is exact. */
 export const NOT_BEFORE_LEEWAY_MS = 5000;

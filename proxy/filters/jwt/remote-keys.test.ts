@@ -7,6 +7,7 @@ import { SignJWT } from 'jose';
 import { afterEach, before, describe, it } from 'mocha';
 import { selfSigned } from '../../../platform/testing/key-pair.ts';
 import { until } from '../../../platform/testing/until.ts';
+import { REQUEST_BYTES, weightOfHead } from '../../budget/memory-weights.ts';
 import { times } from '../../testing/jar.ts';
 import { onTeardown, teardown } from '../../testing/teardown.ts';
 import { clusterAddressCheck, httpsGet } from '../../transport/https-get.ts';
@@ -17,7 +18,7 @@ import {
   KEY_SET_MAX_AGE_MS,
   KEY_SET_REFRESH_MS,
   MAX_KEY_SET_BYTES,
-  MAX_PENDING_TOKENS,
+  MAX_PENDING_BYTES,
 } from './limits.ts';
 
 const UNAVAILABLE = 'the key set is unavailable';
@@ -46,11 +47,11 @@ function filterOf(uri, services = {}) {
   const warn = (_message, fields) => warnings.push(fields);
   const filter = jwt({ jwks: { uri } }, { name: 'ns/jwt', services: { httpsGet, warn, ...services } });
   onTeardown(() => filter.close());
-  const headOf = (token) => ({ headers: ['authorization', `Bearer ${token}`] });
-  const send = (token) =>
+  const headOf = (token) => ({ target: '/', headers: ['authorization', `Bearer ${token}`] });
+  const send = (token, onCancel = (_cancel) => {}) =>
     new Promise((resolve) => {
       const resume = (answer) => resolve(answer?.details ?? 'passed');
-      const result = filter.onRequest(headOf(token), undefined, resume, {});
+      const result = filter.onRequest(headOf(token), undefined, resume, { onCancel });
       if (result !== 'pause') resume(result);
     });
   return { send, warnings, preview: (token) => filter.preview(headOf(token), undefined, {}) };
@@ -136,8 +137,12 @@ describe('a key set at a URI', () => {
         'status 302; redirects are not followed',
       ],
       [(response) => response.end(keys.padEnd(MAX_KEY_SET_BYTES + 1)), 'the response is longer than 1048576 bytes'],
-      [(response) => response.end('internal page'), 'the response is not a JSON Web Key Set'],
-      [(response) => response.end('{"keys": 1}'), 'the response is not a JSON Web Key Set'],
+      [(response) => response.end('internal page'), 'the response is not a JSON Web Key Set of at most 256 keys'],
+      [
+        (response) => response.end(JSON.stringify({ keys: times(257, () => ({})) })),
+        'the response is not a JSON Web Key Set of at most 256 keys',
+      ],
+      [(response) => response.end('{"keys": 1}'), 'the response is not a JSON Web Key Set of at most 256 keys'],
       [(response) => response.write(keys, () => response.destroy()), 'aborted'],
     ];
     for (const [answer, reason] of cases) {
@@ -174,10 +179,17 @@ describe('a key set at a URI', () => {
   it('keeps a bounded number of requests waiting', async () => {
     const { promise, reject } = Promise.withResolvers();
     const { send } = filterOf('https://issuer.example/keys', { httpsGet: () => promise });
-    const waiting = times(MAX_PENDING_TOKENS, () => send(oldToken));
-    expect(await send(oldToken)).to.include('too many');
+    const long = oldToken + 'A'.repeat(60_000);
+    const bytes = REQUEST_BYTES + weightOfHead({ target: '/', headers: ['authorization', `Bearer ${long}`] });
+    const waiting = times(Math.floor(MAX_PENDING_BYTES / bytes), () => send(long));
+    expect(await send(long)).to.include('too many');
     reject(new Error('down'));
     expect(new Set([...(await Promise.all(waiting)), await send(oldToken)])).to.eql(new Set([UNAVAILABLE]));
+  });
+
+  it('does not hold a request whose client has left until the issuer answers', async () => {
+    const { send } = filterOf('https://issuer.example/keys', { httpsGet: () => new Promise(() => {}) });
+    expect(await send(oldToken, setImmediate)).to.equal(UNAVAILABLE);
   });
 
   it('is not fetched from loopback in a cluster, however the address is written', async () => {
