@@ -10,12 +10,12 @@ import type { CalledService, FilterAnswer } from '../filters/filter.ts';
 import { FilteredRequest } from '../filters/filtered-request.ts';
 import { areSameSteps, type Step } from '../filters/step.ts';
 import type { BadRequest, Downstream, Headers, RequestHandler, RequestHead, ResponseHead } from '../http/exchange.ts';
-import { grpcTimeoutMs } from '../http/grpc-status.ts';
 import type { Client } from '../routing/client.ts';
 import { Request } from '../routing/request.ts';
 import type { RequestRecord } from '../telemetry/request-record.ts';
 import type { Pool } from '../upstream/connection-pool.ts';
 import { Attempts, type Requester } from './attempts.ts';
+import { Deadline, type Timed } from './deadline.ts';
 import { decideRequest } from './decision.ts';
 import { Dispatcher } from './dispatcher.ts';
 import { Filtering, type Filtered } from './filtering.ts';
@@ -25,23 +25,12 @@ import { REPLIES, SHORTAGE_REPLIES, type LocalReply } from './local-replies.ts';
 import { startMirrors } from './mirror.ts';
 import { RequestBody } from './request-body.ts';
 import { Responder } from './respond.ts';
-import type { ServiceCall } from './service-call.ts';
-import { after } from './timer.ts';
+import type { ServiceCall, Subrequest } from './service-call.ts';
 import type { WorkerContext } from './worker-context.ts';
 
 const NO_STEPS: readonly Step[] = [];
 
-/** A request that the proxy makes itself, such as a mirror's. It is not routed, filtered, counted or logged. */
-export interface Subrequest {
-  readonly rule: LiveRule;
-  /** What the backend gets. */
-  readonly head: RequestHead;
-  readonly keys?: KeySource;
-  /** It hears of a failure in place of a local reply, which it could take for the backend's response. */
-  readonly call?: ServiceCall;
-}
-
-export class ActiveRequest implements RequestHandler, Requester, Filtered {
+export class ActiveRequest implements RequestHandler, Requester, Filtered, Timed {
   readonly canWait = true;
   readonly dispatcher: Dispatcher;
   readonly body = new RequestBody();
@@ -66,9 +55,7 @@ export class ActiveRequest implements RequestHandler, Requester, Filtered {
   #ruleHead!: RequestHead;
   #backendHead!: RequestHead;
   #state: 'requesting' | 'responding' | 'tunnel' | 'halfClosed' | 'finished' = 'requesting';
-  #deadline: NodeJS.Timeout | undefined = undefined;
-  /** By `Date.now()`. */
-  #grpcDeadline: number | undefined = undefined;
+  #deadline: Deadline | undefined = undefined;
   #ownBytes = 0;
 
   constructor(context: WorkerContext, client: Client, downstream: Downstream, given?: Subrequest) {
@@ -98,7 +85,7 @@ export class ActiveRequest implements RequestHandler, Requester, Filtered {
     const previous = this.#rule;
     const rule = this.#given?.rule ?? this.#context.snapshot.match(this.request);
     if (typeof rule === 'string') return this.fail(REPLIES[rule]);
-    if (!previous) this.#startDeadline(rule.spec.timeouts?.requestMs, now);
+    if (!previous) this.#deadline = Deadline.start(this.request.head, rule.spec.timeouts?.requestMs, now, this);
     this.#rule = rule;
     this.#responder.backendFilters = undefined;
     if (this.record) this.record.split = rule.split;
@@ -110,10 +97,19 @@ export class ActiveRequest implements RequestHandler, Requester, Filtered {
     this.#ruleHead = this.#given?.head ?? forwardedHead(this.request);
     this.#keys = this.#given?.keys && new FilteredRequest(this.request, this.#ruleHead, this.#given.keys);
     this.#backend = undefined;
-    if (steps === NO_STEPS) return this.#dispatch(now);
-    this.#filter(steps, this.#ruleHead, () => {
+    if (steps === NO_STEPS) this.#dispatch(now);
+    else this.#filterByRule(now);
+  }
+
+  /** While a filter pauses, the rule may gain a guard or lose its backends. */
+  #filterByRule(now: number): void {
+    const { snapshot } = this.#context;
+    const { epoch } = snapshot;
+    this.#filter(this.#ruleSteps, this.#ruleHead, () => {
+      const resumedAt = Math.max(now, this.dispatcher.since);
       this.#keys = this.#filtering!.keys;
-      this.#dispatch(Math.max(now, this.dispatcher.since));
+      if (snapshot.epoch === epoch) this.#dispatch(resumedAt);
+      else this.route(resumedAt);
     });
   }
 
@@ -152,8 +148,15 @@ export class ActiveRequest implements RequestHandler, Requester, Filtered {
     if (backend === previous && areSameSteps(this.#backendSteps, steps)) return this.#attempt();
     this.#backendSteps = steps;
     this.#backendHead = backend.filters ? { ...this.#ruleHead } : this.#ruleHead;
-    if (backend.filters) this.#filter(steps, this.#backendHead, () => this.#attempt());
+    if (backend.filters) this.#filter(steps, this.#backendHead, () => this.#afterBackendFilters());
     else this.#attempt();
+  }
+
+  #afterBackendFilters(): void {
+    const { picker, since } = this.dispatcher;
+    if (!picker.endpoint!.gone) return this.#attempt();
+    picker.leave();
+    this.route(since);
   }
 
   #attempt(): void {
@@ -231,18 +234,9 @@ export class ActiveRequest implements RequestHandler, Requester, Filtered {
     this.fail(SHORTAGE_REPLIES[short]);
   }
 
-  /** The earlier of the rule's timeout and a gRPC client's own. */
-  #startDeadline(ruleMs: number | undefined, now: number): void {
-    const grpcMs = grpcTimeoutMs(this.request.head);
-    if (grpcMs !== undefined && !(ruleMs && ruleMs <= grpcMs)) {
-      this.#grpcDeadline = now + Math.floor(grpcMs);
-      this.#deadline = after(Math.ceil(grpcMs), () => this.fail(REPLIES.grpcTimeout));
-    } else if (ruleMs) this.#deadline = after(ruleMs, () => this.#onDeadline());
-  }
-
-  #onDeadline(): void {
-    this.#attempts.onTimeout(this.dispatcher.queuedMs);
-    this.fail(REPLIES.timeout);
+  onDeadline(isClients: boolean): void {
+    if (!isClients) this.#attempts.onTimeout(this.dispatcher.queuedMs);
+    this.fail(isClients ? REPLIES.grpcTimeout : REPLIES.timeout);
   }
 
   fail(reply: LocalReply, head: RequestHead = this.request.head): void {
@@ -265,7 +259,7 @@ export class ActiveRequest implements RequestHandler, Requester, Filtered {
   }
 
   #clearTimers(): void {
-    if (this.#deadline) clearTimeout(this.#deadline);
+    this.#deadline?.cancel();
     this.#attempts.stop();
   }
 
@@ -308,7 +302,7 @@ export class ActiveRequest implements RequestHandler, Requester, Filtered {
   }
 
   get isPastGrpcTimeout(): boolean {
-    return this.#grpcDeadline !== undefined && Date.now() >= this.#grpcDeadline;
+    return this.#deadline?.isPastClients ?? false;
   }
 
   get isGrpcCall(): boolean {

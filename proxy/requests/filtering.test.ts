@@ -10,7 +10,7 @@ import { leastRequest } from '../balancing/strategies/least-request.ts';
 import { maxRequestBodySize } from '../filters/body-size.ts';
 import { ProtectedHeaders } from '../filters/protected-headers.ts';
 import { startPod } from '../testing/backends.ts';
-import { rule, strategy } from '../testing/snapshots.ts';
+import { named, rule, strategy } from '../testing/snapshots.ts';
 import { onTeardown, teardown } from '../testing/teardown.ts';
 import { chainOf, startWorker } from '../testing/worker.ts';
 
@@ -113,6 +113,26 @@ describe('a guard', () => {
     worker.rule().filters = chainOf([slow]);
     expect((await fetch(`http://127.0.0.1:${worker.number}/hold`)).status).to.equal(504);
     expect(heard.calls.map((call) => call.arguments[1])).to.eql(['neither']);
+  });
+
+  it('that was added while another had paused applies too', async () => {
+    const { pod, worker, post, next } = await start();
+    const status = statusOf(post().end());
+    const { resume } = await next();
+    worker.load(rule({ a: 1 }, {}, { filters: [named('missing')] }));
+    resume();
+    expect([await status, pod.seen.length]).to.eql([500, 0]);
+  });
+
+  it('of a backendRef does not send the request to a pod that went while it had paused', async () => {
+    const [old, fresh] = await Promise.all([startPod('old'), startPod('fresh')]);
+    const worker = await startWorker(rule({ a: 1 }), [old]);
+    const replace = (resume) => (worker.load(rule({ a: 1 }), [fresh]), resume());
+    const pausing = { onRequest: (_head, _request, resume) => (setImmediate(replace, resume), 'pause') };
+    worker.rule().backends = [{ ...worker.rule().backends[0], filters: chainOf([pausing]) }];
+    const { status } = await fetch(`http://127.0.0.1:${worker.number}/`);
+    expect([status, old.seen.length, fresh.seen.length]).to.eql([200, 0, 1]);
+    await until(() => worker.permits() === 0);
   });
 
   it('hears that the client has left', async () => {

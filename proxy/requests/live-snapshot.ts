@@ -30,6 +30,8 @@ function withCookies(route: Route | undefined): Route | undefined {
 
 /** The snapshot in the form that a worker serves from. `match` is the route phase. Each delta edits it in place. */
 export class LiveSnapshot implements SessionStore {
+  /** Grows with each delta. */
+  epoch = 0;
   readonly directory = new SessionDirectory();
   keyring = new Keyring([]);
   ports: ReadonlyMap<number, PortListeners> = new Map();
@@ -56,6 +58,7 @@ export class LiveSnapshot implements SessionStore {
   }
 
   apply(delta: Delta, slots: Readonly<Record<string, ClusterSlots>>, now: number): void {
+    this.epoch++;
     this.#routeFilters.apply(delta);
     for (const [name, route] of Object.entries(delta.routes ?? {})) this.#applyRoute(name, route ?? undefined);
     const clusters = Object.entries(delta.backendClusters ?? {});

@@ -1,8 +1,20 @@
+import type { KeySource } from '../balancing/key-reader.ts';
 import type { CallResponse } from '../filters/filter.ts';
 import type { Downstream, Headers, Peer, RequestHandler, RequestHead, ResponseHead } from '../http/exchange.ts';
+import type { LiveRule } from './live-rule.ts';
 import type { LocalReply } from './local-replies.ts';
 
 const NO_BODY = Buffer.alloc(0);
+
+/** A request that the proxy makes itself, such as a mirror's. It is not routed, filtered, counted or logged. */
+export interface Subrequest {
+  readonly rule: LiveRule;
+  /** What the backend gets. */
+  readonly head: RequestHead;
+  readonly keys?: KeySource;
+  /** It hears of a failure in place of a local reply, which it could take for the backend's response. */
+  readonly call?: ServiceCall;
+}
 
 /** Stands in for the client of a request that a filter makes, and gathers the response. */
 export class ServiceCall implements Downstream {

@@ -25,7 +25,7 @@ export async function startWorker(rules, pods, policy) {
   await useTransport('direct');
   const number = await freePort();
   const listener = { name: 'web', port: number, protocol: 'HTTP' };
-  const entries = (specs) => [listener, route(specs, { listener: 'web' }), cluster('a', pods, policy)];
+  const entries = (specs, ready = pods) => [listener, route(specs, { listener: 'web' }), cluster('a', ready, policy)];
   const replica = new Replica(entries(rules));
   const pools = new Pools(ignore);
   const port = new Port(number, {
@@ -41,7 +41,7 @@ export async function startWorker(rules, pods, policy) {
   return {
     number,
     port,
-    load: (specs) => replica.load(entries(specs)),
+    load: (specs, ready) => replica.load(entries(specs, ready)),
     rule: () => replica.live.routes[0].rules[0],
     permits: () => replica.counters.inFlight(replica.slots.serviceSlot('ns/a')),
   };
