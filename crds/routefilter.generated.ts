@@ -232,7 +232,7 @@ export interface RouteFilterSpec {
      */
     forwardBody?: {
       /**
-       * In bytes. A larger body gets 413. With 0, the default, no body is sent.
+       * In bytes, at most 8388608. A larger body gets 413. With 0, the default, no body is sent.
        */
       maxSize?: number;
     };

@@ -31,6 +31,9 @@ const CONTROL_HEADERS = new Set([
   'upgrade',
 ]);
 
+/** A worker holds such a body several times over while it makes the call. */
+export const MAX_FORWARDED_BODY_BYTES = 8 * 1024 * 1024;
+
 const KEY_SOURCES = ['uri', 'configMapRef', 'secretRef'] as const;
 const URL_PATH = /^([-\w/.~!$&'()*+,;=:@]|%[0-9a-f]{2})*$/i;
 const DOT_SEGMENT = /(^|\/)(\.|%2e){1,2}(\/|$)/i;
@@ -105,6 +108,12 @@ function checkForwardAuth({ http = {}, forwardBody }: ExternalAuthSpec, path: Pa
   }
 }
 
+function checkForwardBody({ forwardBody }: ExternalAuthSpec, path: Path, result: ValidationResult): void {
+  if ((forwardBody?.maxSize ?? 0) <= MAX_FORWARDED_BODY_BYTES) return;
+  const message = `must be at most ${MAX_FORWARDED_BODY_BYTES}, since the body is held in memory; lower it`;
+  result.error([...path, 'forwardBody', 'maxSize'], message);
+}
+
 export function checkExternalAuth(spec: ExternalAuthSpec, path: Path, result: ValidationResult): void {
   if (spec.protocol !== 'HTTP' && spec.protocol !== 'GRPC') result.error([...path, 'protocol'], 'must be HTTP or GRPC');
   const { group = '', kind = 'Service' } = spec.backendRef;
@@ -128,6 +137,7 @@ export function checkExternalAuth(spec: ExternalAuthSpec, path: Path, result: Va
   spec.http?.allowedResponseHeaders?.forEach((name, index) =>
     checkSettableHeader(name, [...path, 'http', 'allowedResponseHeaders', index], result),
   );
+  checkForwardBody(spec, path, result);
   checkForwardAuth(spec, path, result);
   if (spec.http?.signInUrl !== undefined) checkUrlTemplate(spec.http.signInUrl, [...path, 'http', 'signInUrl'], result);
   const prefix = spec.http?.path ?? '';

@@ -3,29 +3,17 @@ import { schema } from './gatewayparameters-schema.generated.ts';
 import type { GatewayParametersSpec } from './gatewayparameters.generated.ts';
 import { quantityValue } from './quantity.ts';
 import { checkCidrs } from './validate-addresses.ts';
+import { checkFields } from './validate-fields.ts';
 import { checkAnnotations, checkLabels, checkOwnLabels, checkPodAnnotations } from './validate-metadata.ts';
-import { ValidationResult, type Path } from './validation.ts';
+import { ValidationResult } from './validation.ts';
 
 const RESOURCE_NAME = /^(cpu|memory|ephemeral-storage|hugepages-.+|.+\/.+)$/;
 
-interface Fields {
-  readonly [keyword: string]: unknown;
-  readonly properties?: Readonly<Record<string, Fields>>;
-}
-
 /**
  * The spec is merged into the release's values, so any other field would set one of those. The API server drops such
- * fields, but this must not depend on the CRD that a cluster has, and the copy in a Gateway's ConfigMap has no schema.
+ * fields, but the copy in a Gateway's ConfigMap has no schema.
  */
-function checkFields(value: unknown, { properties }: Fields, path: Path, result: ValidationResult): void {
-  if (!properties || value === null) return;
-  if (typeof value !== 'object') return result.error(path, 'must be a map of fields');
-  for (const [name, field] of Object.entries(value)) {
-    const at = [...path, name];
-    if (Object.hasOwn(properties, name)) checkFields(field, properties[name]!, at, result);
-    else result.error(at, "cannot be set for one Gateway; remove it, or set it in the release's Helm values");
-  }
-}
+const OTHER_FIELD = "cannot be set for one Gateway; remove it, or set it in the release's Helm values";
 
 function checkScaling({ replicas, autoscaling = {} }: GatewayParametersSpec, result: ValidationResult): void {
   const { enabled, minReplicas = 1, maxReplicas = Infinity } = autoscaling;
@@ -105,7 +93,7 @@ function checkConfig({ config = {} }: GatewayParametersSpec, result: ValidationR
 /** Checks all that the CRD's schema does not. The result does not depend on the release's values. */
 export function validateParameters(spec: GatewayParametersSpec): ValidationResult {
   const result = new ValidationResult();
-  checkFields(spec, schema.properties.spec, ['spec'], result);
+  checkFields(spec, schema.properties.spec, ['spec'], OTHER_FIELD, result);
   checkScaling(spec, result);
   checkBudget(spec, result);
   checkService(spec, result);

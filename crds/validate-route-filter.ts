@@ -1,10 +1,12 @@
-import { RE2JS } from 're2js';
 import { durationMs } from './duration.ts';
+import { inspectPattern } from './pattern.ts';
 import { quantityValue } from './quantity.ts';
 import { partsOf } from './route-filter.ts';
+import { schema } from './routefilter-schema.generated.ts';
 import type { RouteFilterSpec } from './routefilter.generated.ts';
 import { checkCidrs, checkClientAddresses } from './validate-addresses.ts';
 import { checkBasicAuth, checkCertificateHeaders, checkExternalAuth, checkJwt } from './validate-auth.ts';
+import { checkFields } from './validate-fields.ts';
 import { checkKey } from './validate-key.ts';
 import { checkGroups, checkUrlTemplate } from './validate-url-template.ts';
 import { checkAboveZero, ValidationResult } from './validation.ts';
@@ -12,6 +14,8 @@ import { checkAboveZero, ValidationResult } from './validation.ts';
 type Part<K extends keyof RouteFilterSpec> = NonNullable<RouteFilterSpec[K]>;
 
 const MAX_PERIOD_MS = 86_400_000;
+/** A later release's CRD can admit a guard that this one would skip. */
+const OTHER_FIELD = 'is not a field of this release, so it cannot be enforced; upgrade Plimsoll first';
 
 function checkBodySize(size: Part<'maxRequestBodySize'>, result: ValidationResult): void {
   const path = ['spec', 'maxRequestBodySize'];
@@ -39,15 +43,10 @@ function checkRateLimit({ per, by, exempt = [] }: Part<'rateLimit'>, result: Val
 
 /** Returns the number of its groups. */
 function checkPattern(pattern: string, part: string, result: ValidationResult): number {
-  try {
-    return RE2JS.compile(pattern).groupCount();
-  } catch (error) {
-    result.error(
-      ['spec', part, 'pattern'],
-      `is not an RE2 regular expression (${(error as Error).message}); correct it`,
-    );
-    return Infinity;
-  }
+  const groups = inspectPattern(pattern);
+  if (typeof groups === 'number') return groups;
+  result.error(['spec', part, 'pattern'], groups);
+  return Infinity;
 }
 
 function checkRedirect({ location, pattern }: Part<'redirect'>, result: ValidationResult): void {
@@ -72,6 +71,7 @@ function checkRewrite({ pattern, replacement }: Part<'rewrite'>, result: Validat
 /** Checks all that the CRD's schema does not, in a spec that has passed that schema. */
 export function validateRouteFilter(spec: RouteFilterSpec): ValidationResult {
   const result = new ValidationResult();
+  checkFields(spec, schema.properties.spec, ['spec'], OTHER_FIELD, result);
   if (spec.clientAddresses) checkClientAddresses(spec.clientAddresses, result);
   if (spec.maxRequestBodySize !== undefined) checkBodySize(spec.maxRequestBodySize, result);
   if (spec.clientCertificateHeaders) checkCertificateHeaders(spec.clientCertificateHeaders, result);

@@ -37,9 +37,9 @@ function patternPath({ service, method }: IGRPCMethodMatch, refusals: Refusal[])
 function compileMatch({ method = {}, headers }: IGRPCRouteMatch): CompiledMatch {
   const refusals: Refusal[] = [];
   const path = method.type === 'RegularExpression' ? patternPath(method, refusals) : exactPath(method);
-  const catchesAll = refusals.length > 0 && path.pathPattern === `/(?:${ANY_TEXT})`.repeat(2);
+  const isEveryPath = refusals.length > 0 && path.pathPattern === `/(?:${ANY_TEXT})`.repeat(2);
   const match: Match = { ...path, grpc: true, ...compileHeaders(headers, refusals) };
-  return catchesAll && !match.headers ? { refusals } : { match, refusals };
+  return { match, refusals, catchesAll: isEveryPath && !match.headers };
 }
 
 export const GRPC_ROUTE: RouteKind<Resources['GRPCRoute']['spec']> = {

@@ -21,8 +21,8 @@ function compileMatch({ path, method, headers, queryParams }: IHTTPRouteMatch): 
     ...compileHeaders(headers, refusals),
     ...(queryParams?.length && { queryParams: compileValues(queryParams, refusals) }),
   };
-  const catchesAll = badPath && [ANY_TEXT, `/${ANY_TEXT}`].includes(match.path.value);
-  return catchesAll && !match.headers && !match.queryParams ? { refusals } : { match, refusals };
+  const isEveryPath = badPath !== undefined && [ANY_TEXT, `/${ANY_TEXT}`].includes(match.path.value);
+  return { match, refusals, catchesAll: isEveryPath && !match.headers && !match.queryParams };
 }
 
 /** A timeout of zero means none. */

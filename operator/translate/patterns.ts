@@ -1,4 +1,4 @@
-import { RE2JS } from 're2js';
+import { inspectPattern } from '../../crds/pattern.ts';
 import type { Match, ValueMatch } from '../../snapshot/types.ts';
 import { Refusal } from './conditions.ts';
 
@@ -6,24 +6,32 @@ export const ANY_TEXT = '.*';
 
 /** A bad pattern is replaced by a wider one, so that its requests get 500 and do not reach another rule. */
 export interface CompiledMatch {
-  /** Absent: the wider match would cover the whole host. */
-  readonly match?: Match;
+  readonly match: Match;
   readonly refusals: readonly Refusal[];
+  /** The wider match covers the whole host. */
+  readonly catchesAll?: boolean;
 }
+
+const ESCAPE_CLASS_OR_GROUP = /\\.|\[[^[\]\\]*\]|\([^()[\\]*\)/gs;
 
 export function checkPattern(pattern: string): Refusal | undefined {
-  try {
-    RE2JS.compile(pattern);
-    return undefined;
-  } catch (error) {
-    const message = `${JSON.stringify(pattern)} is not an RE2 regular expression (${(error as Error).message}); correct it.`;
-    return new Refusal('UnsupportedValue', message);
-  }
+  const problem = inspectPattern(pattern);
+  if (typeof problem === 'number') return undefined;
+  return new Refusal('UnsupportedValue', `${JSON.stringify(pattern)} ${problem}.`);
 }
 
-/** Keeps a bad pattern's literal prefix. A character before a quantifier is optional, so it is dropped. */
+/** Leaves only the `|` that divide the whole pattern. */
+function flattened(pattern: string): string {
+  const flatter = pattern.replace(ESCAPE_CLASS_OR_GROUP, '.');
+  return flatter === pattern ? pattern : flattened(flatter);
+}
+
+/** Keeps the literal prefix of each alternative. A character before a quantifier is optional, so it is dropped. */
 export function widenPattern(pattern: string): string {
-  return `${/^\^?((?:[\w/-](?![?*{]))*)/.exec(pattern)?.[1] ?? ''}${ANY_TEXT}`;
+  const widened = flattened(pattern)
+    .split('|')
+    .map((alternative) => `${/^\^?((?:[\w/-](?![?*{]))*)/.exec(alternative)![1]}${ANY_TEXT}`);
+  return [ANY_TEXT, `/${ANY_TEXT}`].find((all) => widened.includes(all)) ?? widened.join('|');
 }
 
 type WrittenValue = Omit<ValueMatch, 'type'> & Partial<ValueMatch>;

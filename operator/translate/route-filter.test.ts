@@ -113,6 +113,9 @@ describe('translating a RouteFilter', () => {
     ['no key', { keys: [] }, 'can verify a token'],
     ['a short HMAC key', { keys: [{ kty: 'oct', k: 'hush' }] }, 'at least 32 bytes'],
     ['a short RSA key', { keys: [jwkOf(generateKeyPairSync('rsa', { modulusLength: 1024 }).publicKey)] }, '2048 bits'],
+    ['too many keys', { keys: Array(257).fill(jwkOf(ec.publicKey)) }, 'more than 256 keys'],
+    ['a huge RSA exponent', { keys: [{ kty: 'RSA', n: '_'.repeat(344), e: '_'.repeat(5000) }] }, 'can verify a token'],
+    ['a key whose use is no text', { keys: [{ ...jwkOf(ec.publicKey), use: ['enc'] }] }, 'can verify a token'],
     ['a private key', { keys: [jwkOf(ec.privateKey)] }, 'only its public key'],
   ]) {
     it(`stays closed for a key set of ${what}, and says why in both statuses without quoting it`, () => {
@@ -121,6 +124,28 @@ describe('translating a RouteFilter', () => {
       for (const status of [world.status('RouteFilter', 'f'), routeStatus(world)]) {
         expect(messageOf(status, 'ResolvedRefs')).to.include(advice).and.not.include('hush');
       }
+    });
+  }
+
+  it('leaves out the members of a key that verifying does not read, however deep', () => {
+    const deep = `"other":${'['.repeat(50_000)}${']'.repeat(50_000)},"kty"`;
+    const text = JSON.stringify(hmacKeys('a')).replace('"kty"', deep);
+    const world = shop(jwtFrom('secretRef'), keySet('Secret', 'keys', text));
+    expect(JSON.parse(world.config().secrets.get('Secret/shop/keys').reveal())).to.eql(hmacKeys('a'));
+  });
+
+  for (const [value, closed] of [
+    ['(?i)/admin(?!x).*', '.*'],
+    ['/tools/(a|[|(]\\))(?!x)|/admin', '/tools/.*|/admin.*'],
+    ['/admin|(?!x)', '.*'],
+    [`/admin/${'.{1000}'.repeat(6)}`, '/admin/.*'],
+  ]) {
+    it(`closes all that the bad pattern ${value} of a guarded rule could have matched`, () => {
+      const matches = [{ path: { type: 'RegularExpression', value } }];
+      const world = shop(route('bad', { rules: [{ ...to('orders'), matches, filters: [extensionRef('f')] }] }));
+      expect(world.config().routes.get('HTTPRoute/shop/bad').rules).to.eql([
+        { matches: [{ path: { type: 'RegularExpression', value: closed } }], backends: [] },
+      ]);
     });
   }
 

@@ -20,6 +20,11 @@ export type { Resolver };
 
 const RULE_FIELDS = ['name', 'matches', 'filters', 'backendRefs', 'timeouts', 'retry', 'sessionPersistence'];
 
+function mayGuard({ filters = [], backendRefs = [] }: Pick<IHTTPRouteRule, 'filters' | 'backendRefs'>): boolean {
+  const all = [...filters, ...backendRefs.flatMap((ref) => ref.filters ?? [])];
+  return all.some(({ type }) => type === 'ExtensionRef' || type === 'ExternalAuth');
+}
+
 /** Compiles a rule of any route kind. `written` is empty for a kind without matches. */
 export function compileRule(
   spec: Pick<IHTTPRouteRule, 'name' | 'filters' | 'backendRefs' | 'sessionPersistence'>,
@@ -27,7 +32,8 @@ export function compileRule(
   resolve: Resolver,
   settings: Pick<Rule, 'retry' | 'timeouts' | 'unimplemented'> = {},
 ): CompiledRule {
-  const matches = written.flatMap(({ match }) => match ?? []);
+  // A bad pattern does not close the whole host, unless another rule would then serve what this one guards.
+  const matches = written.flatMap(({ match, catchesAll }) => (catchesAll && !mayGuard(spec) ? [] : match));
   const own = compileFilters(spec.filters, { matches, resolve });
   const refs = (spec.backendRefs ?? []).map((ref) => ({
     weight: ref.weight ?? 1,

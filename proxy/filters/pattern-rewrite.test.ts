@@ -21,8 +21,10 @@ describe('a rewrite by pattern', () => {
     ['^/(.)..(.*)', '/public/$1$2./secret', '/%252e', 400],
     ['^/(..)', '/$1x', '/%20', 400],
     ['^/(.*)', '/$1$1$1', `/${'a'.repeat(30_000)}`, 400],
+    ['^/api(/|$)(.*)', '/$2', `/other${'a'.repeat(60_000)}`, `/other${'a'.repeat(60_000)}`],
+    ['(.{0,1000})x$', '/$1', `/${'a'.repeat(2000)}`, 414],
   ]) {
-    it(`of ${pattern} to ${JSON.stringify(replacement)} makes ${target.slice(0, 30)} into ${expected}`, () => {
+    it(`of ${pattern} to ${JSON.stringify(replacement)} makes ${target.slice(0, 30)} into ${String(expected).slice(0, 30)}`, () => {
       const head = { target };
       expect(patternRewrite({ pattern, replacement }).onRequest(head)?.status ?? head.target).to.equal(expected);
     });

@@ -2,7 +2,9 @@ import { readFileSync } from 'node:fs';
 import { expect } from 'chai';
 import { describe, it } from 'mocha';
 import * as manifests from '../../../cli/manifests/limits.ts';
+import { MAX_PATTERN_SIZE } from '../../../crds/pattern.ts';
 import { normalisePolicy } from '../../../crds/policy.ts';
+import { MAX_FORWARDED_BODY_BYTES } from '../../../crds/validate-auth.ts';
 import { MAX_SETTINGS_FILE_BYTES } from '../../../platform/text-file.ts';
 import { MAX_ADMIN_CONNECTIONS } from '../../../proxy/admin/serve.ts';
 import { FIRST_TICKET } from '../../../proxy/balancing/overload/cells.ts';
@@ -16,6 +18,7 @@ import * as dns from '../../../proxy/dns/limits.ts';
 import * as basicAuth from '../../../proxy/filters/basic-auth/limits.ts';
 import * as auth from '../../../proxy/filters/external-auth/limits.ts';
 import * as jwt from '../../../proxy/filters/jwt/limits.ts';
+import { MAX_SEARCH_STEPS } from '../../../proxy/filters/path-pattern.ts';
 import { KEYS_PER_SET, SET_BYTES } from '../../../proxy/filters/rate-limit/bucket-table.ts';
 import * as rateLimits from '../../../proxy/filters/rate-limit/limits.ts';
 import { MAX_CHECK_BODY_BYTES } from '../../../proxy/health/check-exchange.ts';
@@ -35,6 +38,7 @@ import { V1_MAX_BYTES, V2_MAX_BYTES } from '../../../proxy/transport/proxy-heade
 import { NARROW_READ_BUFFER } from '../../../proxy/transport/read-buffer.ts';
 import { CONNECT_TIMEOUT_MS, HANDSHAKE_TIMEOUT_MS } from '../../../proxy/upstream/connecting.ts';
 import { MAX_IDLE_MS, RECENT_USE_MS } from '../../../proxy/upstream/connection-pool.ts';
+import { MAX_KEYS, MAX_MEMBER_LENGTH } from '../../../snapshot/key-set.ts';
 
 const UNITS = { kB: 2 ** 10, MB: 2 ** 20, ms: 1, s: 1000, min: 60_000, h: 3_600_000 };
 
@@ -134,14 +138,18 @@ const ROWS = {
   'DNS queries at once': listed(dns, 'MAX_QUERIES', 'SLOW_QUERY_MS'),
   "Time for a DNS server's answer": listed(dns, 'QUERY_TIMEOUT_MS'),
   'Wait for the first answers': listed(dns, 'FIRST_ANSWERS_MS'),
+  'Characters and classes in a pattern, with counted repeats written out': [MAX_PATTERN_SIZE],
+  "Length of a path, times the RE2 instructions of a filter's pattern": [MAX_SEARCH_STEPS],
   'Size of a fetched key set, and time to fetch it': listed(jwt, 'MAX_KEY_SET_BYTES', 'KEY_SET_TIMEOUT_MS'),
   'Time between two fetches of one key set, per worker': listed(jwt, 'KEY_SET_COOLDOWN_MS'),
   'Age of a fetched key set': listed(jwt, 'KEY_SET_REFRESH_MS', 'KEY_SET_MAX_AGE_MS'),
+  'Keys in a key set, and characters in one member of a key': [MAX_KEYS, MAX_MEMBER_LENGTH],
   'Keys that one token is tried with': listed(jwt, 'MAX_KEYS_TRIED'),
   "Time that a token's `nbf` is ahead": listed(jwt, 'NOT_BEFORE_LEEWAY_MS'),
   'Verified tokens that a worker remembers': listed(jwt, 'MAX_TOKEN_CACHE_BYTES'),
-  'Tokens waiting to be verified, per worker and filter': listed(jwt, 'MAX_PENDING_TOKENS'),
+  "Requests waiting for a token's verification, per worker and filter": listed(jwt, 'MAX_PENDING_BYTES'),
   "Time for an auth service's response": listed(auth, 'AUTH_TIMEOUT_MS'),
+  "A filter's `forwardBody.maxSize`": [MAX_FORWARDED_BODY_BYTES],
   "Size of an auth service's response body": listed(auth, 'MAX_AUTH_BODY_BYTES'),
   'Length of a password': listed(basicAuth, 'MAX_PASSWORD_BYTES'),
   'Passwords waiting to be checked, per worker and filter': listed(basicAuth, 'MAX_PENDING_PASSWORDS'),

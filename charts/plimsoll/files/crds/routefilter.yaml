@@ -320,7 +320,7 @@ spec:
                       type: object
                       properties:
                         maxSize:
-                          description: In bytes. A larger body gets 413. With 0, the default, no body is sent.
+                          description: In bytes, at most 8388608. A larger body gets 413. With 0, the default, no body is sent.
                           type: integer
                           format: int32
                           minimum: 0
