@@ -11,7 +11,11 @@ const COMMON_CODES = [
 const CODES = [...COMMON_CODES.map(String), '1xx', '2xx', '3xx', '4xx', '5xx'];
 
 /** Requests are timed by the clock that sessions need anyway, which counts whole milliseconds. */
-const DURATION_BOUNDS_MS = [5, 10, 25, 50, 100, 250, 500, 1000, 2500, 5000, 10_000, 30_000, Infinity];
+// prettier-ignore
+const DURATION_BOUNDS_MS = [
+  5, 10, 25, 50, 100, 250, 500, 1000, 2500, 5000, 10_000, 30_000, 60_000, 120_000, 300_000, 600_000, 1_800_000, 3_600_000,
+  Infinity,
+];
 
 export const SESSION_OUTCOMES = ['kept', 'new', 'expired', 'invalid', 'moved', 'diverted'] as const;
 export const OUTCOMES = ['success', 'failure', 'neither'] as const;

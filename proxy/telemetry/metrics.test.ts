@@ -217,8 +217,9 @@ describe("a proxy's metrics", () => {
   it('put a duration in the first bucket that holds it, and never lower the sum', () => {
     const rows = new StatsStore(1).unrouted;
     const countEach = new ServiceStats(rows, 0);
-    for (const ms of [-50, 0, 5, 6, 30_001]) countEach.countDuration(ms);
-    expect(['0.005', '0.01', '30', '+Inf'].map((bound) => rows[DURATIONS.at[bound]])).to.eql([3, 1, 0, 1]);
-    expect(rows[DURATION_SUM_MS]).to.equal(30_012);
+    for (const ms of [-50, 0, 5, 6, 30_001, 3_600_000, 3_600_001]) countEach.countDuration(ms);
+    const bounds = ['0.005', '0.01', '30', '60', '3600', '+Inf'];
+    expect(bounds.map((bound) => rows[DURATIONS.at[bound]])).to.eql([3, 1, 0, 1, 1, 1]);
+    expect(rows[DURATION_SUM_MS]).to.equal(7_230_013);
   });
 });
