@@ -1081,6 +1081,40 @@ export const schema = {
             "access_log": {
               "type": "boolean"
             },
+            "access_log_headers": {
+              "type": "object",
+              "properties": {
+                "request": {
+                  "type": "array",
+                  "maxItems": 16,
+                  "items": {
+                    "type": "string",
+                    "pattern": "^[-_.a-zA-Z0-9]{1,128}$"
+                  }
+                },
+                "response": {
+                  "type": "array",
+                  "maxItems": 16,
+                  "items": {
+                    "type": "string",
+                    "pattern": "^[-_.a-zA-Z0-9]{1,128}$"
+                  }
+                }
+              }
+            },
+            "request_id": {
+              "type": "boolean"
+            },
+            "tracing": {
+              "type": "object",
+              "properties": {
+                "sample_ratio": {
+                  "type": "number",
+                  "minimum": 0,
+                  "maximum": 1
+                }
+              }
+            },
             "zone": {
               "type": "string"
             },

@@ -391,6 +391,40 @@ export interface GatewayParametersSpec {
      */
     access_log?: boolean;
     /**
+     * The headers that the access log shows. Those that carry credentials or sessions are refused.
+     */
+    access_log_headers?: {
+      /**
+       * Names of request headers, logged as `requestHeaders`.
+       *
+       * @maxItems 16
+       *
+       * Items: a header's name such as user-agent
+       */
+      request?: string[];
+      /**
+       * Names of response headers, logged as `responseHeaders`.
+       *
+       * @maxItems 16
+       *
+       * Items: a header's name such as user-agent
+       */
+      response?: string[];
+    };
+    /**
+     * Whether each request has an `x-request-id`: a trusted proxy's, or else a new one.
+     */
+    request_id?: boolean;
+    /**
+     * OpenTelemetry tracing. It is on if the release sets an endpoint.
+     */
+    tracing?: {
+      /**
+       * The share of requests that are traced, of those for which no trusted proxy has decided.
+       */
+      sample_ratio?: number;
+    };
+    /**
      * The zone that every proxy counts as in. The default is its node's.
      */
     zone?: string;

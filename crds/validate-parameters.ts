@@ -2,6 +2,7 @@ import { isIP } from 'node:net';
 import { schema } from './gatewayparameters-schema.generated.ts';
 import type { GatewayParametersSpec } from './gatewayparameters.generated.ts';
 import { quantityValue } from './quantity.ts';
+import { SECRET_HEADER } from './secret-headers.generated.ts';
 import { checkCidrs } from './validate-addresses.ts';
 import { checkFields } from './validate-fields.ts';
 import { checkAnnotations, checkLabels, checkOwnLabels, checkPodAnnotations } from './validate-metadata.ts';
@@ -87,6 +88,12 @@ function checkConfig({ config = {} }: GatewayParametersSpec, result: ValidationR
   if (config.proxy_protocol && proxies.length === 0) {
     const message = "needs trusted_proxies beside it; list the load balancer's CIDRs there";
     result.error(['spec', 'config', 'proxy_protocol'], message);
+  }
+  for (const side of ['request', 'response'] as const) {
+    config.access_log_headers?.[side]?.forEach((name, index) => {
+      const message = `names ${name}, which carries credentials or sessions and is never logged; remove it`;
+      if (SECRET_HEADER.test(name)) result.error(['spec', 'config', 'access_log_headers', side, index], message);
+    });
   }
 }
 

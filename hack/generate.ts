@@ -3,6 +3,7 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { crdFiles } from './generators/crds.ts';
 import { gatewayConfigFiles } from './generators/gateway-config.ts';
 import { proxyConfigFiles } from './generators/proxy-config.ts';
+import { secretHeaderFiles } from './generators/secret-headers.ts';
 
 function write(outputs: Record<string, string>): void {
   for (const [path, text] of Object.entries(outputs)) {
@@ -16,7 +17,7 @@ function write(outputs: Record<string, string>): void {
 
 // It writes part of a CRD, so it comes first.
 write(gatewayConfigFiles());
-write({ ...(await crdFiles()), ...proxyConfigFiles() });
+write({ ...(await crdFiles()), ...proxyConfigFiles(), ...secretHeaderFiles() });
 // It imports the list of kinds that was just written.
 const { manifestFieldFiles } = await import('./generators/manifest-fields.ts');
 write(manifestFieldFiles());

@@ -136,6 +136,12 @@ dataplane:
     log_level: info
     # A line of JSON on standard output for each request and stream.
     access_log: false
+    # Headers for those lines. Those that carry credentials or sessions are refused.
+    # access_log_headers: { request: [user-agent, referer], response: [content-type] }
+    # Whether each request has an x-request-id: a trusted proxy's, or else a new one.
+    request_id: false
+    # The base URL of an OTLP/HTTP collector, and the share of requests to trace.
+    # tracing: { endpoint: 'http://collector.monitoring.svc:4318', sample_ratio: 0.01 }
     # Whether requests and streams are counted in the metrics.
     request_metrics: true
 

@@ -81,6 +81,8 @@ export interface RequestHandler {
   readonly usage: Usage;
   /** It is a gRPC call to a backend that can take one, so its client may be silent for as long as it likes. */
   readonly isGrpcCall?: boolean;
+  /** For a codec's own answer to a broken body. */
+  readonly requestId?: string;
   /** Called once, first. The handler may answer from inside it. */
   onRequestHead(head: RequestHead): void;
   onRequestData(chunk: Buffer): boolean;
@@ -97,8 +99,8 @@ export interface RequestHandler {
 
 export interface ExchangeFactory {
   (downstream: Downstream): RequestHandler;
-  /** Hears of a request that was rejected before it had a handler. */
-  readonly onBadRequest?: (peer: Peer, badRequest: BadRequest) => void;
+  /** Hears of a request that was rejected before it had a handler. Returns its request id, if ids are on. */
+  readonly onBadRequest?: (peer: Peer, badRequest: BadRequest) => string | undefined;
 }
 
 /** The backend's side of an exchange, made by a client codec when it is given the request's head. */

@@ -1,5 +1,7 @@
 import type { Headers, RequestHead, ResponseHead } from './exchange.ts';
 
+export const REQUEST_ID = 'x-request-id';
+
 /** All lines of a header as one value, or `undefined`. */
 export function headerValue(headers: Headers, name: string): string | undefined {
   let value: string | undefined;

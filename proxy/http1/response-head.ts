@@ -51,7 +51,7 @@ export function formatResponseHead({ status, headers, bodyLength }: ResponseHead
   return text + '\r\ncontent-length: ' + bodyLength + '\r\n\r\n';
 }
 
-export function formatErrorResponse(error: ProtocolError, withBody: boolean): string {
-  const { head, body } = errorResponseOf(error);
+export function formatErrorResponse(error: ProtocolError, withBody: boolean, requestId: string | undefined): string {
+  const { head, body } = errorResponseOf(error, requestId);
   return formatResponseHead(head, '\r\nconnection: close') + (withBody ? body.toString('latin1') : '');
 }

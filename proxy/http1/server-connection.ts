@@ -250,8 +250,10 @@ export class ServerConnection implements ExchangeHost, TransportHandler {
   private refuse(error: ProtocolError): void {
     const { exchange, handler } = this;
     const unanswered = exchange === undefined ? this.phase === 'head' : !exchange.responding;
-    if (unanswered) this.writeBuffer.write(formatErrorResponse(error, exchange?.isHeadRequest !== true));
-    if (unanswered && exchange === undefined) this.createExchange.onBadRequest?.(this.peer, error);
+    if (unanswered) {
+      const id = exchange ? handler?.requestId : this.createExchange.onBadRequest?.(this.peer, error);
+      this.writeBuffer.write(formatErrorResponse(error, exchange?.isHeadRequest !== true, id));
+    }
     this.cutResponse(false);
     handler?.onClientAbort(error);
   }

@@ -80,11 +80,11 @@ export class ServerExchange extends Stream implements Downstream {
   onFault(error: StreamError | ProtocolError): void {
     const badRequest: BadRequest = error instanceof StreamError ? { status: 400, message: error.message } : error;
     const handler = this.#release();
-    if (!this.#hasHead) this.host.createExchange.onBadRequest?.(this.peer, badRequest);
+    const id = this.#hasHead ? handler?.requestId : this.host.createExchange.onBadRequest?.(this.peer, badRequest);
     this.#hasHead = true;
     if (error instanceof StreamError) this.reset(error.code);
     else if (this.#isResponding) this.reset(PROTOCOL_ERROR);
-    else this.#refuse(error);
+    else this.#refuse(error, id);
     handler?.onClientAbort(badRequest);
   }
 
@@ -191,8 +191,8 @@ export class ServerExchange extends Stream implements Downstream {
     return this.#handler?.isGrpcCall ? 'nothing' : 'body';
   }
 
-  #refuse(error: ProtocolError): void {
-    const { head, body } = errorResponseOf(error);
+  #refuse(error: ProtocolError, requestId: string | undefined): void {
+    const { head, body } = errorResponseOf(error, requestId);
     this.toReceive = STREAMED;
     this.head(head);
     this.data(body);

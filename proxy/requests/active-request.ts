@@ -24,6 +24,7 @@ import type { LiveBackend, LiveRule } from './live-rule.ts';
 import { REPLIES, SHORTAGE_REPLIES, type LocalReply } from './local-replies.ts';
 import { startMirrors } from './mirror.ts';
 import { RequestBody } from './request-body.ts';
+import { requestIdOf, withRequestId } from './request-id.ts';
 import { Responder } from './respond.ts';
 import type { ServiceCall, Subrequest } from './service-call.ts';
 import type { WorkerContext } from './worker-context.ts';
@@ -35,6 +36,8 @@ export class ActiveRequest implements RequestHandler, Requester, Filtered, Timed
   readonly dispatcher: Dispatcher;
   readonly body = new RequestBody();
   request!: Request;
+  /** Absent while ids are off. */
+  requestId: string | undefined;
   /** A subrequest has none. */
   record: RequestRecord | undefined = undefined;
   readonly #context: WorkerContext;
@@ -66,6 +69,7 @@ export class ActiveRequest implements RequestHandler, Requester, Filtered, Timed
     this.#attempts = new Attempts(context, this);
     this.#responder = new Responder(given ? undefined : context.snapshot, downstream);
     this.#given = given;
+    this.requestId = given?.requestId;
   }
 
   // The phases, in order.
@@ -73,11 +77,22 @@ export class ActiveRequest implements RequestHandler, Requester, Filtered, Timed
   onRequestHead(head: RequestHead): void {
     const now = this.dispatcher.since;
     this.#context.budget.expect((this.#ownBytes = REQUEST_BYTES + weightOfHead(head)));
-    if (!this.#given) this.record = this.#context.recorder.request(this.#client, head, now);
+    if (!this.#given) this.#startRecord(head, now);
     const request = (this.#responder.request = Request.from(head, this.#client));
     if (!request) return this.fail(REPLIES.badPath, head);
+    request.id = this.requestId;
     this.request = request;
     this.route(now);
+  }
+
+  #startRecord(head: RequestHead, now: number): void {
+    const { recorder } = this.#context;
+    if (recorder.hasRequestIds) {
+      this.requestId = this.#responder.requestId = requestIdOf(head.headers, this.#client);
+      head.headers = withRequestId(head.headers, this.requestId);
+    }
+    this.record = this.#responder.record = recorder.request(this.#client, head, now);
+    if (this.record) this.record.requestId = this.requestId;
   }
 
   /** Each attempt is routed anew. The filters run again only if the snapshot has changed them since the last. */
@@ -161,9 +176,19 @@ export class ActiveRequest implements RequestHandler, Requester, Filtered, Timed
 
   #attempt(): void {
     const { mirrors, http2 } = this.#backend!;
+    const { requestId } = this;
+    // Filters may have changed the id, and a call to an auth service has a head of its own.
+    if (requestId !== undefined && this.#backendHead.headers !== this.request.headers) {
+      this.#backendHead.headers = withRequestId(this.#backendHead.headers, requestId);
+    }
     if (mirrors.length > 0 && !this.#attempts.pool) {
       const copy = (downstream: Downstream, rule: LiveRule): ActiveRequest =>
-        new ActiveRequest(this.#context, this.#client, downstream, { rule, head: this.#backendHead, keys: this.#keys });
+        new ActiveRequest(this.#context, this.#client, downstream, {
+          rule,
+          head: this.#backendHead,
+          keys: this.#keys,
+          requestId,
+        });
       for (const mirror of startMirrors(mirrors, this.#client, this.request.head, copy)) this.body.copyTo(mirror);
     }
     this.#attempts.begin(this.#rule!.spec, withoutHiddenCookies(this.#backendHead, this.#responder.affinity), http2);
@@ -195,7 +220,7 @@ export class ActiveRequest implements RequestHandler, Requester, Filtered, Timed
   }
 
   onRequestEnd(trailers: Headers | undefined): void {
-    this.body.end(trailers && forwardedTrailers(trailers), this.#attempts.upstream);
+    this.body.end(trailers && forwardedTrailers(trailers, this.requestId), this.#attempts.upstream);
     this.#filtering?.onBodyProgress();
     if (this.#state === 'halfClosed') this.#finish();
   }
@@ -279,7 +304,13 @@ export class ActiveRequest implements RequestHandler, Requester, Filtered, Timed
 
   subrequest(call: ServiceCall, service: CalledService, head: RequestHead): RequestHandler {
     const rule = this.#context.snapshot.ruleFor(service);
-    return new ActiveRequest(this.#context, this.#client, call, { rule, head, keys: this.#filtering!.keys, call });
+    return new ActiveRequest(this.#context, this.#client, call, {
+      rule,
+      head,
+      keys: this.#filtering!.keys,
+      requestId: this.requestId,
+      call,
+    });
   }
 
   get sentAt(): number | undefined {

@@ -4,6 +4,7 @@ import { withoutCookies } from '../routing/cookies.ts';
 import { isForwardingHeader, withForwardingExtended } from '../routing/forwarding-headers.ts';
 import type { Request } from '../routing/request.ts';
 import type { Affinity } from '../sessions/affinity.ts';
+import { withoutRequestId } from './request-id.ts';
 
 /** What the backend gets: the normalised path, and forwarding headers that it can believe. */
 export function forwardedHead(request: Request): RequestHead {
@@ -18,6 +19,6 @@ export function withoutHiddenCookies(head: RequestHead, { hiddenCookies }: Affin
 }
 
 /** Some servers merge trailers into the headers, where a forged one would then pass for ours. */
-export function forwardedTrailers(trailers: Headers): Headers {
-  return withoutHeaders(trailers, isForwardingHeader);
+export function forwardedTrailers(trailers: Headers, requestId?: string): Headers {
+  return withoutHeaders(requestId === undefined ? trailers : withoutRequestId(trailers), isForwardingHeader);
 }

@@ -7,12 +7,16 @@ import { isGrpc } from '../http/headers.ts';
 import type { Request } from '../routing/request.ts';
 import { NO_AFFINITY, type Affinity, type SessionStore } from '../sessions/affinity.ts';
 import { withSessionCookies } from '../sessions/issue-tokens.ts';
+import type { RequestRecord } from '../telemetry/request-record.ts';
 import { grpcReplyHead, grpcTrailers, replyHead, type LocalReply } from './local-replies.ts';
+import { withRequestId } from './request-id.ts';
 
 /** Writes the final head of one request's response, and any response of the proxy's own. */
 export class Responder {
   /** Absent if its path was refused. */
   request: Request | undefined = undefined;
+  requestId: string | undefined = undefined;
+  record: RequestRecord | undefined = undefined;
   affinity: Affinity = NO_AFFINITY;
   ruleFilters: FilterChain | undefined = undefined;
   backendFilters: FilterChain | undefined = undefined;
@@ -68,6 +72,8 @@ export class Responder {
     if (this.#sessions && (endpoint || this.affinity.honoured)) {
       head.headers = withSessionCookies(head.headers, this.#sessions, request, this.affinity, endpoint, Date.now());
     }
+    if (this.requestId !== undefined) head.headers = withRequestId(head.headers, this.requestId);
+    this.record?.onHeadSent(head);
     this.#downstream.head(head);
   }
 }

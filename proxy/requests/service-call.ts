@@ -12,6 +12,7 @@ export interface Subrequest {
   /** What the backend gets. */
   readonly head: RequestHead;
   readonly keys?: KeySource;
+  readonly requestId: string | undefined;
   /** It hears of a failure in place of a local reply, which it could take for the backend's response. */
   readonly call?: ServiceCall;
 }

@@ -21,6 +21,8 @@ export class Request {
   readonly matchPath: string;
   /** With its `?`, or empty. */
   readonly search: string;
+  /** Its `x-request-id`, if ids are on. */
+  id: string | undefined = undefined;
   withoutHashKey: 'inTurn' | 'asEmpty' | undefined = undefined;
   #query: URLSearchParams | undefined = undefined;
 

@@ -8,6 +8,7 @@ import { TrustedProxies } from '../routing/client.ts';
 import { isIP } from '../transport/addresses.ts';
 import type { TransportName } from '../transport/network.ts';
 import { validate } from './config-schema.generated.ts';
+import { SECRET_HEADER } from './secret-headers.generated.ts';
 
 export interface DataplaneConfig {
   /** Absent: as many as suit the machine. */
@@ -30,6 +31,11 @@ export interface DataplaneConfig {
   readonly drainMs: number;
   readonly logLevel: string;
   readonly accessLog: boolean;
+  /** Names in lower case, each once. */
+  readonly accessLogHeaders: { readonly request: readonly string[]; readonly response: readonly string[] };
+  readonly requestId: boolean;
+  /** Absent: off. `endpoint` is an OTLP/HTTP base URL. */
+  readonly tracing: { readonly endpoint: string; readonly sampleRatio: number } | undefined;
   /** Whether requests and streams are counted. */
   readonly requestMetrics: boolean;
 }
@@ -49,6 +55,9 @@ interface Settings {
   shutdown?: { delay_seconds?: number; drain_seconds?: number };
   log_level?: string;
   access_log?: boolean;
+  access_log_headers?: { request?: string[]; response?: string[] };
+  request_id?: boolean;
+  tracing?: { endpoint?: string; sample_ratio?: number };
   request_metrics?: boolean;
 }
 
@@ -71,10 +80,13 @@ function describeError({ instancePath, schemaPath, params, parentSchema = {} }: 
   if ('additionalProperty' in params) {
     return `${setting}.${params.additionalProperty} is not a setting; there are: ${Object.keys(properties).join(', ')}`;
   }
-  if (schemaPath.includes('/namePattern/')) return `${setting} must be ${parentSchema.description}`;
+  if (/\/(?:namePattern|collectorUrl|headerName)\//.test(schemaPath))
+    return `${setting} must be ${parentSchema.description}`;
+  if (schemaPath.endsWith('/maxItems')) return `${setting} may have at most ${params.limit} entries`;
   if ('pattern' in params) return `${setting} must match ${params.pattern}`;
   const expected: Record<string, string> = {
     integer: `a whole number from ${minimum} to ${maximum}`,
+    number: `a number from ${minimum} to ${maximum}`,
     boolean: 'true or false',
     string: 'a string',
     array: 'a list',
@@ -100,11 +112,26 @@ function storeOf({ rate_limit: store = {} }: Settings): StoreSettings | undefine
   return url === undefined ? undefined : { url, passwordFile, caFile, keyPrefix: key_prefix, timeoutMs: timeout_ms };
 }
 
+function checkLoggedHeaders({ access_log_headers: lists }: Settings): void {
+  for (const side of ['request', 'response'] as const) {
+    const name = lists?.[side]?.find((one) => SECRET_HEADER.test(one));
+    if (name === undefined) continue;
+    throw new Error(
+      `dataplane.config.access_log_headers.${side} names ${name}, which carries credentials or sessions and is never logged; remove it`,
+    );
+  }
+}
+
+const headerNames = (names: readonly string[] = []): string[] => [...new Set(names.map((name) => name.toLowerCase()))];
+
 function checkSettings(config: unknown): Settings {
   const settings = normalise(config) ?? {};
   if (!isSettings(settings)) throw new Error(describeError(isSettings.errors![0]!));
   const store = storeOf(settings);
   if (store) storeAccess(store);
+  checkLoggedHeaders(settings);
+  const endpoint = settings.tracing?.endpoint;
+  if (endpoint && !URL.canParse(endpoint)) throw new Error('dataplane.config.tracing.endpoint has a malformed host');
   const address = settings.admin?.address;
   if (address && !isIP(address)) throw new Error('dataplane.config.admin.address must be an IP address');
   try {
@@ -173,6 +200,7 @@ export function loadExternalNames(path: string): readonly string[] {
 /** The file has the shape of the Helm values. Values that are not the proxy's are ignored. */
 export function loadDataplaneConfig(path: string | undefined): DataplaneConfig {
   const settings = path === undefined ? {} : readSettings(path);
+  const { access_log_headers: logged, tracing: { endpoint, sample_ratio: sampleRatio = 0.01 } = {} } = settings;
   return {
     workers: settings.workers,
     transport: settings.transport ?? 'direct',
@@ -188,6 +216,9 @@ export function loadDataplaneConfig(path: string | undefined): DataplaneConfig {
     drainMs: (settings.shutdown?.drain_seconds ?? 25) * 1000,
     logLevel: settings.log_level ?? 'info',
     accessLog: settings.access_log ?? false,
+    accessLogHeaders: { request: headerNames(logged?.request), response: headerNames(logged?.response) },
+    requestId: settings.request_id ?? false,
+    tracing: endpoint === undefined ? undefined : { endpoint, sampleRatio },
     requestMetrics: settings.request_metrics ?? true,
   };
 }

@@ -66,7 +66,7 @@ const context: PortContext & UdpContext = {
     (service) => new ServiceStats(newStats.get(service)!, index),
     { rateLimits, warn, httpsGet: (uri, limits) => httpsGet(uri, limits, addressCheck) },
   ),
-  recorder: new Recorder(config.requestMetrics, new ServiceStats(unrouted, index), accessLog),
+  recorder: new Recorder(config.requestMetrics, new ServiceStats(unrouted, index), accessLog, config.requestId),
   pools,
   outcomes: new Outcomes(config.requestMetrics, {
     onEjected: ({ cluster, slot }, reason) => report({ type: 'ejected', cluster: cluster.spec.name, slot, reason }),

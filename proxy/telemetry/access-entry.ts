@@ -87,6 +87,7 @@ export class LoggedRequestRecord extends RequestRecord {
       protocol: this.#client.secure ? 'https' : 'http',
       client: this.#client.sourceAddress(this.#head.headers),
       listenerPort: this.#client.localPort,
+      requestId: this.requestId,
       method: clipped(this.#head.method),
       host: clipped(request?.host),
       path: clipped(request && withoutParameters(request.path)),

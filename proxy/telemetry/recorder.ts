@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import type { Peer, BadRequest, RequestHead } from '../http/exchange.ts';
 import type { Client } from '../routing/client.ts';
 import { BAD_REQUEST } from '../stats/causes.ts';
@@ -12,11 +13,13 @@ import type { Counting } from './traffic-record.ts';
 export class Recorder implements Counting {
   readonly counts: boolean;
   readonly unrouted: ServiceStats;
+  readonly hasRequestIds: boolean;
   readonly #log: AccessLog | undefined;
 
-  constructor(counts: boolean, unrouted: ServiceStats, log: AccessLog | undefined) {
+  constructor(counts: boolean, unrouted: ServiceStats, log: AccessLog | undefined, hasRequestIds = false) {
     this.counts = counts;
     this.unrouted = unrouted;
+    this.hasRequestIds = hasRequestIds;
     this.#log = log;
   }
 
@@ -29,7 +32,11 @@ export class Recorder implements Counting {
     return new StreamRecord(this, this.#log, origin);
   }
 
-  readonly onBadRequest = ({ secure, address, localPort }: Peer, { status, message }: BadRequest): void => {
+  readonly onBadRequest = (
+    { secure, address, localPort }: Peer,
+    { status, message }: BadRequest,
+  ): string | undefined => {
+    const requestId = this.hasRequestIds ? randomUUID() : undefined;
     if (this.counts) {
       this.unrouted.countStatus(status);
       this.unrouted.countCause(BAD_REQUEST);
@@ -39,9 +46,11 @@ export class Recorder implements Counting {
       protocol: secure ? 'https' : 'http',
       client: address,
       listenerPort: localPort,
+      requestId,
       status,
       cause: BAD_REQUEST.name,
       details: message,
     }));
+    return requestId;
   };
 }

@@ -1,4 +1,4 @@
-import type { BadRequest } from '../http/exchange.ts';
+import type { BadRequest, ResponseHead } from '../http/exchange.ts';
 import { failureStatusOf } from '../http/grpc-status.ts';
 import type { Request } from '../routing/request.ts';
 import type { SessionStore } from '../sessions/affinity.ts';
@@ -18,6 +18,8 @@ export class RequestRecord extends TrafficRecord {
   session: SessionOutcome | undefined = undefined;
   /** The RouteFilter that refused it, or the type of the route's own filter. */
   filter: string | undefined = undefined;
+  /** Absent while ids are off. */
+  requestId: string | undefined = undefined;
   readonly startedAt: number;
   /** The duration ends at an upgrade, since the life of a WebSocket is not latency. */
   #upgradedAt = 0;
@@ -28,6 +30,9 @@ export class RequestRecord extends TrafficRecord {
   }
 
   onSent(): void {}
+
+  /** The final head, as the client gets it. For the proxy's own response, this comes just after `end`. */
+  onHeadSent(_head: ResponseHead): void {}
 
   onResponseData(_bytes: number): void {}
 

@@ -82,6 +82,12 @@ true
 {{- if and ($dataplane.rateLimit).existingSecret (not ($dataplane.config.rate_limit).url) -}}
 {{- fail "dataplane.rateLimit.existingSecret needs dataplane.config.rate_limit.url" -}}
 {{- end -}}
+{{- $secretHeader := regexFindAll "(?m)^[^#\\n].*" (.Files.Get "files/secret-headers.txt") -1 | join "|" -}}
+{{- range $side, $headers := $dataplane.config.access_log_headers }}{{ range $headers -}}
+{{- if regexMatch $secretHeader (lower .) -}}
+{{- fail (printf "dataplane.config.access_log_headers.%s names %s, which carries credentials or sessions and is never logged; remove it" $side .) -}}
+{{- end -}}
+{{- end }}{{ end -}}
 {{- with $key.sharedSecretFile }}
 {{- $_ := set $dataplane.config "session_persistence" (dict "secret_key_file" .) -}}
 {{- end -}}

@@ -86,7 +86,7 @@ export function relayRequests(input: string, cuts: readonly number[]): Relayed {
     };
     return handler;
   };
-  createExchange.onBadRequest = (): void => void (relayed.refused = true);
+  createExchange.onBadRequest = (): undefined => void (relayed.refused = true);
   new ServerConnection(client.transport, PEER, createExchange);
   feed(input, cuts, client.onData);
   relayed.open = client.writable;

@@ -73,7 +73,7 @@ export function relayHttp2Requests(input: string, cuts: readonly number[]): Http
       onClientDrain: ignore,
     };
   };
-  createExchange.onBadRequest = (): void => void (relayed.refused = true);
+  createExchange.onBadRequest = (): undefined => void (relayed.refused = true);
   const server = new Http2ServerConnection(client.transport, PEER, createExchange);
   client.onData(Buffer.from(OPENING, 'latin1'));
   feed(input, cuts, client.onData);

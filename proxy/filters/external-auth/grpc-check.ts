@@ -3,7 +3,7 @@ import type { ExternalAuth } from '../../../snapshot/route-filter.ts';
 import type { Headers, RequestHead } from '../../http/exchange.ts';
 import { grpcMessageOf, withGrpcPrefix } from '../../http/grpc-message.ts';
 import { grpcStatusOf } from '../../http/grpc-status.ts';
-import { headerValue, withoutHeaders } from '../../http/headers.ts';
+import { headerValue, REQUEST_ID, withoutHeaders } from '../../http/headers.ts';
 import { MAX_HEAD_BYTES, MAX_HEADER_COUNT } from '../../http/limits.ts';
 import { markPrivate } from '../../http/private-response.ts';
 import { trimmedValue } from '../../http/semantics.ts';
@@ -71,8 +71,10 @@ class GrpcCheck implements AuthProtocol {
 
   encode(head: RequestHead, request: Request, body: Buffer | undefined): CallRequest {
     const scheme = request.secure ? 'https' : 'http';
+    const headers = this.#headersOf(head, scheme);
+    if (request.id !== undefined) headers.set(REQUEST_ID, request.id);
     const message = encodeCheckRequest({
-      id: randomUUID(),
+      id: request.id ?? randomUUID(),
       time: Date.now(),
       sourceAddress: request.sourceAddress,
       localPort: request.client.localPort,
@@ -81,7 +83,7 @@ class GrpcCheck implements AuthProtocol {
       scheme,
       host: head.authority,
       path: head.target,
-      headers: this.#headersOf(head, scheme),
+      headers,
       size: body?.length ?? head.bodyLength ?? 0,
       body,
     });

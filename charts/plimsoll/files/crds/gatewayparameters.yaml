@@ -842,6 +842,38 @@ spec:
                     access_log:
                       description: Whether each request and stream is logged.
                       type: boolean
+                    access_log_headers:
+                      description: The headers that the access log shows. Those that carry credentials or sessions are refused.
+                      type: object
+                      properties:
+                        request:
+                          description: Names of request headers, logged as `requestHeaders`.
+                          type: array
+                          maxItems: 16
+                          items:
+                            description: a header's name such as user-agent
+                            type: string
+                            pattern: ^[-_.a-zA-Z0-9]{1,128}$
+                        response:
+                          description: Names of response headers, logged as `responseHeaders`.
+                          type: array
+                          maxItems: 16
+                          items:
+                            description: a header's name such as user-agent
+                            type: string
+                            pattern: ^[-_.a-zA-Z0-9]{1,128}$
+                    request_id:
+                      description: "Whether each request has an `x-request-id`: a trusted proxy's, or else a new one."
+                      type: boolean
+                    tracing:
+                      description: OpenTelemetry tracing. It is on if the release sets an endpoint.
+                      type: object
+                      properties:
+                        sample_ratio:
+                          description: The share of requests that are traced, of those for which no trusted proxy has decided.
+                          type: number
+                          minimum: 0
+                          maximum: 1
                     zone:
                       description: The zone that every proxy counts as in. The default is its node's.
                       type: string
