@@ -110,9 +110,10 @@ describe('GatewayParameters without a cluster', () => {
   });
 
   it('is checked field by field', async () => {
-    save(parameters({ image: 'mine', config: { admin: {} } }));
+    save(parameters({ image: 'mine', config: { admin: {}, rate_limit: { url: 'redis://a:hush@b' } } }));
     const { code, stderr } = await box.plimsoll(['check', 'site']).ended;
     expect(code).to.equal(2);
     expect(stderr).to.include('spec.image: unknown field').and.include('spec.config.admin: unknown field');
+    expect(stderr).to.include('with no password').and.not.include('hush');
   });
 });

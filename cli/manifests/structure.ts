@@ -129,6 +129,7 @@ function explain({ keyword, params, message }: ErrorObject, value: unknown): str
       if (pattern.startsWith('^(\\*\\.)?'))
         return 'must be a hostname in lower case with no port, such as *.example.com';
       if (pattern === DNS_NAME) return 'must be a name of lower-case letters, digits and inner hyphens or dots';
+      if (pattern.includes('redis')) return 'must be redis://[USER@]HOST[:PORT][/DB], or rediss://…, with no password';
       return `must match ${pattern}`;
     default:
       return message ?? 'is not valid';
