@@ -6,6 +6,7 @@ import { printable } from '../platform/printable.ts';
 import { standardError } from '../platform/standard-error.ts';
 import { ADMIN_PORT, METRICS_PORT } from '../snapshot/ports.ts';
 import { describeFinding, UnreadableInput } from './finding.ts';
+import { gatewayName } from './replicas/gateway-name.ts';
 
 /** Also for a wrong command line, so that 1 from `check` always means that an object has a problem. */
 const EXIT_BAD_INPUT = 2;
@@ -71,7 +72,11 @@ program
   .option('--source-ip <ip>', "the peer's address (default: 127.0.0.1)", ipAddress)
   .option('-f, --filename <path>', 'read manifests from a file, a folder or -; may be repeated', repeated)
   .addOption(new Option('--admin <url>', "ask a running proxy's admin port").conflicts(['filename', 'gateway']))
-  .addOption(new Option('--gateway <namespace/name>', 'ask a Gateway in the cluster').conflicts('filename'))
+  .addOption(
+    new Option('--gateway <namespace/name>', "ask all of a Gateway's replicas, in the cluster")
+      .argParser(gatewayName)
+      .conflicts('filename'),
+  )
   .addOption(new Option('--config <file>', 'with -f: data plane config, as for run').conflicts(['admin', 'gateway']))
   .addOption(
     new Option('--context <name>', "with --gateway: the kubeconfig's context").conflicts(['filename', 'admin']),

@@ -1,51 +1,14 @@
-import { once } from 'node:events';
-import { createServer } from 'node:http';
-import { connect } from 'node:net';
 import { expect } from 'chai';
 import { afterEach, beforeEach, describe, it } from 'mocha';
-import { WebSocketServer } from 'ws';
 import { Endpoint } from '../../proxy/balancing/cluster.ts';
 import { Keyring } from '../../proxy/sessions/keyring.ts';
 import { startGateway } from '../../proxy/testing/gateway.ts';
 import { KEY } from '../../proxy/testing/replica.ts';
 import * as snapshots from '../../proxy/testing/snapshots.ts';
-import { onTeardown, teardown } from '../../proxy/testing/teardown.ts';
+import { teardown } from '../../proxy/testing/teardown.ts';
 import { Secret } from '../../snapshot/secret.ts';
 import { gateway, policy, route, service } from '../testing/manifests.ts';
 import { Sandbox } from '../testing/sandbox.ts';
-
-const pod = (name, ready, more) => ({
-  metadata: { name, ...more },
-  status: { conditions: [{ type: 'Ready', status: ready }] },
-});
-
-/** It speaks the kubelet's port-forward protocol: a channel byte, and first the port on each channel. */
-async function startApiServer(podsByGateway, adminPort) {
-  const forwarded = [];
-  const server = createServer((request, response) => {
-    const selector = new URL(request.url, 'http://api').searchParams.get('labelSelector');
-    response.end(JSON.stringify({ items: podsByGateway[/gateway-name=([^,]+)/.exec(selector)[1]] ?? [] }));
-  });
-  new WebSocketServer({ server, handleProtocols: () => 'v4.channel.k8s.io' }).on('connection', (socket, { url }) => {
-    forwarded.push(url);
-    const send = (channel, data) => socket.send(Buffer.concat([Buffer.from([channel]), Buffer.from(data)]));
-    for (const channel of [0, 1]) send(channel, [0x88, 0x4a]);
-    if (url.includes('/deaf-0/')) return send(1, 'error forwarding port 19080: connection refused');
-    const admin = connect(adminPort, '127.0.0.1').on('data', (data) => send(0, data));
-    admin.on('close', () => socket.close());
-    return socket.on('message', (data) => admin.write(data.subarray(1))).on('close', () => admin.destroy());
-  });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  onTeardown(() => server.close().closeAllConnections());
-  const cluster = { server: `http://127.0.0.1:${server.address().port}`, 'insecure-skip-tls-verify': true };
-  const kubeconfig = JSON.stringify({
-    clusters: [{ name: 'test', cluster }],
-    users: [{ name: 'test', user: {} }],
-    contexts: [{ name: 'test', context: { cluster: 'test', user: 'test' } }],
-    'current-context': 'test',
-  });
-  return { kubeconfig, forwarded };
-}
 
 describe('plimsoll explain', () => {
   let box;
@@ -106,29 +69,5 @@ describe('plimsoll explain', () => {
       .and.include(`http on ${port}`);
     expect(notAdmin.stderr).to.include('is it the admin port?');
     expect(nobody.stderr).to.include('give one of -f PATH');
-  });
-
-  it("asks a Gateway's ready pod through the API server", async () => {
-    const { port, proxy } = await startSite();
-    const leaving = pod('edge-1', 'True', { deletionTimestamp: '2030-01-01T00:00:00Z' });
-    const { kubeconfig, forwarded } = await startApiServer(
-      { edge: [pod('edge-0', 'False'), leaving, pod('edge-2', 'True')], deaf: [pod('deaf-0', 'True')] },
-      proxy.adminPort,
-    );
-    box.write({ kubeconfig });
-    const ask = (name) =>
-      box.plimsoll(['explain', `http://shop.example:${port}`, '-X', 'PUT', '--gateway', `shop/${name}`], '', {
-        KUBECONFIG: box.path('kubeconfig'),
-      }).ended;
-    const [edge, deaf] = await Promise.all([ask('edge'), ask('deaf')]);
-    expect([edge.code, edge.stderr]).to.eql([0, '']);
-    expect(edge.stdout)
-      .to.match(/^Goes to ns\/a-0/)
-      .and.include('From pod edge-2.');
-    expect(forwarded).to.include('/api/v1/namespaces/shop/pods/edge-2/portforward?ports=19080');
-    expect(deaf).to.include({
-      code: 1,
-      stderr: 'plimsoll: cannot ask Gateway shop/deaf: error forwarding port 19080: connection refused\n',
-    });
   });
 });

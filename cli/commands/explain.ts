@@ -4,6 +4,7 @@ import type { Explanation } from '../../proxy/explain/explanation.ts';
 import { BadQuestion, parseQuestion, type Asked } from '../../proxy/explain/question.ts';
 import { explanationText } from '../../proxy/explain/text.ts';
 import { explainFromAdmin } from '../explain/from-admin.ts';
+import { requireNode24, type GatewayName } from '../replicas/gateway-name.ts';
 
 export interface ExplainOptions {
   readonly method?: string;
@@ -12,7 +13,7 @@ export interface ExplainOptions {
   readonly filename?: readonly string[];
   readonly config?: string;
   readonly admin?: string;
-  readonly gateway?: string;
+  readonly gateway?: GatewayName;
   readonly context?: string;
   readonly output: 'text' | 'json';
 }
@@ -42,17 +43,12 @@ async function getExplanation(asked: Asked, options: ExplainOptions): Promise<Ex
   if (filename) return (await import('../explain/from-files.ts')).explainFromFiles(question, filename, config);
   if (admin !== undefined) {
     const url = adminUrl(admin);
-    return explainFromAdmin(asked, url).catch(failedToAsk(url.origin));
+    return explainFromAdmin(asked, { url }).catch(failedToAsk(url.origin));
   }
   if (gateway === undefined) throw new BadQuestion('give one of -f PATH, --admin URL or --gateway NAMESPACE/NAME');
-  const [, namespace, name] = /^([a-z\d-]+)\/([a-z\d.-]+)$/.exec(gateway) ?? [];
-  if (!namespace || !name) throw new BadQuestion('give --gateway as NAMESPACE/NAME, such as shop/public-gateway');
-  // The Kubernetes client does not load on Node 20.
-  if (Number.parseInt(process.versions.node) < 24) {
-    throw new Error('--gateway needs Node 24; on this one, run kubectl port-forward to port 19080 and use --admin');
-  }
+  requireNode24('use --admin');
   const { explainFromGateway } = await import('../explain/from-gateway.ts');
-  return explainFromGateway(asked, { namespace, name }, context).catch(failedToAsk(`Gateway ${gateway}`));
+  return explainFromGateway(asked, gateway, context).catch(failedToAsk(`Gateway ${gateway.namespace}/${gateway.name}`));
 }
 
 export async function explain(url: string, options: ExplainOptions, command: Command): Promise<void> {

@@ -163,6 +163,19 @@ export interface FilterReport {
   readonly reason?: string;
 }
 
+/** What one replica said, or why it gave no explanation. */
+export interface ReplicaAnswer {
+  readonly name: string;
+  readonly explanation?: Explanation;
+  readonly error?: string;
+}
+
+export interface Disagreement {
+  readonly subject: string;
+  /** The commonest first. */
+  readonly answers: readonly { readonly answer: string; readonly replicas: readonly string[] }[];
+}
+
 export interface Explanation {
   /** Where the request is sure to go, or else `null`. */
   readonly endpoint: EndpointReport | null;
@@ -180,4 +193,7 @@ export interface Explanation {
   readonly filters: readonly FilterReport[];
   readonly backends: readonly BackendReport[];
   readonly notes: readonly string[];
+  /** These two are present only if a Gateway's replicas were asked. */
+  readonly disagreements?: readonly Disagreement[];
+  readonly replicas?: readonly ReplicaAnswer[];
 }

@@ -22,11 +22,12 @@ import {
   keySource,
   percentOf,
 } from './load-text.ts';
+import { describeReplicas } from './replica-text.ts';
 
 /** The JSON has the rest. */
 const MAX_LISTED = 10;
 
-const VERDICTS: Readonly<Record<Verdict, string>> = {
+export const VERDICTS: Readonly<Record<Verdict, string>> = {
   none: 'none in the request',
   valid: 'valid',
   outranked: 'valid, but an older session decides',
@@ -42,7 +43,7 @@ const VERDICTS: Readonly<Record<Verdict, string>> = {
   podUnknown: 'its pod is not known here yet: waits up to 0.5 s, and keeps the session',
 };
 
-const AILMENTS: Readonly<Record<Impairment, string>> = {
+export const AILMENTS: Readonly<Record<Impairment, string>> = {
   terminating: 'terminating',
   notConnecting: 'a connection timed out',
   down: 'unreachable',
@@ -60,7 +61,7 @@ function labelled(label: string, ...lines: readonly string[]): string[] {
   return lines.map((line, index) => (index === 0 ? label : '').padEnd(10) + line);
 }
 
-function destination({ endpoint, reply, queued, undecided }: PossibleResult): string {
+export function destination({ endpoint, reply, queued, undecided }: PossibleResult): string {
   if (undecided) return 'the endpoint of a hash key that a filter sets';
   if (queued) return 'the queue';
   if (reply) return `${reply.status ?? 'refused'}: ${reply.cause}${reply.location ? ` to ${reply.location}` : ''}`;
@@ -120,14 +121,17 @@ function describeMatch({ method, path, pathPattern, headers = [], queryParams = 
     .join(', ');
 }
 
+export function describeRule({ index, name, match }: NonNullable<Explanation['rule']>): string {
+  return `spec.rules[${index}]${name ? ` (${name})` : ''}${match ? `: ${describeMatch(match)}` : ''}`;
+}
+
 function routing({ listener, route, rule, filters }: Explanation): string[] {
   const lines = listener ? labelled('Listener', listener) : [];
   if (!route || !rule) return lines;
-  const { index, name, match } = rule;
   return [
     ...lines,
     ...labelled('Route', route.replace('/', ' ')),
-    ...labelled('Rule', `spec.rules[${index}]${name ? ` (${name})` : ''}${match ? `: ${describeMatch(match)}` : ''}`),
+    ...labelled('Rule', describeRule(rule)),
     ...labelled('Filters', ...filters.map(describeFilter)),
   ];
 }
@@ -137,7 +141,7 @@ function describeSession({ name, verdict, endpoint, createdAt }: SessionReport):
   return `${name}: ${VERDICTS[verdict]}${facts.length > 0 ? ` (${facts.join(', ')})` : ''}`;
 }
 
-function describeKey(key: KeyReport): string {
+export function describeKey(key: KeyReport): string {
   const { value, hashed } = key;
   const source = keySource(key);
   if (key.unknown) return `not known here: a filter sets ${source}`;
@@ -173,7 +177,8 @@ function describeBackend(backend: BackendReport, _index: number, all: readonly B
 export function explanationText(explanation: Explanation): string {
   const { filters, backends, notes } = explanation;
   const answer = [...headline(explanation), ...describeUndecided(filters)];
-  return [answer, routing(explanation), ...backends.map(describeBackend), labelled('Note', ...notes)]
+  const replicas = labelled('Replicas', ...describeReplicas(explanation));
+  return [answer, replicas, routing(explanation), ...backends.map(describeBackend), labelled('Note', ...notes)]
     .filter((lines) => lines.length > 0)
     .map((lines) => lines.map((line) => `${printable(line)}\n`).join(''))
     .join('\n');
