@@ -19,5 +19,5 @@ export function withoutHeaders(headers: Headers, isDropped: (name: string) => bo
 }
 
 export function isGrpc({ headers }: RequestHead | ResponseHead): boolean {
-  return /^application\/grpc(?:$|[+;])/.test(headerValue(headers, 'content-type') ?? '');
+  return /^application\/grpc(?:$|[+;])/i.test(headerValue(headers, 'content-type') ?? '');
 }

@@ -32,7 +32,8 @@ function asText(bytes: string | undefined): string | undefined {
 
 /** gRPC-Web counts too, since it names methods in the same way. */
 function callsGrpc(request: Request): boolean {
-  return request.header('content-type')?.startsWith('application/grpc') ?? false;
+  // A media type ignores letter case (RFC 9110, 8.3.1), so another spelling must not miss a GRPCRoute's guards.
+  return /^application\/grpc/i.test(request.header('content-type') ?? '');
 }
 
 export function conditionsOf(match: Match): Pick<Candidate<never>, 'predicates' | 'clauses'> {

@@ -28,7 +28,7 @@ describe('RouteTable', () => {
 
   it('gives gRPC calls to a GRPCRoute and the rest to an HTTPRoute at the same path, whichever is older', () => {
     const [older, newer] = [{ createdAt: '2020-01-01T00:00:00Z' }, { createdAt: '2021-01-01T00:00:00Z' }];
-    const types = ['application/grpc', 'application/grpc+proto', 'application/grpc-web', 'application/json', undefined];
+    const types = ['application/grpc', 'Application/GRPC+proto', 'application/grpc-web', 'application/json', undefined];
     for (const [first, second] of [
       [older, newer],
       [newer, older],
