@@ -24,6 +24,7 @@ const PROXY_STACK = [
   ['explain'],
   ['streams'],
   ['requests'],
+  ['tracing'],
   ['telemetry'],
   ['health'],
   ['upstream', 'sessions', 'filters', 'dns'],

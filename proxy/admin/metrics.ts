@@ -5,6 +5,7 @@ import type { LogBacklog } from '../telemetry/access-log.ts';
 import type { ControllerOf } from '../telemetry/load-readings.ts';
 import { readService, STATE_FAMILIES, TRAFFIC_FAMILIES, type Reading } from '../telemetry/service-metrics.ts';
 import { sumOverWorkers, type StatsStore } from '../telemetry/stats-store.ts';
+import type { SpanBacklog } from '../tracing/span-queue.ts';
 
 interface MetricsConfig {
   readonly requestMetrics: boolean;
@@ -36,6 +37,7 @@ export class ProxyMetrics {
   readonly #config: MetricsConfig;
   readonly #backlog: LogBacklog | undefined;
   readonly #rateLimits: RateLimitRegistry;
+  readonly #spans: SpanBacklog | undefined;
   #appliedAt: number | undefined;
   #confirmedAt: number | undefined;
 
@@ -46,6 +48,7 @@ export class ProxyMetrics {
     config: MetricsConfig,
     backlog: LogBacklog | undefined,
     rateLimits: RateLimitRegistry,
+    spans: SpanBacklog | undefined,
   ) {
     this.#store = store;
     this.#counters = counters;
@@ -53,6 +56,7 @@ export class ProxyMetrics {
     this.#config = config;
     this.#backlog = backlog;
     this.#rateLimits = rateLimits;
+    this.#spans = spans;
   }
 
   onSnapshotApplied(): void {
@@ -107,6 +111,12 @@ export class ProxyMetrics {
         'counter',
         'Lines of the access log that standard output did not take.',
         this.#backlog?.droppedLines,
+      ),
+      single(
+        'plimsoll_tracing_dropped_spans_total',
+        'counter',
+        'Spans that the collector did not take.',
+        this.#spans?.dropped,
       ),
       single(
         'plimsoll_rate_limit_store_up',

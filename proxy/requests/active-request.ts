@@ -12,7 +12,8 @@ import { areSameSteps, type Step } from '../filters/step.ts';
 import type { BadRequest, Downstream, Headers, RequestHandler, RequestHead, ResponseHead } from '../http/exchange.ts';
 import type { Client } from '../routing/client.ts';
 import { Request } from '../routing/request.ts';
-import type { RequestRecord } from '../telemetry/request-record.ts';
+import { RequestRecord } from '../telemetry/request-record.ts';
+import type { RequestTrace } from '../tracing/request-trace.ts';
 import type { Pool } from '../upstream/connection-pool.ts';
 import { Attempts, type Requester } from './attempts.ts';
 import { Deadline, type Timed } from './deadline.ts';
@@ -21,7 +22,7 @@ import { Dispatcher } from './dispatcher.ts';
 import { Filtering, type Filtered } from './filtering.ts';
 import { forwardedHead, forwardedTrailers, withoutHiddenCookies } from './forwarding.ts';
 import type { LiveBackend, LiveRule } from './live-rule.ts';
-import { REPLIES, SHORTAGE_REPLIES, type LocalReply } from './local-replies.ts';
+import { grpcStatusFor, REPLIES, SHORTAGE_REPLIES, type LocalReply } from './local-replies.ts';
 import { startMirrors } from './mirror.ts';
 import { RequestBody } from './request-body.ts';
 import { requestIdOf, withRequestId } from './request-id.ts';
@@ -40,6 +41,7 @@ export class ActiveRequest implements RequestHandler, Requester, Filtered, Timed
   requestId: string | undefined;
   /** A subrequest has none. */
   record: RequestRecord | undefined = undefined;
+  trace: RequestTrace | undefined = undefined;
   readonly #context: WorkerContext;
   readonly #client: Client;
   readonly #downstream: Downstream;
@@ -86,12 +88,14 @@ export class ActiveRequest implements RequestHandler, Requester, Filtered, Timed
   }
 
   #startRecord(head: RequestHead, now: number): void {
-    const { recorder } = this.#context;
+    const { recorder, tracer } = this.#context;
     if (recorder.hasRequestIds) {
       this.requestId = this.#responder.requestId = requestIdOf(head.headers, this.#client);
       head.headers = withRequestId(head.headers, this.requestId);
     }
-    this.record = this.#responder.record = recorder.request(this.#client, head, now);
+    this.trace = tracer?.begin(this.#client, head);
+    this.record = recorder.request(this.#client, head, now) ?? (tracer && new RequestRecord(recorder, now));
+    this.#responder.record = this.record;
     if (this.record) this.record.requestId = this.requestId;
   }
 
@@ -110,6 +114,7 @@ export class ActiveRequest implements RequestHandler, Requester, Filtered, Timed
 
     this.#ruleSteps = steps;
     this.#ruleHead = this.#given?.head ?? forwardedHead(this.request);
+    this.trace?.propagate(this.#ruleHead);
     this.#keys = this.#given?.keys && new FilteredRequest(this.request, this.#ruleHead, this.#given.keys);
     this.#backend = undefined;
     if (steps === NO_STEPS) this.#dispatch(now);
@@ -251,6 +256,7 @@ export class ActiveRequest implements RequestHandler, Requester, Filtered, Timed
 
   onClientAbort(error?: BadRequest): void {
     this.record?.onClientAbort(error);
+    if (!error) this.trace?.onClientLeft();
     this.#attempts.abort();
     this.#finish();
   }
@@ -267,6 +273,7 @@ export class ActiveRequest implements RequestHandler, Requester, Filtered, Timed
   fail(reply: LocalReply, head: RequestHead = this.request.head): void {
     this.#attempts.abort();
     this.record?.onLocalError(reply, this.#responder.hasBegunGrpc);
+    this.trace?.onLocalReply(grpcStatusFor(reply));
     this.#finish();
     if (this.#given?.call) this.#given.call.onFailure(reply);
     else this.#responder.sendLocalReply(reply, head);
@@ -277,7 +284,8 @@ export class ActiveRequest implements RequestHandler, Requester, Filtered, Timed
     this.#state = 'finished';
     this.dispatcher.release();
     this.record?.end(this.#context.snapshot, this.request);
-    this.record = undefined;
+    this.trace?.end(this.record!, this.request);
+    this.record = this.trace = undefined;
     this.#filtering?.onFinished();
     this.body.abandon();
     this.#clearTimers();

@@ -11,6 +11,7 @@ import type {
   UpstreamFailure,
 } from '../http/exchange.ts';
 import { DEADLINE_EXCEEDED, failureStatusOf, grpcStatusOf, isGrpcCall } from '../http/grpc-status.ts';
+import type { Request } from '../routing/request.ts';
 import { RETRY_OVERFLOWS } from '../stats/service-stats.ts';
 import type { RequestRecord } from '../telemetry/request-record.ts';
 import type { ConnectFailure, ConnectionUser, Pool, Reuse } from '../upstream/connection-pool.ts';
@@ -30,6 +31,7 @@ export const SLOW_CLIENT_MS = 1000;
 
 /** What the attempts need of their request. It hears only of the response that is passed on. */
 export interface Requester extends Traffic, Omit<ResponseHandler, 'onUpstreamAbort'> {
+  readonly request: Request;
   readonly record: RequestRecord | undefined;
   readonly dispatcher: Dispatcher;
   readonly body: RequestBody;
@@ -82,7 +84,7 @@ export class Attempts implements ConnectionUser, ResponseHandler {
 
   /** The request has an endpoint. `http2` is what its backend speaks. */
   begin(rule: Rule, head: RequestHead, http2: boolean): void {
-    const { dispatcher } = this.#requester;
+    const { dispatcher, trace } = this.#requester;
     const isUpgrade = head.upgrade !== undefined;
     this.#rule = rule;
     this.#head = head;
@@ -92,6 +94,7 @@ export class Attempts implements ConnectionUser, ResponseHandler {
     if (this.reuse === 'any' && this.#needsRecentConnection(pool)) this.reuse = 'recent';
     // An upgrade needs HTTP/1.1, which an HTTP/2 backend may refuse. A client must not get it ejected that way.
     dispatcher.beginAttempt(http2 && isUpgrade);
+    trace?.onAttempt(head, this.#requester.record!, this.#requester.request);
     const idle = pool.takeIdle(this.reuse);
     if (idle) this.onConnection(idle);
     else pool.connect(this);
@@ -101,7 +104,7 @@ export class Attempts implements ConnectionUser, ResponseHandler {
     if (this.#areOver) return false;
     const requester = this.#requester;
     this.#isOnReusedConnection = connection.reused;
-    this.upstream = connection.send(this.#head, this);
+    this.upstream = connection.send(requester.trace?.onConnection(this.#head) ?? this.#head, this);
     requester.record?.onSent();
     const timeoutMs = this.#rule.timeouts?.backendRequestMs;
     if (timeoutMs) this.#timer = after(timeoutMs, () => this.#onAttemptTimeout());
@@ -124,6 +127,7 @@ export class Attempts implements ConnectionUser, ResponseHandler {
     dispatcher.onAnswer();
     if (status < 200 && status !== 101) return this.#requester.onResponseHead(head);
     const grpcStatus = grpcStatusOf(headers);
+    this.#requester.trace?.onResponse(status, grpcStatus);
     const next = this.#rule.retry && this.#withinBudget(this.#retries?.afterStatus(status, this.#rule.retry));
     if (status >= 500) dispatcher.endAttempt('failure', `status ${status}`);
     // A refusal is quick however busy the endpoint is.
@@ -151,6 +155,7 @@ export class Attempts implements ConnectionUser, ResponseHandler {
 
   onResponseEnd(trailers: Headers | undefined): void {
     const grpcStatus = trailers && grpcStatusOf(trailers);
+    this.#requester.trace?.onResponse(undefined, grpcStatus);
     this.#endByGrpcStatus(grpcStatus);
     if (grpcStatus !== undefined) this.#requester.record?.onGrpcStatus(grpcStatus);
     this.#requester.onResponseEnd(trailers);

@@ -2,6 +2,7 @@ import type { Endpoint } from '../balancing/cluster.ts';
 import type { Service } from '../balancing/service.ts';
 import type { Outcome } from '../balancing/strategy.ts';
 import type { TrafficRecord } from '../telemetry/traffic-record.ts';
+import type { RequestTrace } from '../tracing/request-trace.ts';
 import type { DialFailure } from '../upstream/dialer.ts';
 import { Permit } from './admit.ts';
 import { AttemptTimer } from './attempt-timer.ts';
@@ -19,6 +20,8 @@ export const CONNECT_BUDGET_MS = 10_000;
 export interface Traffic {
   readonly clientAddress: string;
   readonly record: TrafficRecord | undefined;
+  /** While tracing is on, a client's request has one, and a record too. */
+  readonly trace?: RequestTrace | undefined;
   /** If not, it is answered at once where others would wait for a snapshot, a share or a permit. */
   readonly canWait: boolean;
   /** When its client had sent all of it, by `Date.now()`. 0 if it has no body, and `undefined` until then. */
@@ -107,6 +110,7 @@ export class Dispatcher {
       record.outcome = outcome;
       record.reason = reason;
     }
+    this.#traffic.trace?.onOutcome(outcome, reason);
     this.#context.outcomes.report(this.picker.endpoint!, outcome, elapsedMs, reason);
   }
 

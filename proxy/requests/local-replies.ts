@@ -72,9 +72,12 @@ const GRPC_STATUSES: Readonly<Record<number, number>> = {
   504: 4, // DEADLINE_EXCEEDED
 };
 
-export function grpcTrailers({ status, grpcStatus, details, proxyStatus }: LocalReply): Headers {
-  const code = grpcStatus ?? GRPC_STATUSES[status] ?? GRPC_UNAVAILABLE;
-  return ['grpc-status', `${code}`, 'grpc-message', details, 'proxy-status', proxyStatus];
+export function grpcStatusFor({ status, grpcStatus }: LocalReply): number {
+  return grpcStatus ?? GRPC_STATUSES[status] ?? GRPC_UNAVAILABLE;
+}
+
+export function grpcTrailers(reply: LocalReply): Headers {
+  return ['grpc-status', `${grpcStatusFor(reply)}`, 'grpc-message', reply.details, 'proxy-status', reply.proxyStatus];
 }
 
 /** A response of trailers only, which is how gRPC reports an error. */

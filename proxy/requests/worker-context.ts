@@ -1,6 +1,7 @@
 import type { Resource } from '../budget/usage.ts';
 import type { Outcomes } from '../health/outcomes.ts';
 import type { Recorder } from '../telemetry/recorder.ts';
+import type { Tracer } from '../tracing/tracer.ts';
 import type { Pools } from '../upstream/pools.ts';
 import type { LiveSnapshot } from './live-snapshot.ts';
 
@@ -17,6 +18,8 @@ export interface WorkerContext {
   readonly snapshot: LiveSnapshot;
   readonly pools: Pools;
   readonly recorder: Recorder;
+  /** Absent while tracing is off. */
+  readonly tracer?: Tracer | undefined;
   readonly budget: Budget;
   readonly outcomes: Outcomes;
 }

@@ -22,6 +22,7 @@ import { HealthMonitor } from '../health/monitor.ts';
 import type { ControllerOf } from '../telemetry/load-readings.ts';
 import { LogWriter } from '../telemetry/log-writer.ts';
 import { StatsStore } from '../telemetry/stats-store.ts';
+import { SpanExport } from '../tracing/span-export.ts';
 import { useTransport } from '../transport/network.ts';
 import { bindingsOf, whyTaken } from './bindings.ts';
 import type { DataplaneConfig } from './config.ts';
@@ -67,6 +68,7 @@ export class Proxy {
   readonly #rateLimits: RateLimitRegistry;
   readonly #stats: StatsStore;
   readonly #accessLog: LogWriter | undefined;
+  readonly #spans: SpanExport | undefined;
   readonly #workers: Workers;
   readonly #sharesPorts: boolean;
   readonly #stopFollowingKeys: () => void;
@@ -99,6 +101,7 @@ export class Proxy {
     this.#sharesPorts = count > 1;
     this.#stats = new StatsStore(count);
     this.#accessLog = config.accessLog ? new LogWriter(options.accessLogFd ?? process.stdout.fd, log) : undefined;
+    this.#spans = config.tracing && new SpanExport(config.tracing.endpoint, log);
     this.#rateLimits = new RateLimitRegistry(config.rateLimitStore !== undefined, count, log);
     this.metrics = new ProxyMetrics(
       this.#stats,
@@ -107,6 +110,7 @@ export class Proxy {
       config,
       this.#accessLog?.backlog,
       this.#rateLimits,
+      this.#spans?.backlog,
     );
     const telemetry = { unrouted: this.#stats.unrouted, logBacklog: this.#accessLog?.backlog.memory };
     const setup = {
@@ -115,6 +119,7 @@ export class Proxy {
       counters: [this.#counters.memory, this.#counters.wideMemory] as const,
       workers: count,
       rateLimitFallbacks: this.#rateLimits.fallbacks,
+      spanBacklog: this.#spans?.backlog.memory,
       inCluster: operator !== undefined,
       ticketSecret: randomBytes(48),
     };
@@ -125,6 +130,7 @@ export class Proxy {
       this.#health,
       this.#accessLog,
       this.#rateLimits,
+      this.#spans,
     );
     this.#stopFollowingKeys = this.#keySource.follow(() => void this.#inTurn(() => this.#distribute({})));
   }
@@ -315,7 +321,7 @@ export class Proxy {
     this.#adaptiveLimits.stop();
     await Promise.all([this.#workers.stop(), ...this.#servers.map((server) => server.close())]);
     this.#health.stop();
-    await this.#accessLog?.close();
+    await Promise.all([this.#accessLog?.close(), this.#spans?.close()]);
   }
 }
 

@@ -18,6 +18,8 @@ export interface WorkerSetup {
   readonly unrouted: Float64Array;
   /** Present while the access log is on. */
   readonly logBacklog: SharedArrayBuffer | undefined;
+  /** Present while tracing is on. */
+  readonly spanBacklog: SharedArrayBuffer | undefined;
 }
 
 /** A port to listen on. TCP and UDP may each have one of the same number. */
@@ -68,4 +70,5 @@ export type Report =
   | { readonly type: 'ejected'; readonly cluster: string; readonly slot: number; readonly reason: string }
   | { readonly type: 'rateLimitStore'; readonly problem: string | undefined }
   | { readonly type: 'accessLog'; readonly lines: string }
+  | { readonly type: 'spans'; readonly batch: string }
   | { readonly type: 'warning'; readonly message: string; readonly fields?: object };

@@ -15,6 +15,8 @@ import { MAX_TOTAL_UDP_FLOWS, MAX_UDP_FLOWS } from '../streams/limits.ts';
 import { UdpPort, type UdpContext } from '../streams/udp-port.ts';
 import { AccessLog, LogBacklog } from '../telemetry/access-log.ts';
 import { Recorder } from '../telemetry/recorder.ts';
+import { SpanBacklog, SpanQueue } from '../tracing/span-queue.ts';
+import { Tracer } from '../tracing/tracer.ts';
 import { Certificates } from '../transport/certificates.ts';
 import { clusterAddressCheck, httpsGet } from '../transport/https-get.ts';
 import { useTransport } from '../transport/network.ts';
@@ -47,6 +49,8 @@ await useTransport(config.transport);
 
 const accessLog =
   logBacklog && new AccessLog(new LogBacklog(logBacklog), (lines) => report({ type: 'accessLog', lines }));
+const { spanBacklog } = workerData as WorkerSetup;
+const spans = spanBacklog && new SpanQueue(new SpanBacklog(spanBacklog), (batch) => report({ type: 'spans', batch }));
 let newStats: ApplyOrder['stats'];
 
 const rateLimits = new RateLimitState(config.rateLimitStore, rateLimitFallbacks, (problem) =>
@@ -67,6 +71,7 @@ const context: PortContext & UdpContext = {
     { rateLimits, warn, httpsGet: (uri, limits) => httpsGet(uri, limits, addressCheck) },
   ),
   recorder: new Recorder(config.requestMetrics, new ServiceStats(unrouted, index), accessLog, config.requestId),
+  tracer: spans && new Tracer(config.tracing!.sampleRatio, spans),
   pools,
   outcomes: new Outcomes(config.requestMetrics, {
     onEjected: ({ cluster, slot }, reason) => report({ type: 'ejected', cluster: cluster.spec.name, slot, reason }),
@@ -128,6 +133,7 @@ async function carryOut(order: Order): Promise<ListenFailure[]> {
   } else {
     for (const name of open.keys()) retire(name);
     await Promise.all(draining.values());
+    spans?.flush();
     accessLog?.flush();
   }
   return [];

@@ -8,6 +8,7 @@ import type { Question } from '../explain/question.ts';
 import type { RateLimitRegistry } from '../filters/rate-limit/registry.ts';
 import type { HealthMonitor } from '../health/monitor.ts';
 import type { LogWriter } from '../telemetry/log-writer.ts';
+import type { SpanExport } from '../tracing/span-export.ts';
 import type { ExplainRequest, ListenFailure, Order, Report, StopRequest, WorkerSetup } from './worker-messages.ts';
 
 /** By default, V8 lets each worker's young generation grow to 192 MB, which is no faster. */
@@ -30,6 +31,7 @@ export class Workers {
     health: HealthMonitor,
     accessLog: LogWriter | undefined,
     rateLimits: RateLimitRegistry,
+    spans: SpanExport | undefined,
   ) {
     disablePretenuring();
     const exited = new Int32Array(new SharedArrayBuffer(4 * count));
@@ -54,6 +56,7 @@ export class Workers {
         else if (report.type === 'ejected') health.onEjected(report.cluster, report.slot, report.reason);
         else if (report.type === 'rateLimitStore') rateLimits.onStoreState(thread.threadId, report.problem);
         else if (report.type === 'accessLog') accessLog!.write(report.lines);
+        else if (report.type === 'spans') spans!.write(report.batch);
         else log.warn(report.fields ?? {}, report.message);
       });
       thread.on('error', (error) => log.fatal({ err: error }, 'a worker failed'));

@@ -15,11 +15,11 @@ export const elapsedMs = (from: number, to: number | undefined): number | undefi
   to === undefined ? undefined : Math.round((to - from) * 100) / 100;
 
 /** Servlet containers keep a session's id in a path parameter, and some clients escape their query by mistake. */
-function withoutParameters(path: string): string {
+export function withoutParameters(path: string): string {
   return path.replace(/(?:#|%3F|%23).*|(?:;|%3B)[^/]*/gi, '');
 }
 
-function strategyName({ cluster }: TrafficRecord, inTurn: boolean): string {
+export function strategyName({ cluster }: TrafficRecord, inTurn: boolean): string {
   return inTurn ? 'RoundRobin' : (cluster?.spec.loadBalancing?.type ?? 'RoundRobin');
 }
 

@@ -1,0 +1,90 @@
+// The entry point of the thread that makes spans and sends them. No other thread loads OpenTelemetry's SDK.
+import { randomUUID } from 'node:crypto';
+import { hostname } from 'node:os';
+import { parentPort, workerData } from 'node:worker_threads';
+import { ROOT_CONTEXT, SpanKind, SpanStatusCode, trace, TraceFlags, type Context, type Span } from '@opentelemetry/api';
+import { ExportResultCode } from '@opentelemetry/core';
+import { OTLPTraceExporter } from '@opentelemetry/exporter-trace-otlp-proto';
+import { defaultResource, detectResources, envDetector, resourceFromAttributes } from '@opentelemetry/resources';
+import { BatchSpanProcessor, TracerProvider, type SpanExporter } from '@opentelemetry/sdk-trace';
+import { describeAttempt, describeRequest, type Description } from './conventions.ts';
+import type { FinishedAttempt, FinishedRequest } from './finished.ts';
+import { EXPORT_TIMEOUT_MS, MAX_WAITING_SPANS } from './limits.ts';
+import type { ExportReport, ExportSetup } from './span-export.ts';
+import { SpanBacklog } from './span-queue.ts';
+
+const EXPORT_DELAY_MS = 1000;
+
+const { endpoint, memory } = workerData as ExportSetup;
+const backlog = new SpanBacklog(memory);
+const otlp = new OTLPTraceExporter({
+  url: `${endpoint.replace(/\/+$/, '')}/v1/traces`,
+  timeoutMillis: EXPORT_TIMEOUT_MS,
+});
+
+function problemOf(error: (Error & { code?: number | string }) | undefined): string {
+  if (typeof error?.code === 'number') return `status ${error.code}`;
+  return error?.message || (error?.code ?? 'unknown');
+}
+
+const exporter: SpanExporter = {
+  export(spans, done) {
+    otlp.export(spans, (result) => {
+      const hasFailed = result.code !== ExportResultCode.SUCCESS;
+      if (hasFailed) backlog.drop(spans.length);
+      backlog.release(spans.length);
+      parentPort!.postMessage({ problem: hasFailed ? problemOf(result.error) : undefined } satisfies ExportReport);
+      done(result);
+    });
+  },
+  shutdown: () => otlp.shutdown(),
+};
+
+/** A worker has chosen the ids, and has sent them to the backend. The SDK takes ids only from a generator. */
+const next = { traceId: '', spanId: '' };
+const own = { 'service.name': 'plimsoll', 'service.instance.id': randomUUID(), 'host.name': hostname() };
+const provider = new TracerProvider({
+  resource: defaultResource()
+    .merge(resourceFromAttributes(own))
+    .merge(detectResources({ detectors: [envDetector] })),
+  idGenerator: { generateTraceId: () => next.traceId, generateSpanId: () => next.spanId },
+  spanProcessors: [
+    new BatchSpanProcessor({ exporter, maxQueueSize: MAX_WAITING_SPANS, scheduledDelayMillis: EXPORT_DELAY_MS }),
+  ],
+});
+const tracer = provider.getTracer('plimsoll');
+
+function emit(
+  { spanId, start, end }: FinishedRequest | FinishedAttempt,
+  { name, attributes, message }: Description,
+  kind: SpanKind,
+  parent: Context,
+): Span {
+  next.spanId = spanId;
+  const span = tracer.startSpan(name, { kind, startTime: start }, parent).setAttributes(attributes);
+  if (attributes['error.type'] !== undefined) span.setStatus({ code: SpanStatusCode.ERROR, message });
+  span.end(end);
+  return span;
+}
+
+function emitAll(request: FinishedRequest): void {
+  const { traceId, parentId } = request;
+  next.traceId = traceId;
+  const caller = parentId
+    ? trace.setSpanContext(ROOT_CONTEXT, { traceId, spanId: parentId, traceFlags: TraceFlags.SAMPLED, isRemote: true })
+    : ROOT_CONTEXT;
+  const parent = trace.setSpan(ROOT_CONTEXT, emit(request, describeRequest(request), SpanKind.SERVER, caller));
+  for (const attempt of request.attempts) emit(attempt, describeAttempt(attempt, request), SpanKind.CLIENT, parent);
+}
+
+/** One failed batch must not cut the others short. It has been counted and reported. */
+async function stop(): Promise<void> {
+  await provider.shutdown().catch(() => otlp.shutdown());
+  process.exit();
+}
+
+parentPort!.on('message', (batch: string | null) => {
+  if (batch === null) void stop();
+  else for (const request of JSON.parse(batch) as FinishedRequest[]) emitAll(request);
+});
+parentPort!.postMessage({ problem: undefined } satisfies ExportReport);
