@@ -16,6 +16,7 @@ import { memory } from './scenarios/memory.ts';
 import { metrics } from './scenarios/metrics.ts';
 import { ring } from './scenarios/ring.ts';
 import { sticky } from './scenarios/sticky.ts';
+import { tracing } from './scenarios/tracing.ts';
 import { translation } from './scenarios/translation.ts';
 
 type Options = Schedule & ClusterOptions & BalancingOptions & { readonly profile?: boolean };
@@ -56,6 +57,7 @@ const DATA_PLANE: Record<string, Scenario> = {
   latency: [rivals.latency, 'a p99 of at most 1.0 × Traefik'],
   workers: [workers, 'at least 0.85 × the headline'],
   metrics: [metrics],
+  tracing: [tracing, 'at least 0.95 × Off'],
   memory: [
     memory,
     'at most 90 MB idle, 160 MB with 5,000 routes, 10 kB for an idle connection, and 16 kB for one of HTTP/2 beside its TLS',

@@ -11,7 +11,7 @@ const PARENT = '00f067aa0ba902b7';
 const given = (flags, version = '00') => `${version}-${TRACE}-${PARENT}-${flags}`;
 
 /** `forward` resolves to the trace headers that the pod gets. Only 127.0.0.2 is trusted. */
-async function start(sampleRatio, filters = undefined, ...more) {
+async function start(sampleRatio, filters, ...more) {
   const [pod, sink] = [await startPod('a'), await startPod('collector', (_request, response) => response.end())];
   const tracing = { endpoint: `http://${sink.endpoint.address}:${sink.endpoint.port}`, sampleRatio };
   const settings = { tracing: sampleRatio === undefined ? undefined : tracing, trustedProxies: ['127.0.0.2/32'] };

@@ -12,7 +12,7 @@ const hex = (length) =>
   );
 
 describe('trace context', () => {
-  it("reads a traceparent as OpenTelemetry's SDK does", () => {
+  it("reads a traceparent as OpenTelemetry's SDK does", async () => {
     const version = fc.oneof(fc.constant('00'), hex(2));
     const ending = fc.constantFrom('', '', '', '-', '-more', '.', '0');
     let valid = 0;
@@ -22,7 +22,7 @@ describe('trace context', () => {
       expect(isTraceparent(text) ? ours : null).to.eql(parseTraceParent(text));
       valid += Number(isTraceparent(text));
     });
-    fc.assert(agrees, { seed: 1, numRuns: 2000 });
+    await fc.assert(agrees, { seed: 1, numRuns: 2000 });
     expect(valid).to.be.within(200, 1800);
   });
 

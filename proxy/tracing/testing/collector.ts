@@ -26,11 +26,11 @@ function spansOf({ resource, scopeSpans }) {
 }
 
 /** A real OpenTelemetry Collector. */
-export async function startCollector(port = undefined) {
+export async function startCollector() {
   const folder = mkdtempSync(join(tmpdir(), 'plimsoll-collector-'));
   const file = join(folder, 'spans.json');
   const env = { PATH: pathWith('otel-collector') };
-  const address = `127.0.0.1:${port ?? (await freePort())}`;
+  const address = `127.0.0.1:${await freePort()}`;
   const child = spawn('otel-collector', [address, file], { env, stdio: ['ignore', 'pipe', 'inherit'] });
   const exited = once(child, 'exit');
   await Promise.race([once(child.stdout, 'data'), exited.then(() => Promise.reject(new Error('it did not start')))]);
