@@ -2,20 +2,11 @@
 // 0.15.0 (pkg/plugin/httproute.go), in their order, for the Rollout in docs/canary.md.
 import { expect } from 'chai';
 import { after, before, describe, it } from 'mocha';
-import { guideManifests, readyPods, seenDraining, Visitors } from './support/canary.ts';
+import { guideManifests, readyPods, removeBackends, seenDraining, Visitors } from './support/canary.ts';
 import { echoManifests } from './support/echo.ts';
 import { eventually } from './support/eventually.ts';
 import { send } from './support/http.ts';
-import {
-  apply,
-  clusterIp,
-  createNamespace,
-  deleteNamespace,
-  kubectl,
-  patch,
-  podsOf,
-  rolledOut,
-} from './support/kubectl.ts';
+import { apply, clusterIp, createNamespace, kubectl, patch, podsOf, rolledOut } from './support/kubectl.ts';
 import { underLoad } from './support/load.ts';
 import { ensureRelease } from './support/release.ts';
 import { serving, Shop } from './support/shop.ts';
@@ -122,9 +113,7 @@ describe('a canary by the edits of Argo Rollouts', () => {
   });
   after(async () => {
     await visitors?.stop();
-    await deleteNamespace(namespace);
-    // The pods would drain for ten minutes.
-    await kubectl('delete', 'replicasets,pods', '-n', namespace, '--selector=app=orders', '--now', '--wait=false');
+    await removeBackends(namespace, 'replicaset/v1', 'replicaset/v2', 'replicaset/v3');
   });
 
   it('is promoted with no failed request, and moves a client only when its pod stops', async () => {

@@ -3,21 +3,11 @@ import { join } from 'node:path';
 import { expect } from 'chai';
 import { after, afterEach, before, describe, it } from 'mocha';
 import { freePorts, ROOT, Sandbox } from '../cli/testing/sandbox.ts';
-import { guideManifests, readyPods, seenDraining, Visitors } from './support/canary.ts';
+import { guideManifests, readyPods, removeBackends, seenDraining, Visitors } from './support/canary.ts';
 import { deployEcho, tellEcho } from './support/echo.ts';
 import { eventually } from './support/eventually.ts';
 import { Client } from './support/http.ts';
-import {
-  apply,
-  clusterIp,
-  createNamespace,
-  deleteNamespace,
-  get,
-  kubectl,
-  podsGone,
-  podsOf,
-  rolledOut,
-} from './support/kubectl.ts';
+import { apply, clusterIp, createNamespace, get, kubectl, podsGone, podsOf, rolledOut } from './support/kubectl.ts';
 import { underLoad } from './support/load.ts';
 import { ensureRelease } from './support/release.ts';
 import { serving, Shop } from './support/shop.ts';
@@ -67,6 +57,7 @@ function reaches(expected) {
     await kubectl('apply', '--server-side', '--filename', CRDS);
     await kubectl('wait', '--filename', CRDS, '--for=condition=Established');
     const route = shop.route('orders', { parents: ['public'], path: { value: '/' } });
+    route.spec.rules[0].filters = [{ type: 'RequestHeaderModifier', requestHeaderModifier: { remove: ['x-unused'] } }];
     await apply([shop.gateway({}, 'public'), route, policy], '-n', namespace);
     await deployEcho(namespace, { name: 'orders', replicas: 2, drainSeconds: 600 });
     await rolledOut(namespace, 'public-plimsoll');
@@ -96,14 +87,11 @@ function reaches(expected) {
   after(async () => {
     await visitors?.stop();
     await box.close();
+    await removeBackends(namespace, 'deployment/orders', 'deployment/orders-primary');
     await kubectl('delete', '--filename', CRDS, '--ignore-not-found');
-    await deleteNamespace(namespace);
-    // The pods would drain for ten minutes.
-    const selector = '--selector=app in (orders, orders-primary)';
-    await kubectl('delete', 'replicasets,pods', '-n', namespace, selector, '--now', '--wait=false');
   });
 
-  it('takes over a route with no failed request', async () => {
+  it('takes over a route with no failed request, and drops its filters', async () => {
     const originals = await canaryPods();
     const { failures } = await underLoad({ url, clients: 40 }, async ({ report }) => {
       await apply([template, canary], '-n', namespace);
@@ -114,6 +102,7 @@ function reaches(expected) {
       await podsGone(namespace, originals);
     });
     expect(failures).to.eql([]);
+    expect((await get('-n', namespace, 'httproute/orders')).spec.rules[0]).not.to.have.property('filters');
   });
 
   it('is promoted with no failed request, and moves a client only when its pod stops', async () => {

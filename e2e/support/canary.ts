@@ -3,7 +3,7 @@ import { parseAllDocuments } from 'yaml';
 import { PAGES } from '../../hack/manual/testing/pages.ts';
 import { tellEcho } from './echo.ts';
 import { eventually } from './eventually.ts';
-import { selected, type Pod } from './kubectl.ts';
+import { deleteNamespace, get, kubectl, selected, type Pod } from './kubectl.ts';
 import { underLoad, type Progress } from './load.ts';
 import { snapshotOf } from './shop.ts';
 
@@ -32,6 +32,17 @@ export async function seenDraining(namespace: string, proxies: Pod[], pods: Pod[
     );
   };
   await Promise.all(proxies.map((proxy) => eventually(() => isDraining(proxy))));
+}
+
+/** Deletes the namespace without waiting for the pods of these workloads, such as `deployment/orders`, to drain. */
+export async function removeBackends(namespace: string, ...workloads: string[]) {
+  const { items } = await get('-n', namespace, 'pods', '--selector=app in (orders, orders-primary)');
+  await kubectl('delete', '-n', namespace, '--ignore-not-found', ...workloads);
+  const running = items.filter(({ status }: any) => status.phase === 'Running');
+  await Promise.allSettled(
+    running.map(({ metadata, status }: any) => tellEcho({ name: metadata.name, ip: status.podIP }, 'leave')),
+  );
+  await deleteNamespace(namespace);
 }
 
 /** Clients that arrive in groups, keep their cookies, and send GETs or POSTs until `stop`. */
