@@ -1,9 +1,10 @@
 // Preloaded into Plimsoll. One SIGUSR2 starts a CPU profile of its first worker, and the next writes it.
-import { once } from 'node:events';
 import { renameSync, writeFileSync } from 'node:fs';
 
 let profiling;
-void once(process, 'worker').then(([worker]) => {
+process.on('worker', function watch(worker) {
+  if (worker.threadName === 'span-export') return;
+  process.off('worker', watch);
   process.on('SIGUSR2', () => {
     if (!profiling) return void (profiling = worker.startCpuProfile());
     const file = process.env.PLIMSOLL_PROFILE;

@@ -33,7 +33,7 @@ export class SpanExport {
     this.#log = log;
     const entry = new URL(`export-thread${extname(import.meta.url)}`, import.meta.url);
     const workerData: ExportSetup = { endpoint, memory: this.backlog.memory };
-    this.#thread = new Worker(entry, { workerData, resourceLimits: RESOURCE_LIMITS });
+    this.#thread = new Worker(entry, { name: 'span-export', workerData, resourceLimits: RESOURCE_LIMITS });
     this.#exited = new Promise((resolve) => this.#thread.on('exit', resolve));
     this.#loaded = new Promise((resolve) => this.#thread.once('message', resolve).once('exit', resolve));
     this.#thread.on('error', (error) => log.error({ err: error }, 'the export of spans has stopped'));
