@@ -94,7 +94,7 @@ export class ActiveRequest implements RequestHandler, Requester, Filtered, Timed
       head.headers = withRequestId(head.headers, this.requestId);
     }
     this.trace = tracer?.begin(this.#client, head);
-    this.record = recorder.request(this.#client, head, now) ?? (tracer && new RequestRecord(recorder, now));
+    this.record = recorder.request(this.#client, head, now) ?? (this.trace && new RequestRecord(recorder, now));
     this.#responder.record = this.record;
     if (this.record) this.record.requestId = this.requestId;
   }
@@ -114,7 +114,6 @@ export class ActiveRequest implements RequestHandler, Requester, Filtered, Timed
 
     this.#ruleSteps = steps;
     this.#ruleHead = this.#given?.head ?? forwardedHead(this.request);
-    this.trace?.propagate(this.#ruleHead);
     this.#keys = this.#given?.keys && new FilteredRequest(this.request, this.#ruleHead, this.#given.keys);
     this.#backend = undefined;
     if (steps === NO_STEPS) this.#dispatch(now);

@@ -20,7 +20,7 @@ export const CONNECT_BUDGET_MS = 10_000;
 export interface Traffic {
   readonly clientAddress: string;
   readonly record: TrafficRecord | undefined;
-  /** While tracing is on, a client's request has one, and a record too. */
+  /** A sampled request has one, and a record too. */
   readonly trace?: RequestTrace | undefined;
   /** If not, it is answered at once where others would wait for a snapshot, a share or a permit. */
   readonly canWait: boolean;

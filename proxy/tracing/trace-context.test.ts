@@ -2,7 +2,7 @@ import { parseTraceParent } from '@opentelemetry/core';
 import { expect } from 'chai';
 import * as fc from 'fast-check';
 import { describe, it } from 'mocha';
-import { flagsOf, isTraceparent, newSpanId, newTraceId, parentIdOf, traceIdOf } from './trace-context.ts';
+import { flagsOf, isTraceparent, newTraceparent, parentIdOf, traceIdOf } from './trace-context.ts';
 
 const hex = (length) =>
   fc.oneof(
@@ -26,9 +26,9 @@ describe('trace context', () => {
     expect(valid).to.be.within(200, 1800);
   });
 
-  it('makes ids of the right length, and none twice', () => {
-    const ids = Array.from({ length: 5000 }, () => `${newTraceId()}-${newSpanId()}`);
-    expect(ids.filter((id) => !isTraceparent(`00-${id}-00`))).to.eql([]);
-    expect(new Set(ids.join('').replaceAll('-', '').match(/.{16}/g)).size).to.equal(15_000);
+  it('starts unsampled traces, and uses no id twice', () => {
+    const ids = Array.from({ length: 5000 }, newTraceparent);
+    expect(ids.filter((id) => !isTraceparent(id) || flagsOf(id) !== 0)).to.eql([]);
+    expect(new Set(ids.join().match(/[^-,]{16}/g)).size).to.equal(15_000);
   });
 });

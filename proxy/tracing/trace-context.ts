@@ -7,7 +7,7 @@ const TRACESTATE = 'tracestate';
 
 export const SAMPLED = 1;
 /** The trace id is random. This flag must be passed on, and all others must be cleared. */
-export const RANDOM = 2;
+const RANDOM = 2;
 
 /** A later version may add fields. A comma means that the header came twice. */
 const FORMAT = /^(?!ff)[\da-f]{2}-(?!0{32})[\da-f]{32}-(?!0{16})[\da-f]{16}-[\da-f]{2}(?:$|(?<!^00.{53})-[^,]*$)/;
@@ -21,35 +21,47 @@ export function formatTraceparent(traceId: string, spanId: string, flags: number
   return `00-${traceId}-${spanId}-0${flags}`;
 }
 
-/** A `tracestate` belongs to the trace that it came with, so a new trace drops it. */
-export function withTraceparent(headers: Headers, traceparent: string, keepsState: boolean): Headers {
-  const result: Headers = [];
-  for (let i = 0; i < headers.length; i += 2) {
-    const name = headers[i]!;
-    if (name !== TRACEPARENT && (keepsState || name !== TRACESTATE)) result.push(name, headers[i + 1]!);
+/** Edits `headers` in place. A `tracestate` belongs to the trace that it came with, so a new trace drops it. */
+export function setTraceparent(headers: Headers, traceparent: string, keepsState: boolean): void {
+  for (let i = headers.length - 2; i >= 0; i -= 2) {
+    if (headers[i] === TRACEPARENT || (!keepsState && headers[i] === TRACESTATE)) headers.splice(i, 2);
   }
-  result.push(TRACEPARENT, traceparent);
-  return result;
+  headers.push(TRACEPARENT, traceparent);
 }
 
-/** Random digits, made in bulk. An id is a slice that keeps all of them in memory, so they are few. */
-const DIGITS = 2048;
-const bytes = Buffer.alloc(8 * DIGITS);
-let bytesUsed = bytes.length;
-let digits = '';
-let digitsUsed = 0;
+const LENGTH = 55;
+/** A value is a slice that keeps its whole run in memory, so runs are short. */
+const RUN = 32 * LENGTH;
+const values = Buffer.alloc(32 * RUN);
+const random = Buffer.alloc(values.length / 2);
+let valuesUsed = values.length;
+let run = '';
+let runUsed = 0;
 
-function randomHex(length: number): string {
-  if (digitsUsed + length > digits.length) {
-    if (bytesUsed === bytes.length) {
-      randomFillSync(bytes);
-      bytesUsed = 0;
-    }
-    digits = bytes.toString('hex', bytesUsed, (bytesUsed += DIGITS / 2));
-    digitsUsed = 0;
+function refill(): void {
+  const [zero, dash] = [0x30, 0x2d];
+  values.write(randomFillSync(random).toString('hex'), 'latin1');
+  for (let at = 0; at < values.length; at += LENGTH) {
+    values[at] = values[at + 1] = values[at + 53] = values[at + 54] = zero;
+    values[at + 2] = values[at + 35] = values[at + 52] = dash;
   }
-  return digits.slice(digitsUsed, (digitsUsed += length));
+  valuesUsed = 0;
 }
 
-export const newTraceId = (): string => randomHex(32);
-export const newSpanId = (): string => randomHex(16);
+/** Of a new trace that is not sampled. Most requests need one, so they are made in bulk. */
+export function newTraceparent(): string {
+  if (runUsed === run.length) {
+    if (valuesUsed === values.length) refill();
+    run = values.toString('latin1', valuesUsed, (valuesUsed += RUN));
+    runUsed = 0;
+  }
+  return run.slice(runUsed, (runUsed += LENGTH));
+}
+
+export const newSpanId = (): string => parentIdOf(newTraceparent());
+
+/** Of a new span in the same trace. */
+export function childOf(traceparent: string, isSampled: boolean): string {
+  const flags = (flagsOf(traceparent) & RANDOM) | (isSampled ? SAMPLED : 0);
+  return formatTraceparent(traceIdOf(traceparent), newSpanId(), flags);
+}

@@ -2,25 +2,38 @@ import type { RequestHead } from '../http/exchange.ts';
 import { headerValue } from '../http/headers.ts';
 import type { Client } from '../routing/client.ts';
 import { RequestTrace } from './request-trace.ts';
-import { SampledTrace } from './sampled-trace.ts';
 import type { SpanQueue } from './span-queue.ts';
-import { flagsOf, isTraceparent, SAMPLED, TRACEPARENT } from './trace-context.ts';
+import {
+  childOf,
+  flagsOf,
+  isTraceparent,
+  newTraceparent,
+  SAMPLED,
+  setTraceparent,
+  TRACEPARENT,
+} from './trace-context.ts';
 
 /** Decides which of a worker's requests are sampled. */
 export class Tracer {
-  readonly queue: SpanQueue;
+  readonly #queue: SpanQueue;
   readonly #sampleRatio: number;
 
   constructor(sampleRatio: number, queue: SpanQueue) {
     this.#sampleRatio = sampleRatio;
-    this.queue = queue;
+    this.#queue = queue;
   }
 
-  /** The ratio is drawn, and not derived from the trace id as in the SDK, since a client chooses that id. */
-  begin(client: Client, head: RequestHead): RequestTrace {
+  /**
+   * Puts the decision in `head`, so that no backend, auth service or mirror gets the client's own. Returns nothing
+   * unless the request is sampled.
+   */
+  begin(client: Client, head: RequestHead): RequestTrace | undefined {
     const given = headerValue(head.headers, TRACEPARENT);
     const parent = given !== undefined && isTraceparent(given) ? given : undefined;
+    // The SDK would derive it from the trace id, which a client can choose.
     const isSampled = parent && client.trusted ? (flagsOf(parent) & SAMPLED) !== 0 : Math.random() < this.#sampleRatio;
-    return isSampled ? new SampledTrace(parent, this.queue, client, head) : new RequestTrace(parent, 0);
+    const own = parent || isSampled ? childOf(parent ?? newTraceparent(), isSampled) : newTraceparent();
+    setTraceparent(head.headers, own, parent !== undefined);
+    return isSampled ? new RequestTrace(own, parent, this.#queue, client, head) : undefined;
   }
 }
