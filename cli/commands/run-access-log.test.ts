@@ -3,14 +3,14 @@ import { connect } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { expect } from 'chai';
 import { afterEach, beforeEach, describe, it } from 'mocha';
-import { MAX_BACKLOG_CHARACTERS } from '../../proxy/telemetry/access-log.ts';
+import { MAX_BACKLOG_BYTES } from '../../proxy/telemetry/access-log.ts';
 import { gateway } from '../testing/manifests.ts';
 import { answerOf, freePorts, Sandbox } from '../testing/sandbox.ts';
 
 const LONG = 'x'.repeat(1000);
 const REQUEST = `GET /${LONG} HTTP/1.1\r\nhost: ${LONG}\r\n`;
 /** Their lines are more than the backlog and the kernel's buffer hold together. */
-const FLOOD = Math.ceil((1.5 * MAX_BACKLOG_CHARACTERS) / REQUEST.length);
+const FLOOD = Math.ceil((1.5 * MAX_BACKLOG_BYTES) / REQUEST.length);
 
 describe('plimsoll run with an access log that nobody reads', () => {
   let box;

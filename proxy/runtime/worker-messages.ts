@@ -69,6 +69,6 @@ export type Report =
   | { readonly type: 'unhealthy'; readonly slot: number; readonly reason: string }
   | { readonly type: 'ejected'; readonly cluster: string; readonly slot: number; readonly reason: string }
   | { readonly type: 'rateLimitStore'; readonly problem: string | undefined }
-  | { readonly type: 'accessLog'; readonly lines: string }
+  | { readonly type: 'accessLog'; readonly lines: Uint8Array }
   | { readonly type: 'spans'; readonly batch: string }
   | { readonly type: 'warning'; readonly message: string; readonly fields?: object };

@@ -48,7 +48,8 @@ const warn = (message: string, fields?: object): void => report({ type: 'warning
 await useTransport(config.transport);
 
 const accessLog =
-  logBacklog && new AccessLog(new LogBacklog(logBacklog), (lines) => report({ type: 'accessLog', lines }));
+  logBacklog &&
+  new AccessLog(new LogBacklog(logBacklog), (lines) => report({ type: 'accessLog', lines }), config.accessLogHeaders);
 const { spanBacklog } = workerData as WorkerSetup;
 const spans = spanBacklog && new SpanQueue(new SpanBacklog(spanBacklog), (batch) => report({ type: 'spans', batch }));
 let newStats: ApplyOrder['stats'];
@@ -103,6 +104,7 @@ async function apply({ update, slots, stats, rateLimitTables, bindings }: ApplyO
   const { delta } = unpackUpdate(update);
   await rateLimits.apply(delta, rateLimitTables);
   await loadRe2For(delta);
+  accessLog?.flush();
   certificates.apply(delta.secrets);
   newStats = stats;
   context.snapshot.apply(delta, slots, Date.now());

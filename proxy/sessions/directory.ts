@@ -23,6 +23,8 @@ export class SessionDirectory {
   readonly #configs = new Map<string, SessionConfig>();
   /** By cookie name, the Services that want it, in order of precedence. */
   readonly #claims = new Map<string, SessionConfig[]>();
+  /** By header name, how many Services keep their sessions in it. */
+  readonly #headerNames = new Map<string, number>();
   /** How many backendRefs lead to each Service, by the hostnames of their routes. */
   readonly #routed = new HostMap<Map<string, number>>();
   /** The latest Services to lose a hostname. Clients may still hold their cookies. */
@@ -34,10 +36,15 @@ export class SessionDirectory {
     return this.#configs.get(service);
   }
 
+  isSessionHeader(name: string): boolean {
+    return this.#headerNames.has(name);
+  }
+
   /** `cluster` is any port of the Service, since all have the same policy; `undefined` when it has none left. */
   setService(service: string, cluster: BackendCluster | undefined): void {
     const previous = this.#configs.get(service);
     this.#configs.delete(service);
+    if (previous?.carrier.isCookie === false) this.#countHeaderNames(previous, -1);
     if (previous?.carrier.isCookie) {
       const rest = this.#claims.get(previous.name)!.filter((config) => config !== previous);
       if (rest.length > 0) this.#claims.set(previous.name, rest);
@@ -46,7 +53,7 @@ export class SessionDirectory {
     if (!cluster?.session_persistence || !cluster.sessionTerms) return void this.#setByApplication.delete(service);
     const config = new SessionConfig(service, cluster.session_persistence, cluster.sessionTerms);
     this.#configs.set(service, config);
-    if (!config.carrier.isCookie) return;
+    if (!config.carrier.isCookie) return this.#countHeaderNames(config, 1);
     const claims = this.#claims.get(config.name) ?? [];
     claims.splice(claims.findLastIndex(({ rank }) => rank <= config.rank) + 1, 0, config);
     this.#claims.set(config.name, claims);
@@ -139,6 +146,14 @@ export class SessionDirectory {
         else if (services.delete(service)) this.#withdraw(service);
       }
       this.#routed.set(hostname, services.size > 0 ? services : undefined);
+    }
+  }
+
+  #countHeaderNames({ names }: SessionConfig, step: number): void {
+    for (const name of names) {
+      const count = (this.#headerNames.get(name) ?? 0) + step;
+      if (count > 0) this.#headerNames.set(name, count);
+      else this.#headerNames.delete(name);
     }
   }
 

@@ -1,59 +1,81 @@
-// What the access log says. Of all that a client sends, it takes only the method, the host and the path.
-import type { BadRequest, RequestHead } from '../http/exchange.ts';
+// What the access log says. Of all that a client sends, it takes only the method, the host, the path and chosen headers.
+import type { BadRequest, RequestHead, ResponseHead } from '../http/exchange.ts';
 import type { Client } from '../routing/client.ts';
 import type { Request } from '../routing/request.ts';
 import type { SessionStore } from '../sessions/affinity.ts';
-import type { AccessLog } from './access-log.ts';
+import type { AccessLog, Entry } from './access-log.ts';
+import { keysOf, type JsonLines } from './json-lines.ts';
+import { withoutParameters } from './logged-headers.ts';
 import { RequestRecord } from './request-record.ts';
 import type { Counting, TrafficRecord } from './traffic-record.ts';
 
+export { withoutParameters };
+
 const MAX_TEXT = 1024;
 
+// prettier-ignore
+export const KEYS = keysOf([
+  'time', 'protocol', 'client', 'listenerPort', 'requestId', 'method', 'host', 'path', 'status', 'grpcStatus', 'route',
+  'rule', 'service', 'policy', 'endpoint', 'address', 'port', 'chosenBy', 'queuedMs', 'retries', 'outcome', 'reason',
+  'cause', 'details', 'filter', 'session', 'hashKeyMissing', 'clientLeft', 'bytesReceived', 'bytesSent', 'connectedMs',
+  'respondedMs', 'durationMs',
+]);
+
 export const clipped = (text: string | undefined): string | undefined => text?.slice(0, MAX_TEXT) || undefined;
-
-export const elapsedMs = (from: number, to: number | undefined): number | undefined =>
-  to === undefined ? undefined : Math.round((to - from) * 100) / 100;
-
-/** Servlet containers keep a session's id in a path parameter, and some clients escape their query by mistake. */
-export function withoutParameters(path: string): string {
-  return path.replace(/(?:#|%3F|%23).*|(?:;|%3B)[^/]*/gi, '');
-}
 
 export function strategyName({ cluster }: TrafficRecord, inTurn: boolean): string {
   return inTurn ? 'RoundRobin' : (cluster?.spec.loadBalancing?.type ?? 'RoundRobin');
 }
 
-/** Fields that are `undefined` are left out of the line. */
-export function commonFields(record: TrafficRecord, inTurn = false): object {
-  const { split, cluster, endpoint, pinnedBy, outcome, reason, retries, cause, details } = record;
-  return {
-    route: split?.route,
-    rule: split?.ruleIndex,
-    service: cluster?.service.name,
-    policy: cluster?.spec.policy,
-    endpoint: endpoint?.name,
-    address: endpoint?.address,
-    port: endpoint?.port,
-    chosenBy: endpoint && (pinnedBy ?? strategyName(record, inTurn)),
-    queuedMs: elapsedMs(0, record.queuedMs),
-    retries: retries || undefined,
-    outcome,
-    reason,
-    cause: cause?.name,
-    details,
-  };
+export const elapsedMs = (from: number, to: number | undefined): number | undefined =>
+  to === undefined ? undefined : to - from;
+
+export function writeOrigin(
+  line: JsonLines,
+  time: number,
+  protocol: string,
+  client: string,
+  listenerPort: number,
+): void {
+  line.time(KEYS.time, time);
+  line.text(KEYS.protocol, protocol);
+  line.text(KEYS.client, client);
+  line.integer(KEYS.listenerPort, listenerPort);
+}
+
+/** Where a request or stream went, and how that ended. */
+export function writeDestination(line: JsonLines, record: TrafficRecord, inTurn = false): void {
+  const { split, cluster, endpoint } = record;
+  line.text(KEYS.route, split?.route);
+  line.integer(KEYS.rule, split?.ruleIndex);
+  line.text(KEYS.service, cluster?.service.name);
+  line.text(KEYS.policy, cluster?.spec.policy);
+  line.text(KEYS.endpoint, endpoint?.name);
+  line.text(KEYS.address, endpoint?.address);
+  line.integer(KEYS.port, endpoint?.port);
+  line.text(KEYS.chosenBy, endpoint && (record.pinnedBy ?? strategyName(record, inTurn)));
+  line.decimal(KEYS.queuedMs, record.queuedMs);
+  line.integer(KEYS.retries, record.retries || undefined);
+  line.text(KEYS.outcome, record.outcome);
+  line.text(KEYS.reason, record.reason);
+  line.text(KEYS.cause, record.cause?.name);
+  line.text(KEYS.details, record.details);
 }
 
 /** A request's record while the access log is on. */
-export class LoggedRequestRecord extends RequestRecord {
+export class LoggedRequestRecord extends RequestRecord implements Entry {
   readonly #log: AccessLog;
   readonly #client: Client;
   readonly #head: RequestHead;
   readonly #begunAt = performance.now();
   #sentAt: number | undefined = undefined;
   #answeredAt: number | undefined = undefined;
+  #endedAt: number | undefined = undefined;
   #bytes = 0;
-  #clientLeft: true | undefined = undefined;
+  #clientLeft = false;
+  #request: Request | undefined = undefined;
+  #response: ResponseHead | undefined = undefined;
+  #store!: SessionStore;
 
   constructor(counting: Counting, now: number, log: AccessLog, client: Client, head: RequestHead) {
     super(counting, now);
@@ -71,6 +93,10 @@ export class LoggedRequestRecord extends RequestRecord {
     this.#answeredAt = performance.now();
   }
 
+  override onHeadSent(head: ResponseHead): void {
+    if (this.#log.responseHeaders) this.#response = head;
+  }
+
   override onResponseData(bytes: number): void {
     this.#bytes += bytes;
   }
@@ -82,26 +108,41 @@ export class LoggedRequestRecord extends RequestRecord {
 
   override end(store: SessionStore, request: Request | undefined): void {
     super.end(store, request);
-    this.#log.add(() => ({
-      time: new Date(this.startedAt).toISOString(),
-      protocol: this.#client.secure ? 'https' : 'http',
-      client: this.#client.sourceAddress(this.#head.headers),
-      listenerPort: this.#client.localPort,
-      requestId: this.requestId,
-      method: clipped(this.#head.method),
-      host: clipped(request?.host),
-      path: clipped(request && withoutParameters(request.path)),
-      status: this.status,
-      grpcStatus: this.grpcStatus,
-      ...commonFields(this, request?.withoutHashKey === 'inTurn'),
-      filter: this.filter,
-      session: this.session,
-      hashKeyMissing: request?.withoutHashKey && true,
-      clientLeft: this.#clientLeft,
-      bytesSent: this.#bytes,
-      connectedMs: elapsedMs(this.#begunAt, this.#sentAt),
-      respondedMs: elapsedMs(this.#begunAt, this.#answeredAt),
-      durationMs: elapsedMs(this.#begunAt, performance.now()),
-    }));
+    this.#endedAt = performance.now();
+    this.#store = store;
+    this.#request = request;
+    this.#log.add(this);
+  }
+
+  writeTo(line: JsonLines): void {
+    const client = this.#client;
+    const request = this.#request;
+    const response = this.#response;
+    const { method, headers, bodyLength, authority } = this.#head;
+    writeOrigin(
+      line,
+      this.startedAt,
+      client.secure ? 'https' : 'http',
+      client.sourceAddress(headers),
+      client.localPort,
+    );
+    line.text(KEYS.requestId, this.requestId);
+    line.text(KEYS.method, clipped(method));
+    line.text(KEYS.host, clipped(request?.host));
+    line.text(KEYS.path, clipped(request && withoutParameters(request.path)));
+    line.integer(KEYS.status, this.status);
+    line.integer(KEYS.grpcStatus, this.grpcStatus);
+    writeDestination(line, this, request?.withoutHashKey === 'inTurn');
+    line.text(KEYS.filter, this.filter);
+    line.text(KEYS.session, this.session);
+    line.flag(KEYS.hashKeyMissing, request?.withoutHashKey !== undefined);
+    line.flag(KEYS.clientLeft, this.#clientLeft);
+    line.integer(KEYS.bytesSent, this.#bytes);
+    line.decimal(KEYS.connectedMs, elapsedMs(this.#begunAt, this.#sentAt));
+    line.decimal(KEYS.respondedMs, elapsedMs(this.#begunAt, this.#answeredAt));
+    line.decimal(KEYS.durationMs, elapsedMs(this.#begunAt, this.#endedAt));
+    const { directory } = this.#store;
+    this.#log.requestHeaders?.writeTo(line, directory, headers, bodyLength, authority);
+    if (response) this.#log.responseHeaders!.writeTo(line, directory, response.headers, response.bodyLength);
   }
 }

@@ -1,6 +1,13 @@
+import { JsonLines } from './json-lines.ts';
+import { LoggedHeaders } from './logged-headers.ts';
+
 /** How much may wait for the reader, over all workers. */
-export const MAX_BACKLOG_CHARACTERS = 4 * 1024 * 1024;
-const BATCH_CHARACTERS = 32 * 1024;
+export const MAX_BACKLOG_BYTES = 4 * 1024 * 1024;
+/** Lines are made this many at a time, while their code is in the processor's cache. */
+const GROUP_ENTRIES = 32;
+/** Each batch wakes the main thread and one of the thread pool, which costs as much as a hundred lines. */
+const BATCH_BYTES = 448 * 1024;
+const SHARED_BYTES = 512 * 1024;
 const BATCH_MS = 50;
 
 const WAITING = 0;
@@ -17,15 +24,21 @@ export class LogBacklog {
   }
 
   get isFull(): boolean {
-    return Atomics.load(this.#cells, WAITING) >= MAX_BACKLOG_CHARACTERS;
+    return Atomics.load(this.#cells, WAITING) >= MAX_BACKLOG_BYTES;
   }
 
   get droppedLines(): number {
     return Number(Atomics.load(this.#cells, DROPPED));
   }
 
-  add(characters: number): void {
-    Atomics.add(this.#cells, WAITING, BigInt(characters));
+  add(bytes: number): void {
+    Atomics.add(this.#cells, WAITING, BigInt(bytes));
+  }
+
+  /** The batch has been written or dropped. Its worker may use the memory again, which it sees by the first byte. */
+  release(batch: Uint8Array): void {
+    Atomics.store(batch, 0, 0);
+    this.add(-batch.length);
   }
 
   drop(lines: number): void {
@@ -33,32 +46,63 @@ export class LogBacklog {
   }
 }
 
+/** Something that has ended. */
+export interface Entry {
+  /** Writes the fields of its line. */
+  writeTo(line: JsonLines): void;
+}
+
 /** A worker's end of the access log. It posts whole lines in batches to the main thread, which alone writes. */
 export class AccessLog {
+  readonly requestHeaders: LoggedHeaders | undefined;
+  readonly responseHeaders: LoggedHeaders | undefined;
   readonly #backlog: LogBacklog;
-  readonly #post: (lines: string) => void;
-  #batch = '';
+  readonly #post: (lines: Uint8Array) => void;
+  #entries: Entry[] = [];
+  readonly #batch = new JsonLines();
+  /** Spares the main thread a new buffer for each batch, which would make it collect its whole heap again and again. */
+  readonly #shared = new Uint8Array(new SharedArrayBuffer(SHARED_BYTES));
   #timer: NodeJS.Timeout | undefined = undefined;
 
-  constructor(backlog: LogBacklog, post: (lines: string) => void) {
+  constructor(
+    backlog: LogBacklog,
+    post: (lines: Uint8Array) => void,
+    { request, response }: Readonly<Record<'request' | 'response', readonly string[]>>,
+  ) {
+    this.requestHeaders = request.length > 0 ? new LoggedHeaders('requestHeaders', request) : undefined;
+    this.responseHeaders = response.length > 0 ? new LoggedHeaders('responseHeaders', response) : undefined;
     this.#backlog = backlog;
     this.#post = post;
   }
 
-  /** A line that would be dropped is not even made. */
-  add(entry: () => object): void {
+  /** The line is made after this returns, so it can show the proxy's own response. One that would be dropped is never made. */
+  add(entry: Entry): void {
     if (this.#backlog.isFull) return this.#backlog.drop(1);
-    this.#batch += `${JSON.stringify(entry())}\n`;
-    if (this.#batch.length >= BATCH_CHARACTERS) this.flush();
-    else this.#timer ??= setTimeout(() => this.flush(), BATCH_MS);
+    if (this.#entries.length >= GROUP_ENTRIES) this.#makeLines();
+    if (this.#batch.length >= BATCH_BYTES) this.flush();
+    this.#entries.push(entry);
+    this.#timer ??= setTimeout(() => this.flush(), BATCH_MS);
   }
 
+  /** Call it before the snapshot changes, since lines name parts of it. */
   flush(): void {
     clearTimeout(this.#timer);
     this.#timer = undefined;
-    if (this.#batch === '') return;
-    this.#backlog.add(this.#batch.length);
-    this.#post(this.#batch);
-    this.#batch = '';
+    this.#makeLines();
+    if (this.#batch.length === 0) return;
+    const lines = this.#batch.take();
+    this.#backlog.add(lines.length);
+    if (lines.length > SHARED_BYTES || Atomics.load(this.#shared, 0) !== 0) return this.#post(lines.slice());
+    this.#shared.set(lines);
+    this.#post(this.#shared.subarray(0, lines.length));
+  }
+
+  #makeLines(): void {
+    for (const entry of this.#entries) {
+      this.#batch.beginLine();
+      entry.writeTo(this.#batch);
+      this.#batch.endLine();
+    }
+    this.#entries = [];
   }
 }

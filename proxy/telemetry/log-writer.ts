@@ -8,6 +8,7 @@ import { LogBacklog } from './access-log.ts';
 /** How long a proxy that is stopping waits for the reader. */
 const CLOSE_MS = 1000;
 const MAX_RETRY_MS = 50;
+const NEWLINE = 0x0a;
 
 const writeSome = promisify(write);
 
@@ -30,7 +31,7 @@ export class LogWriter {
     this.#log = log;
   }
 
-  write(lines: string): void {
+  write(lines: Uint8Array): void {
     this.#written = this.#written.then(() => this.#deliver(lines));
   }
 
@@ -41,8 +42,8 @@ export class LogWriter {
     if (lines > 0) this.#log.warn({ lines }, 'lines of the access log were dropped');
   }
 
-  async #deliver(lines: string): Promise<void> {
-    let rest = Buffer.from(lines);
+  async #deliver(lines: Uint8Array): Promise<void> {
+    let rest = lines;
     while (rest.length > 0 && performance.now() < this.#giveUpAt) {
       try {
         rest = rest.subarray((await writeSome(this.#fd, rest)).bytesWritten);
@@ -59,7 +60,7 @@ export class LogWriter {
         break;
       }
     }
-    this.backlog.drop(rest.toString().split('\n').length - 1);
-    this.backlog.add(-lines.length);
+    this.backlog.drop(rest.filter((byte) => byte === NEWLINE).length);
+    this.backlog.release(lines);
   }
 }

@@ -3,7 +3,7 @@ import type { Peer, BadRequest, RequestHead } from '../http/exchange.ts';
 import type { Client } from '../routing/client.ts';
 import { BAD_REQUEST } from '../stats/causes.ts';
 import type { ServiceStats } from '../stats/service-stats.ts';
-import { LoggedRequestRecord } from './access-entry.ts';
+import { KEYS, LoggedRequestRecord, writeOrigin } from './access-entry.ts';
 import type { AccessLog } from './access-log.ts';
 import { RequestRecord } from './request-record.ts';
 import { StreamRecord, type StreamOrigin } from './stream-record.ts';
@@ -41,16 +41,16 @@ export class Recorder implements Counting {
       this.unrouted.countStatus(status);
       this.unrouted.countCause(BAD_REQUEST);
     }
-    this.#log?.add(() => ({
-      time: new Date().toISOString(),
-      protocol: secure ? 'https' : 'http',
-      client: address,
-      listenerPort: localPort,
-      requestId,
-      status,
-      cause: BAD_REQUEST.name,
-      details: message,
-    }));
+    const now = Date.now();
+    this.#log?.add({
+      writeTo(line) {
+        writeOrigin(line, now, secure ? 'https' : 'http', address, localPort);
+        line.text(KEYS.requestId, requestId);
+        line.integer(KEYS.status, status);
+        line.text(KEYS.cause, BAD_REQUEST.name);
+        line.text(KEYS.details, message);
+      },
+    });
     return requestId;
   };
 }

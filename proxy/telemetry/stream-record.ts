@@ -1,6 +1,6 @@
 import type { LocalError } from '../stats/causes.ts';
 import { STREAMS, type STREAM_PROTOCOLS } from '../stats/service-stats.ts';
-import { clipped, elapsedMs, commonFields } from './access-entry.ts';
+import { clipped, elapsedMs, KEYS, writeDestination, writeOrigin } from './access-entry.ts';
 import type { AccessLog } from './access-log.ts';
 import { TrafficRecord, type Counting } from './traffic-record.ts';
 
@@ -42,21 +42,20 @@ export class StreamRecord extends TrafficRecord {
     this.#count();
     this.#state = 'ended';
     if (this.cause) this.stats.countCause(this.cause);
-    this.#log?.add(() => {
-      const { protocol, address, listenerPort, serverName } = this.#origin;
-      const now = performance.now();
-      return {
-        time: new Date(Date.now() - (now - this.#begunAt)).toISOString(),
-        protocol,
-        client: address,
-        listenerPort,
-        host: clipped(serverName),
-        ...commonFields(this),
-        bytesReceived,
-        bytesSent,
-        connectedMs: elapsedMs(this.#begunAt, this.#connectedAt),
-        durationMs: elapsedMs(this.#begunAt, now),
-      };
+    if (!this.#log) return;
+    const { protocol, address, listenerPort, serverName } = this.#origin;
+    const now = performance.now();
+    const startedAt = Date.now() - (now - this.#begunAt);
+    this.#log.add({
+      writeTo: (line) => {
+        writeOrigin(line, startedAt, protocol, address, listenerPort);
+        line.text(KEYS.host, clipped(serverName));
+        writeDestination(line, this);
+        line.integer(KEYS.bytesReceived, bytesReceived);
+        line.integer(KEYS.bytesSent, bytesSent);
+        line.decimal(KEYS.connectedMs, elapsedMs(this.#begunAt, this.#connectedAt));
+        line.decimal(KEYS.durationMs, now - this.#begunAt);
+      },
     });
   }
 

@@ -18,6 +18,7 @@ export async function metrics(schedule: Schedule): Promise<string> {
     configured('Metrics', {}),
     configured('No metrics', { request_metrics: false }),
     configured('Metrics and access log', { access_log: true }),
+    configured('Request ids', { request_id: true }),
   ];
   return efficiencyTable(await measureEfficiency({ ...HEADLINE, contenders }, schedule));
 }

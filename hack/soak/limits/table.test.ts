@@ -31,7 +31,7 @@ import { MAX_UNHEALTHY_PICKS } from '../../../proxy/requests/pick.ts';
 import { MAX_REPLAY_BYTES } from '../../../proxy/requests/request-body.ts';
 import { MAX_VALUES } from '../../../proxy/routing/cookies.ts';
 import * as streams from '../../../proxy/streams/limits.ts';
-import { MAX_BACKLOG_CHARACTERS } from '../../../proxy/telemetry/access-log.ts';
+import { MAX_BACKLOG_BYTES } from '../../../proxy/telemetry/access-log.ts';
 import { MAX_HELLO_BYTES, MAX_HELLO_RECORDS } from '../../../proxy/transport/client-hello.ts';
 import * as transport from '../../../proxy/transport/limits.ts';
 import { V1_MAX_BYTES, V2_MAX_BYTES } from '../../../proxy/transport/proxy-header.ts';
@@ -158,7 +158,7 @@ const ROWS = {
   'Memory for the keys of all filters': [...listed(rateLimits, 'ALL_TABLES_BYTES'), ...tableOf('MIN_TABLE_SETS')],
   'Services plus endpoints in one proxy': [COUNTER_SLOTS],
   'Connections to the admin port, and to the metrics port': [MAX_ADMIN_CONNECTIONS],
-  'Buffered access log lines': [MAX_BACKLOG_CHARACTERS],
+  'Buffered access log lines': [MAX_BACKLOG_BYTES],
   'Size of a config file or key file': [MAX_SETTINGS_FILE_BYTES],
   'Size of a manifest file': listed(manifests, 'MAX_FILE_BYTES'),
   'YAML tokens in one object': listed(manifests, 'MAX_OBJECT_TOKENS'),
