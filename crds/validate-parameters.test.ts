@@ -44,6 +44,9 @@ describe('validating GatewayParameters', () => {
       { config: { rate_limit: { [field]: '/x' } } },
     ]),
     ['config.trusted_proxies[1]', { config: { trusted_proxies: ['10.0.0.0/8', '10.0.0.0/33'] } }],
+    ['config.access_log_headers.request[1]', { config: { access_log_headers: { request: ['accept', 'Cookie'] } } }],
+    ['config.access_log_headers.response[0]', { config: { access_log_headers: { response: ['x-auth-token'] } } }],
+    ['config.tracing.endpoint', { config: { tracing: { endpoint: 'http://collector' } } }],
     ['config.proxy_protocol', { config: { proxy_protocol: true } }],
     ['autoscaling.minReplicas', { autoscaling: { minReplicas: 3, maxReplicas: 2 } }],
     ...[-1, '1', '101%'].map((maxUnavailable) => [

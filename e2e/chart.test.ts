@@ -79,6 +79,14 @@ describe('the chart', () => {
     expect((await template({ dataplane: { rateLimit } })).stderr).to.include('needs dataplane.config.rate_limit.url');
   });
 
+  it('refuses to log a header that carries credentials, and names it', async () => {
+    const values = (name: string) => nest('dataplane.config.access_log_headers', { request: ['Referer', name] });
+    expect((await render(values('accept'))).settings.dataplane.config.access_log_headers.request).to.have.length(2);
+    expect((await template(values('X-Api-Key'))).stderr).to.include(
+      'request names X-Api-Key, which carries credentials',
+    );
+  });
+
   it('refuses a misspelt value at any depth, and names it', async () => {
     for (const path of [
       'dataplan',

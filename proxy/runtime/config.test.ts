@@ -52,6 +52,42 @@ describe('the data plane config', () => {
     expect(() => load('dataplane: { rateLimit: { existingSecret: a } }')).to.throw('works only through Helm');
   });
 
+  it('takes headers to log in any case, but none that carries credentials or sessions', () => {
+    const logged = (lists) =>
+      load(JSON.stringify({ dataplane: { config: { access_log_headers: lists } } })).accessLogHeaders;
+    const harmless = ['x-ratelimit-remaining-tokens', 'idempotency-key', 'x-auth-request-user'];
+    expect(logged({ request: ['User-Agent', 'user-agent'], response: harmless })).to.eql({
+      request: ['user-agent'],
+      response: harmless,
+    });
+    for (const name of [
+      'Authorization',
+      'proxy-authorization',
+      'Cookie',
+      'set-cookie',
+      'WWW-Authenticate',
+      'X-API-Key',
+      'x_auth_token',
+      'mcp-session-id',
+    ]) {
+      for (const side of ['request', 'response']) {
+        expect(() => logged({ [side]: ['accept', name] })).to.throw(`${side} names ${name}, which carries credentials`);
+      }
+    }
+    expect(() => logged({ request: ['a b'] })).to.throw("request.0 must be a header's name");
+    expect(() => logged({ request: Array.from({ length: 17 }, () => 'a') })).to.throw('at most 16');
+  });
+
+  it("checks the collector's URL and the ratio, and quotes no password", () => {
+    const tracing = (fields) => load(`dataplane: { config: { tracing: { ${fields} } } }`).tracing;
+    expect(tracing('sample_ratio: 1')).to.equal(undefined);
+    expect(tracing('endpoint: "http://otel:4318"')).to.eql({ endpoint: 'http://otel:4318', sampleRatio: 0.01 });
+    for (const url of ['otel:4317', 'http://me:hush@otel', 'http://otel?key=hush']) {
+      expect(() => tracing(`endpoint: "${url}"`)).to.throw(/^(?!.*hush).*endpoint must be an OTLP/);
+    }
+    expect(() => tracing('sample_ratio: 5')).to.throw('must be a number from 0 to 1');
+  });
+
   it('trusts no proxy, sets no limit and keeps the admin port on loopback by default', () => {
     const defaults = loadDataplaneConfig(undefined);
     expect(defaults).to.deep.include({ trustedProxies: [], maxInflightRequests: 0, adminAddress: '127.0.0.1' });

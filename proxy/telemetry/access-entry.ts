@@ -5,23 +5,17 @@ import type { Request } from '../routing/request.ts';
 import type { SessionStore } from '../sessions/affinity.ts';
 import type { AccessLog, Entry } from './access-log.ts';
 import { keysOf, type JsonLines } from './json-lines.ts';
-import { withoutParameters } from './logged-headers.ts';
 import { RequestRecord } from './request-record.ts';
+import { clipped, withoutParameters } from './shown-text.ts';
 import type { Counting, TrafficRecord } from './traffic-record.ts';
-
-export { withoutParameters };
-
-const MAX_TEXT = 1024;
 
 // prettier-ignore
 export const KEYS = keysOf([
   'time', 'protocol', 'client', 'listenerPort', 'requestId', 'method', 'host', 'path', 'status', 'grpcStatus', 'route',
   'rule', 'service', 'policy', 'endpoint', 'address', 'port', 'chosenBy', 'queuedMs', 'retries', 'outcome', 'reason',
   'cause', 'details', 'filter', 'session', 'hashKeyMissing', 'clientLeft', 'bytesReceived', 'bytesSent', 'connectedMs',
-  'respondedMs', 'durationMs',
+  'respondedMs', 'durationMs', 'traceId',
 ]);
-
-export const clipped = (text: string | undefined): string | undefined => text?.slice(0, MAX_TEXT) || undefined;
 
 export function strategyName({ cluster }: TrafficRecord, inTurn: boolean): string {
   return inTurn ? 'RoundRobin' : (cluster?.spec.loadBalancing?.type ?? 'RoundRobin');
@@ -127,6 +121,7 @@ export class LoggedRequestRecord extends RequestRecord implements Entry {
       client.localPort,
     );
     line.text(KEYS.requestId, this.requestId);
+    line.text(KEYS.traceId, this.traceId);
     line.text(KEYS.method, clipped(method));
     line.text(KEYS.host, clipped(request?.host));
     line.text(KEYS.path, clipped(request && withoutParameters(request.path)));

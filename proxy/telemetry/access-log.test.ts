@@ -155,6 +155,22 @@ describe('the access log', () => {
     expect(lines[1]).to.include({ protocol: 'udp', route: 'HTTPRoute/ns/udp', endpoint: 'ns/b', listenerPort: udp });
   });
 
+  it('has every line whole and in order after many batches, from each worker', async () => {
+    const gateway = await start([], { workers: 2 });
+    const pathsOf = (client) => Array.from({ length: 600 }, (_, index) => `/${client}/${index}/${'a'.repeat(900)}`);
+    const clients = ['a', 'b', 'c', 'd'];
+    await Promise.all(
+      clients.map((client) => {
+        const socket = dial(gateway.port);
+        const heads = pathsOf(client).map((path) => `GET ${path} HTTP/1.1\r\nhost: a\r\n`);
+        socket.write(`${heads.join('\r\n')}connection: close\r\n\r\n`);
+        return text(socket);
+      }),
+    );
+    const paths = (await linesOf(gateway)).map(({ path }) => path);
+    for (const client of clients) expect(paths.filter((path) => path[1] === client)).to.eql(pathsOf(client));
+  });
+
   it('counts the lines that it cannot write, and warns once', async () => {
     closeSync(accessLogFd);
     accessLogFd = openSync(join(folder, 'log'), 'r');

@@ -4,6 +4,7 @@ import { headerValue } from '../http/headers.ts';
 import type { SessionDirectory } from '../sessions/directory.ts';
 import { looksLikeTokens } from '../sessions/token.ts';
 import { keyOf, type Encoded, type JsonLines } from './json-lines.ts';
+import { withoutParameters } from './shown-text.ts';
 
 export const MAX_LOGGED_HEADER_BYTES = 512;
 
@@ -13,11 +14,6 @@ const URL_START = /^<?(?:\/|[a-z][\w+.-]*:\/\/)/i;
 /** A value of `Authorization`, or a JWT. */
 const CREDENTIAL = /(?:^|,)\s*(?:bearer|basic|negotiate|ntlm) |(?<![\w-])eyJ[\w-]{8}/i;
 const NON_ASCII = /[\x80-\xff]/;
-
-/** Servlet containers keep a session's id in a path parameter, and some clients escape their query by mistake. */
-export function withoutParameters(path: string): string {
-  return path.replace(/(?:[?#]|%3F|%23).*|(?:;|%3B)[^/]*/gi, '');
-}
 
 /** Clients send a token long after its policy has gone, so the name does not always tell. */
 function holdsToken(value: string): boolean {

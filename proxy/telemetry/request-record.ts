@@ -20,6 +20,8 @@ export class RequestRecord extends TrafficRecord {
   filter: string | undefined = undefined;
   /** Absent while ids are off. */
   requestId: string | undefined = undefined;
+  /** Set only if its spans are sent. */
+  traceId: string | undefined = undefined;
   readonly startedAt: number;
   /** The duration ends at an upgrade, since the life of a WebSocket is not latency. */
   #upgradedAt = 0;

@@ -1,7 +1,8 @@
 import type { LocalError } from '../stats/causes.ts';
 import { STREAMS, type STREAM_PROTOCOLS } from '../stats/service-stats.ts';
-import { clipped, elapsedMs, KEYS, writeDestination, writeOrigin } from './access-entry.ts';
+import { elapsedMs, KEYS, writeDestination, writeOrigin } from './access-entry.ts';
 import type { AccessLog } from './access-log.ts';
+import { clipped } from './shown-text.ts';
 import { TrafficRecord, type Counting } from './traffic-record.ts';
 
 export interface StreamOrigin {

@@ -4,8 +4,9 @@ import { isGrpcCall } from '../http/grpc-status.ts';
 import type { Client } from '../routing/client.ts';
 import type { Request } from '../routing/request.ts';
 import { CLIENT_LEFT } from '../stats/service-stats.ts';
-import { clipped, strategyName, withoutParameters } from '../telemetry/access-entry.ts';
+import { strategyName } from '../telemetry/access-entry.ts';
 import type { RequestRecord } from '../telemetry/request-record.ts';
+import { clipped, withoutParameters } from '../telemetry/shown-text.ts';
 import type { FinishedAttempt } from './finished.ts';
 import { MAX_ATTEMPT_SPANS } from './limits.ts';
 import type { SpanQueue } from './span-queue.ts';
@@ -117,8 +118,9 @@ export class RequestTrace {
   end(record: RequestRecord, request: Request | undefined): void {
     if (!this.#queue.backlog.take(1 + this.#attempts.length)) return;
     const client = this.#client;
+    record.traceId = traceIdOf(this.#traceparent);
     this.#queue.add({
-      traceId: traceIdOf(this.#traceparent),
+      traceId: record.traceId,
       parentId: this.#parent && parentIdOf(this.#parent),
       spanId: parentIdOf(this.#traceparent),
       start: this.#start,
