@@ -122,7 +122,15 @@ function checkLoggedHeaders({ access_log_headers: lists }: Settings): void {
   }
 }
 
-const headerNames = (names: readonly string[] = []): string[] => [...new Set(names.map((name) => name.toLowerCase()))];
+function loggedHeadersOf({ access_log_headers: lists = {} }: Settings): DataplaneConfig['accessLogHeaders'] {
+  const distinct = (names: string[] = []): string[] => [...new Set(names.map((name) => name.toLowerCase()))];
+  return { request: distinct(lists.request), response: distinct(lists.response) };
+}
+
+function tracingOf({ tracing = {} }: Settings): DataplaneConfig['tracing'] {
+  const { endpoint, sample_ratio: sampleRatio = 0.01 } = tracing;
+  return endpoint === undefined ? undefined : { endpoint, sampleRatio };
+}
 
 function checkSettings(config: unknown): Settings {
   const settings = normalise(config) ?? {};
@@ -200,7 +208,6 @@ export function loadExternalNames(path: string): readonly string[] {
 /** The file has the shape of the Helm values. Values that are not the proxy's are ignored. */
 export function loadDataplaneConfig(path: string | undefined): DataplaneConfig {
   const settings = path === undefined ? {} : readSettings(path);
-  const { access_log_headers: logged, tracing: { endpoint, sample_ratio: sampleRatio = 0.01 } = {} } = settings;
   return {
     workers: settings.workers,
     transport: settings.transport ?? 'direct',
@@ -216,9 +223,9 @@ export function loadDataplaneConfig(path: string | undefined): DataplaneConfig {
     drainMs: (settings.shutdown?.drain_seconds ?? 25) * 1000,
     logLevel: settings.log_level ?? 'info',
     accessLog: settings.access_log ?? false,
-    accessLogHeaders: { request: headerNames(logged?.request), response: headerNames(logged?.response) },
+    accessLogHeaders: loggedHeadersOf(settings),
     requestId: settings.request_id ?? false,
-    tracing: endpoint === undefined ? undefined : { endpoint, sampleRatio },
+    tracing: tracingOf(settings),
     requestMetrics: settings.request_metrics ?? true,
   };
 }
