@@ -3,15 +3,16 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, mkdtempDisposableSync, readFileSync } from 'node:fs';
+import { mkdirSync, mkdtempDisposableSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { connect } from 'node:http2';
 import type { AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { text } from 'node:stream/consumers';
+import { buffer, text } from 'node:stream/consumers';
 import { pathToFileURL } from 'node:url';
 import manifest from '../package.json' with { type: 'json' };
+import { until } from '../platform/testing/until.ts';
 import { HAS_DIRECT_SOCKETS } from '../proxy/transport/network.ts';
 import { freePort, LocalServer } from './local-server.ts';
 import { writeOrdersSite } from './orders-site.ts';
@@ -45,8 +46,17 @@ async function tryOut(folder: string, env: NodeJS.ProcessEnv): Promise<void> {
   assert.equal(run(folder, env, plimsoll, '--version'), manifest.version);
   assert.match(run(folder, env, plimsoll, 'check', ...site), /orders-lb-policy/);
 
+  let exported = '';
+  await using collector = createServer((request, response) => {
+    void buffer(request).then((body) => response.end(() => (exported += body.toString('latin1'))));
+  }).listen(0, '127.0.0.1');
+  await once(collector, 'listening');
+  const tracing = { endpoint: `http://127.0.0.1:${(collector.address() as AddressInfo).port}`, sample_ratio: 1 };
+  const config = join(folder, 'config.json');
+  writeFileSync(config, JSON.stringify({ dataplane: { config: { tracing } } }));
+
   const adminPort = await freePort();
-  const options = ['--workers', '2', '--admin-port', `${adminPort}`, '--metrics-port', '0'];
+  const options = ['--workers', '2', '--admin-port', `${adminPort}`, '--metrics-port', '0', '--config', config];
   await using proxy = await LocalServer.start(`http://127.0.0.1:${port}/`, [plimsoll, 'run', ...site, ...options], env);
   const response = await fetch(proxy.url);
   assert.equal(await response.text(), 'an order');
@@ -57,6 +67,7 @@ async function tryOut(folder: string, env: NodeJS.ProcessEnv): Promise<void> {
   assert.equal((await fetch(`http://127.0.0.1:${adminPort}/page/main.js`)).status, 200);
   const hasKoffi = (): boolean => readFileSync(`/proc/${proxy.pid}/maps`, 'utf8').includes('koffi.node');
   if (HAS_DIRECT_SOCKETS) assert.ok(hasKoffi(), 'it does not use direct sockets');
+  await until(() => exported.includes('plimsoll.chosen_by'));
   assert.equal(ONE_WORKER_NOTICE.test(proxy.output), node.startsWith('v20.'), proxy.output);
 }
 

@@ -32,6 +32,7 @@ import { MAX_REPLAY_BYTES } from '../../../proxy/requests/request-body.ts';
 import { MAX_VALUES } from '../../../proxy/routing/cookies.ts';
 import * as streams from '../../../proxy/streams/limits.ts';
 import { MAX_BACKLOG_BYTES } from '../../../proxy/telemetry/access-log.ts';
+import * as tracing from '../../../proxy/tracing/limits.ts';
 import { MAX_HELLO_BYTES, MAX_HELLO_RECORDS } from '../../../proxy/transport/client-hello.ts';
 import * as transport from '../../../proxy/transport/limits.ts';
 import { V1_MAX_BYTES, V2_MAX_BYTES } from '../../../proxy/transport/proxy-header.ts';
@@ -43,7 +44,7 @@ import { MAX_KEYS, MAX_MEMBER_LENGTH } from '../../../snapshot/key-set.ts';
 const UNITS = { kB: 2 ** 10, MB: 2 ** 20, ms: 1, s: 1000, min: 60_000, h: 3_600_000 };
 
 const unlisted = new Set(
-  [http, http2, transport, streams, dns, jwt, auth, basicAuth, rateLimits, manifests].flatMap((module) =>
+  [http, http2, transport, streams, dns, jwt, auth, basicAuth, tracing, rateLimits, manifests].flatMap((module) =>
     Object.keys(module).filter((key) => typeof module[key] === 'number'),
   ),
 );
@@ -154,6 +155,10 @@ const ROWS = {
   'Length of a password': listed(basicAuth, 'MAX_PASSWORD_BYTES'),
   'Passwords waiting to be checked, per worker and filter': listed(basicAuth, 'MAX_PENDING_PASSWORDS'),
   'Time after a wrong password, per worker': listed(basicAuth, 'WRONG_PASSWORD_PAUSE_MS'),
+  'Spans waiting for the collector': listed(tracing, 'MAX_WAITING_SPANS'),
+  "Spans of one request's attempts": listed(tracing, 'MAX_ATTEMPT_SPANS'),
+  'Wait for a silent collector, and time for retries': listed(tracing, 'EXPORT_TIMEOUT_MS'),
+  'Wait for the collector at shutdown': listed(tracing, 'FLUSH_TIMEOUT_MS'),
   'Keys that one filter holds in a replica': tableOf('MAX_TABLE_SETS'),
   'Memory for the keys of all filters': [...listed(rateLimits, 'ALL_TABLES_BYTES'), ...tableOf('MIN_TABLE_SETS')],
   'Services plus endpoints in one proxy': [COUNTER_SLOTS],
