@@ -5,6 +5,8 @@ import { JsonLines, keyOf } from './json-lines.ts';
 
 const anyText = fc.oneof(
   fc.string({ size: 'large' }),
+  fc.nat(0xa0).map((code) => `a${String.fromCharCode(code)}`),
+  fc.constantFrom('\x1f', ' ', '~', '\x7f'),
   fc.array(fc.nat(0xffff)).map((codes) => String.fromCharCode(...codes)),
   fc.nat(6000).map((length) => `${'a'.repeat(length)}"\n\x7f\x85\u2028`),
 );
