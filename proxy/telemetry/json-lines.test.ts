@@ -67,6 +67,6 @@ describe('JsonLines', () => {
         expect(Buffer.from(lines.take()).toString('latin1')).to.equal(expected.join(''));
       }
     });
-    void fc.assert(property, { seed: 19, numRuns: 150 });
+    return fc.assert(property, { seed: 19, numRuns: 150 });
   });
 });

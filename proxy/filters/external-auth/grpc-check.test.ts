@@ -221,6 +221,6 @@ describe('external auth over gRPC', () => {
       const theirs = AUTHORIZATION.Check.responseDeserialize(message.subarray(0, length));
       expect([theirs.status.code ?? 0, theirs.deniedResponse]).to.eql([0, undefined]);
     });
-    void fc.assert(property, { seed: 1, numRuns: 3000 });
+    return fc.assert(property, { seed: 1, numRuns: 3000 });
   });
 });

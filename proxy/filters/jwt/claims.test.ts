@@ -20,7 +20,7 @@ describe("a claim's header", () => {
       const text = Buffer.from(value, 'latin1').toString();
       expect(text.startsWith('"') ? JSON.parse(text) : text).to.equal(c);
     });
-    void fc.assert(property, { seed: 1, numRuns: 2000 });
+    return fc.assert(property, { seed: 1, numRuns: 2000 });
   });
 
   it('comes from the whole name, or else from a path', () => {
