@@ -19,6 +19,8 @@ const MATCH = {
 const BACKEND = {
   /** The name of a `BackendCluster`. Absent: the reference is invalid, and its requests get 500. */
   cluster: optional(text),
+  /** Why the reference is invalid, for the live page. */
+  problem: informational(text),
   weight: number,
   /** Use HTTP/2: set for a GRPCRoute, or by the port's `appProtocol`. */
   http2: optional(flag),

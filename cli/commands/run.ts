@@ -25,8 +25,9 @@ async function reload(loader: ManifestLoader, listing: Listing, server: LocalSer
     errors = error.findings;
   }
   for (const { place, message } of errors) log.error(`${place}: ${message}`);
-  if (errors.length > 0) log.warn('the edit is not applied; the last good config stays');
-  else log.info({ ports: server.ports }, 'reloaded');
+  if (errors.length === 0) return log.info({ ports: server.ports }, 'reloaded');
+  server.onEditRefused(errors);
+  log.warn('the edit is not applied; the last good config stays');
 }
 
 export async function run(paths: readonly string[], options: RunOptions): Promise<void> {

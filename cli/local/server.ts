@@ -4,7 +4,7 @@ import type { DataplaneConfig } from '../../proxy/runtime/config.ts';
 import type { Proxy } from '../../proxy/runtime/proxy.ts';
 import { isEmptyDelta, SnapshotState, type Delta } from '../../snapshot/delta.ts';
 import { serviceOf } from '../../snapshot/shares.ts';
-import { describeFinding, type Finding } from '../finding.ts';
+import { describeFinding, isError, type Finding } from '../finding.ts';
 import type { ManifestSet } from '../manifests/loader.ts';
 import { findingAt, titleOf, type Manifest } from '../manifests/manifest.ts';
 import { unappliedParameters } from './gateway-settings.ts';
@@ -40,6 +40,8 @@ export class LocalServer {
   #published: Delta = {};
   #version = 0;
   #reported = new Set<string>();
+  /** The errors and warnings of the manifests in force. */
+  #problems: readonly string[] = [];
 
   constructor(proxy: Proxy, log: Logger, config: DataplaneConfig) {
     this.#config = config;
@@ -82,6 +84,12 @@ export class LocalServer {
     return [];
   }
 
+  /** The live page shows these until an edit is applied. */
+  onEditRefused(errors: readonly Finding[]): void {
+    const refusals = errors.map((error) => `The edit is not applied. ${describeFinding(error)}`);
+    this.#proxy.manifestProblems = [...refusals, ...this.#problems];
+  }
+
   /** As the webhook would, this refuses to replace a valid object of our kinds with an invalid one. */
   #admit(manifests: ManifestSet['manifests']): { admitted: ManifestSet['manifests']; rejected: Finding[] } {
     let admitted: Map<string, Manifest> | undefined;
@@ -113,5 +121,7 @@ export class LocalServer {
       this.#log[finding.severity === 'error' ? 'error' : 'warn'](`${finding.place}: ${finding.message}`);
     }
     this.#reported = new Set(findings.map(describeFinding));
+    const problems = [...findings.filter(isError), ...findings.filter(({ severity }) => severity === 'warning')];
+    this.#proxy.manifestProblems = this.#problems = problems.map(describeFinding);
   }
 }

@@ -9,7 +9,7 @@ describe('translating BackendTLSPolicies', () => {
   it('sends nothing to the Service until its CA is there', async () => {
     const world = worldOf(gateway(), route('r'), service('orders'), tlsPolicy('p', { name: 'orders' }));
     expect([...world.wanted]).to.eql(['ConfigMap shop/ca']);
-    expect(world.config().routes.get('HTTPRoute/shop/r').rules[0].backends).to.eql([{ weight: 1 }]);
+    expect(world.config().routes.get('HTTPRoute/shop/r').rules[0].backends[0]).to.have.keys('weight', 'problem');
     expect(ancestorsOf(world, 'p').map(summary)).to.eql([
       { Accepted: 'False/NoValidCACertificate', ResolvedRefs: 'False/InvalidCACertificateRef' },
     ]);

@@ -62,7 +62,7 @@ export function compileRule(
     return { rule: { ...named, matches, backends: [] }, unsupported, unresolved };
   const backends = refs.map(({ weight, backend, filters, isClosed }): Backend =>
     backend instanceof Refusal || isClosed
-      ? { weight }
+      ? { weight, ...(backend instanceof Refusal && { problem: backend.message }) }
       : { ...backend.target, weight, ...(filters.length > 0 && { filters }) },
   );
   const rule = { ...named, matches, backends, ...(own.filters.length > 0 && { filters: own.filters }), ...settings };

@@ -5,27 +5,30 @@ import type { Answer } from '../explain/answer.ts';
 import type { Question } from '../explain/question.ts';
 import { explainRoutes } from './explain-routes.ts';
 import { refuseForeign } from './local-only.ts';
-import type { Overview, OverviewQuery } from './page/overview-types.ts';
-import { pageRoutes } from './page/page-routes.ts';
+import { Overviews } from './page/overviews.ts';
+import { pageRoutes, reportRoutes } from './page/page-routes.ts';
+import type { Report } from './page/report-types.ts';
 
 const loadExpress = lazyPackage<typeof Express>('express', import.meta.url);
 
 export interface AdminSources {
   readonly snapshot: () => Promise<Snapshot>;
-  readonly overview: (query: OverviewQuery) => Promise<Overview>;
+  readonly report: (windowMs: number) => Promise<Report>;
   readonly explain: (question: Question) => Promise<Answer>;
 }
 
 /** Called at the admin port's first request. Most replicas never get one, and express takes 10 MB. */
 export async function loadAdminApp(
-  { snapshot, overview, explain }: AdminSources,
+  { snapshot, report, explain }: AdminSources,
   boundTo: string,
 ): Promise<Express.Express> {
   const express = await loadExpress();
+  const overviews = new Overviews(report);
+  const page = pageRoutes(express, (query) => overviews.read(query));
   return express()
     .disable('x-powered-by')
     .disable('etag')
     .set('json spaces', 2)
-    .use(refuseForeign(boundTo), pageRoutes(express, overview), explainRoutes(express, explain))
+    .use(refuseForeign(boundTo), page, reportRoutes(express, report), explainRoutes(express, explain))
     .get('/snapshots', async (_request, response) => void response.json(await snapshot()));
 }

@@ -51,7 +51,8 @@ describe('explain, the metrics and the live page', () => {
     await queueHas(2);
     expect(await headline()).to.equal('Finds the queue full, so it likely gets a 503');
     expect(await shown(gateway)).to.deep.include({
-      troubles: ['Breaker full', 'Queue full'],
+      troubles: [{ text: '2 queued', tone: 'warn' }],
+      warnings: ['Breaker full', 'Queue full'],
       breaker: { inFlight: 1, limit: 1, queue: { length: 2, maxLength: 2 } },
     });
     expect((await gateway.send()).status).to.equal(503);
@@ -89,7 +90,7 @@ describe('explain, the metrics and the live page', () => {
     });
     expect(reply.cause).to.equal('the circuit breaker is at its limit');
     expect(backends[0].breaker.adaptive.limit).to.be.within(1, backends[0].breaker.adaptive.pending);
-    expect((await shown(gateway)).troubles).to.eql(['Overloaded']);
+    expect((await shown(gateway)).warnings).to.eql(['Overloaded']);
     expect(await gauge('adaptive_limit')).to.be.within(1, 200);
     expect(await gauge('requests_in_flight_limit')).to.equal(1000);
     for (const name of ['latency', 'baseline']) expect(await gauge(`adaptive_${name}_seconds`)).to.be.within(0.005, 10);

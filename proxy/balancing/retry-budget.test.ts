@@ -104,7 +104,7 @@ describe('retryConstraint', () => {
     const { services } = await (await fetch(`http://127.0.0.1:${gateway.proxy.adminPort}/overview`)).json();
     expect(services[0]).to.deep.include({
       features: ['RoundRobin', 'Retry budget 20%'],
-      troubles: ['Retry budget spent'],
+      warnings: ['Retry budget spent'],
     });
   });
 

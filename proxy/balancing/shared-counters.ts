@@ -13,7 +13,7 @@ const IN_FLIGHT = 0;
 // An endpoint's other cells.
 const HEALTH = 1;
 const FAILURE_STREAK = 2;
-const REQUESTS = 3;
+const PASSED_CHECK = 3;
 const ANSWERS = 4;
 const LAST_FAILED = 5;
 // A Service's other cells, for a limit with `scope: Gateway`.
@@ -135,13 +135,13 @@ export class SharedCounters {
     Atomics.sub(this.#cells, slot * CELLS + IN_FLIGHT, 1);
   }
 
-  countRequest(slot: number): void {
-    Atomics.add(this.#cells, slot * CELLS + REQUESTS, 1);
+  /** Whether its last health check passed. Before the first, it has not. */
+  hasPassedCheck(slot: number): boolean {
+    return Atomics.load(this.#cells, slot * CELLS + PASSED_CHECK) === 1;
   }
 
-  /** It wraps round at 32 bits, so only differences mean anything. */
-  requests(slot: number): number {
-    return Atomics.load(this.#cells, slot * CELLS + REQUESTS);
+  setPassedCheck(slot: number, passed: boolean): void {
+    Atomics.store(this.#cells, slot * CELLS + PASSED_CHECK, Number(passed));
   }
 
   health(slot: number): number {

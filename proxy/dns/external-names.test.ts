@@ -62,7 +62,7 @@ describe('external names in a proxy', () => {
     const text = await explainAt(gateway, { url: `http://shop.test:${gateway.port}/` }, { accept: 'text/plain' });
     expect(await text.text()).to.include(`DNS       ${line}\n`);
     const [service] = (await gateway.admin('/overview?filter=a.test')).services;
-    expect([service.troubles, service.ports[0].externalNames]).to.eql([['DNS problem'], [line]]);
+    expect([service.warnings, service.ports[0].externalNames]).to.eql([['DNS problem'], [line]]);
   });
 
   it('give each replica the same ring and sessions, whatever the order of the records', async () => {

@@ -19,6 +19,7 @@ export class CheckSchedule {
     this.#endpoint = endpoint;
     this.#check = check;
     this.#log = log;
+    endpoint.counters.setPassedCheck(endpoint.slot, false);
     // The first check comes somewhere within one interval, so that pods and replicas are not all in step.
     this.#startedAt = now - Math.random() * this.#intervalMs;
   }
@@ -37,6 +38,7 @@ export class CheckSchedule {
   excuse(reason: string): void {
     const { counters, slot, health } = this.#endpoint;
     this.#streak = 0;
+    counters.setPassedCheck(slot, false);
     if (!(health & FAILING_CHECKS)) return;
     counters.clear(slot, FAILING_CHECKS);
     this.#log.info(this.#endpoint.logFields(reason), 'endpoint is no longer held to its health checks');
@@ -50,6 +52,7 @@ export class CheckSchedule {
     const { gone, cluster, counters, slot, health } = this.#endpoint;
     const policy = cluster.spec.healthCheck;
     if (gone || !policy || passed === undefined) return;
+    counters.setPassedCheck(slot, passed);
     this.#streak = passed === !(health & FAILING_CHECKS) ? 0 : this.#streak + 1;
     if (this.#streak < (passed ? policy.healthyThreshold : policy.unhealthyThreshold)) return;
     this.#streak = 0;

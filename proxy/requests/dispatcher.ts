@@ -69,7 +69,7 @@ export class Dispatcher {
     }
     picker.chooseGroup(decision);
     const reply = this.#admitAndPick(now);
-    this.#record(decision, reply);
+    this.#record(decision, reply, now);
     if (!reply) traffic.onEndpoint(picker.endpoint!);
     else if (!this.#awaitPermit(reply, now)) traffic.fail(reply);
   }
@@ -149,16 +149,15 @@ export class Dispatcher {
     return this.#permit.take(this.picker.cluster!.service, this.#context.budget, this.#traffic.clientAddress);
   }
 
-  #record({ affinity, pinnedBy }: Decision, reply: LocalReply | undefined): void {
+  #record({ affinity, pinnedBy }: Decision, reply: LocalReply | undefined, now: number): void {
     const { cluster, endpoint, excluded } = this.picker;
     const { record } = this.#traffic;
-    if (!reply) endpoint!.counters.countRequest(endpoint!.slot);
     if (!record) return;
     record.cluster = cluster;
     if (reply) return;
     if (excluded.length > this.#failovers) record.onRetry('failover');
     this.#failovers = excluded.length;
-    record.onEndpoint(endpoint!);
+    record.onEndpoint(endpoint!, now);
     record.affinity = affinity;
     record.pinnedBy = pinnedBy;
   }

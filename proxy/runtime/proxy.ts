@@ -8,7 +8,8 @@ import type { Secret } from '../../snapshot/secret.ts';
 import { parseSessionKeys, SESSION_KEYS } from '../../snapshot/session-keys.ts';
 import { loadAdminApp } from '../admin/admin-app.ts';
 import { ProxyMetrics } from '../admin/metrics.ts';
-import { Overviews } from '../admin/page/overview.ts';
+import { readReport } from '../admin/page/read-report.ts';
+import type { Report } from '../admin/page/report-types.ts';
 import { answerProbes } from '../admin/probes.ts';
 import { serve, type Responder, type Served } from '../admin/serve.ts';
 import { AdaptiveLimits } from '../balancing/overload/adaptive-limits.ts';
@@ -53,6 +54,8 @@ export interface ProxyOptions {
 /** A replica's main thread. It holds the snapshot, the shared counters' slots and the admin ports; workers carry the traffic. */
 export class Proxy {
   readonly metrics: ProxyMetrics;
+  /** What is wrong with the files that its snapshot came from, for the live page. */
+  manifestProblems: readonly string[] = [];
   readonly #options: ProxyOptions;
   readonly #state = new SnapshotState();
   readonly #filter = new CapabilityFilter();
@@ -78,6 +81,8 @@ export class Proxy {
   #problems: readonly string[] = [];
   #bindings: ReadonlyMap<string, Binding> = new Map();
   #phase: 'starting' | 'ready' | 'leaving' | 'closed' = 'starting';
+  /** A pod stays ready for a while after this. */
+  #isShuttingDown = false;
   #queue: Promise<unknown> = Promise.resolve();
   #listenRetry: NodeJS.Timeout | undefined;
   #firstAnswers: Promise<void> | undefined;
@@ -198,6 +203,7 @@ export class Proxy {
    * node whose only pod is terminating and unready.
    */
   async drain(): Promise<void> {
+    this.#isShuttingDown = true;
     const wasReady = this.#phase === 'ready';
     if (!wasReady || !this.#options.operator) this.#phase = 'leaving';
     // Clients that keep sending move to another replica during the delay, before idle connections are closed.
@@ -233,17 +239,36 @@ export class Proxy {
   }
 
   #createAdminApp(): Promise<RequestListener> {
-    const { maxInflightRequests, adminAddress } = this.#options.config;
-    const overviews = new Overviews(this.#state, this.#slots, this.#counters, maxInflightRequests, this.#controllerOf);
     return loadAdminApp(
       {
         // Waits for updates in progress, so that it shows the snapshot that the workers use.
         snapshot: () => this.#inTurn(() => ({ zone: this.#zone, ...this.#state.toSnapshot() })),
-        overview: (query) => this.#inTurn(() => overviews.read(query, performance.now(), this.#zone)),
+        report: (windowMs) => this.#report(windowMs),
         explain: (question) => this.#workers.explain(question),
       },
-      adminAddress,
+      this.#options.config.adminAddress,
     );
+  }
+
+  async #report(windowMs: number): Promise<Report> {
+    const { maxInflightRequests, requestMetrics } = this.#options.config;
+    const waiting = await this.#workers.catchUp();
+    return this.#inTurn(() => {
+      const sources = {
+        state: this.#state,
+        slots: this.#slots,
+        counters: this.#counters,
+        defaultLimit: maxInflightRequests,
+        controllerOf: this.#controllerOf,
+        history: this.#workers.history,
+        waiting,
+        zone: this.#zone,
+        shuttingDown: this.#isShuttingDown,
+        uncounted: !requestMetrics,
+        problems: [...this.manifestProblems, ...this.#problems],
+      };
+      return readReport(sources, windowMs, Date.now());
+    });
   }
 
   #inTurn<T>(step: () => T | Promise<T>): Promise<T> {

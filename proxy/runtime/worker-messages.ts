@@ -4,6 +4,7 @@ import type { IpProtocol } from '../../snapshot/types.ts';
 import type { ClusterSlots } from '../balancing/slots.ts';
 import type { Question } from '../explain/question.ts';
 import type { TableChanges } from '../filters/rate-limit/registry.ts';
+import type { Batch } from '../telemetry/recent/types.ts';
 import type { DataplaneConfig } from './config.ts';
 
 export interface WorkerSetup {
@@ -51,6 +52,12 @@ export interface ExplainRequest {
   readonly answers: MessagePort;
 }
 
+/** Likewise. It is answered with a `WorkerReading`. */
+export interface ReadingRequest {
+  readonly type: 'reading';
+  readonly answers: MessagePort;
+}
+
 /** The thread exits by itself, since `terminate` would leave its direct sockets open. */
 export interface StopRequest {
   readonly type: 'stop';
@@ -71,4 +78,5 @@ export type Report =
   | { readonly type: 'rateLimitStore'; readonly problem: string | undefined }
   | { readonly type: 'accessLog'; readonly lines: Uint8Array }
   | { readonly type: 'spans'; readonly batch: string }
+  | { readonly type: 'tallies'; readonly batch: Batch }
   | { readonly type: 'warning'; readonly message: string; readonly fields?: object };

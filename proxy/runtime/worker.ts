@@ -28,12 +28,14 @@ import type {
   ExplainRequest,
   ListenFailure,
   Order,
+  ReadingRequest,
   Report,
   StopRequest,
   WorkerSetup,
 } from './worker-messages.ts';
 
 const SWEEP_INTERVAL_MS = 500;
+const BATCH_INTERVAL_MS = 1000;
 
 const { config, counters, address, workers, inCluster, ticketSecret, unrouted, logBacklog, rateLimitFallbacks } =
   workerData as WorkerSetup;
@@ -148,8 +150,15 @@ setInterval(() => {
   for (const port of [...open.values(), ...draining.keys()]) port.sweep(now);
 }, SWEEP_INTERVAL_MS);
 
-parentPort!.on('message', (order: Order | ExplainRequest | StopRequest) => {
+const { recent } = context.recorder;
+setInterval(() => {
+  const batch = recent?.takeBatch();
+  if (batch) report({ type: 'tallies', batch });
+}, BATCH_INTERVAL_MS);
+
+parentPort!.on('message', (order: Order | ExplainRequest | ReadingRequest | StopRequest) => {
   if (order.type === 'stop') process.exit();
+  if (order.type === 'reading') return order.answers.postMessage(recent?.read(Date.now()));
   if (order.type === 'explain')
     return void answer(context, order.question, Date.now()).then((it) => order.answers.postMessage(it));
   void carryOut(order).then((failures) => report({ type: 'done', failures }));

@@ -8,17 +8,40 @@ import type { Question } from '../explain/question.ts';
 import type { RateLimitRegistry } from '../filters/rate-limit/registry.ts';
 import type { HealthMonitor } from '../health/monitor.ts';
 import type { LogWriter } from '../telemetry/log-writer.ts';
+import { History } from '../telemetry/recent/history.ts';
+import type { WorkerReading } from '../telemetry/recent/types.ts';
 import type { SpanExport } from '../tracing/span-export.ts';
-import type { ExplainRequest, ListenFailure, Order, Report, StopRequest, WorkerSetup } from './worker-messages.ts';
+import type {
+  ExplainRequest,
+  ListenFailure,
+  Order,
+  ReadingRequest,
+  Report,
+  StopRequest,
+  WorkerSetup,
+} from './worker-messages.ts';
 
 /** By default, V8 lets each worker's young generation grow to 192 MB, which is no faster. */
 const RESOURCE_LIMITS = { maxYoungGenerationSizeMb: 24 };
 const EXIT_WAIT_MS = 500;
 
+async function ask<T>(
+  thread: Worker,
+  request: Omit<ExplainRequest, 'answers'> | Omit<ReadingRequest, 'answers'>,
+): Promise<T> {
+  const { port1, port2: answers } = new MessageChannel();
+  thread.postMessage({ ...request, answers }, [answers]);
+  const [answer] = (await once(port1, 'message')) as [T];
+  port1.close();
+  return answer;
+}
+
 /** The worker threads, as seen from the main thread. */
 export class Workers {
   /** What they could not apply, as of the last order. It is the same for all. */
   problems: readonly string[] = [];
+  /** Of their traffic. It lags by up to a second, until `catchUp`. */
+  readonly history = new History(Date.now());
   readonly #threads: Worker[];
   readonly #awaited = new Map<Worker, (failures: readonly ListenFailure[]) => void>();
   readonly #exited: Promise<unknown>;
@@ -57,6 +80,7 @@ export class Workers {
         else if (report.type === 'rateLimitStore') rateLimits.onStoreState(thread.threadId, report.problem);
         else if (report.type === 'accessLog') accessLog!.write(report.lines);
         else if (report.type === 'spans') spans!.write(report.batch);
+        else if (report.type === 'tallies') this.history.add(report.batch, Date.now());
         else log.warn(report.fields ?? {}, report.message);
       });
       thread.on('error', (error) => log.fatal({ err: error }, 'a worker failed'));
@@ -78,17 +102,22 @@ export class Workers {
   }
 
   /** Any worker will do: they differ only in round-robin position, and an explanation gives probabilities instead. */
-  async explain(question: Question): Promise<Answer> {
-    const { port1, port2: answers } = new MessageChannel();
-    this.#threads[0]!.postMessage({ type: 'explain', question, answers } satisfies ExplainRequest, [answers]);
-    const [answer] = (await once(port1, 'message')) as [Answer];
-    port1.close();
-    return answer;
+  explain(question: Question): Promise<Answer> {
+    return ask(this.#threads[0]!, { type: 'explain', question });
+  }
+
+  /** Brings the history up to date, and resolves to each worker's requests that have waited long. */
+  async catchUp(): Promise<WorkerReading['waiting'][]> {
+    const asked = this.#threads.map((thread) => ask<WorkerReading | undefined>(thread, { type: 'reading' }));
+    const readings = (await Promise.all(asked)).filter((reading) => reading !== undefined);
+    for (const { batch } of readings) if (batch) this.history.add(batch, Date.now());
+    return readings.map(({ waiting }) => waiting);
   }
 
   async stop(): Promise<void> {
     this.#askToStop();
     await this.#exited;
+    this.history.stop();
   }
 
   #askToStop(): void {

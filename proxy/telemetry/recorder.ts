@@ -5,6 +5,7 @@ import { BAD_REQUEST } from '../stats/causes.ts';
 import type { ServiceStats } from '../stats/service-stats.ts';
 import { KEYS, LoggedRequestRecord, writeOrigin } from './access-entry.ts';
 import type { AccessLog } from './access-log.ts';
+import { Tallies } from './recent/tallies.ts';
 import { RequestRecord } from './request-record.ts';
 import { StreamRecord, type StreamOrigin } from './stream-record.ts';
 import type { Counting } from './traffic-record.ts';
@@ -13,12 +14,14 @@ import type { Counting } from './traffic-record.ts';
 export class Recorder implements Counting {
   readonly counts: boolean;
   readonly unrouted: ServiceStats;
+  readonly recent: Tallies | undefined;
   readonly hasRequestIds: boolean;
   readonly #log: AccessLog | undefined;
 
   constructor(counts: boolean, unrouted: ServiceStats, log: AccessLog | undefined, hasRequestIds = false) {
     this.counts = counts;
     this.unrouted = unrouted;
+    this.recent = counts ? new Tallies() : undefined;
     this.hasRequestIds = hasRequestIds;
     this.#log = log;
   }
@@ -40,6 +43,8 @@ export class Recorder implements Counting {
     if (this.counts) {
       this.unrouted.countStatus(status);
       this.unrouted.countCause(BAD_REQUEST);
+      this.recent!.onUntimed({});
+      this.recent!.onError({ details: message, requestId }, status, BAD_REQUEST.name);
     }
     const now = Date.now();
     this.#log?.add({

@@ -1,9 +1,11 @@
+import type { Link } from '../budget/linked-list.ts';
 import type { BadRequest, ResponseHead } from '../http/exchange.ts';
 import { failureStatusOf } from '../http/grpc-status.ts';
 import type { Request } from '../routing/request.ts';
 import type { SessionStore } from '../sessions/affinity.ts';
 import { BAD_REQUEST, type LocalError } from '../stats/causes.ts';
 import { CLIENT_LEFT, MISSING_HASH_KEYS, SESSIONS } from '../stats/service-stats.ts';
+import type { TalliedRequest } from './recent/tallies.ts';
 import { sessionOutcome, type SessionOutcome } from './session-outcome.ts';
 import { TrafficRecord, type Counting } from './traffic-record.ts';
 
@@ -23,12 +25,14 @@ export class RequestRecord extends TrafficRecord {
   /** Set only if its spans are sent. */
   traceId: string | undefined = undefined;
   readonly startedAt: number;
-  /** The duration ends at an upgrade, since the life of a WebSocket is not latency. */
-  #upgradedAt = 0;
+  /** 0 until there is a response, other than an error of the proxy's. */
+  respondedAt = 0;
+  readonly #pending: Link<TalliedRequest> | undefined;
 
   constructor(counting: Counting, now: number) {
     super(counting);
     this.startedAt = now;
+    this.#pending = counting.recent?.pending.add(this);
   }
 
   onSent(): void {}
@@ -40,7 +44,8 @@ export class RequestRecord extends TrafficRecord {
 
   onStatus(status: number): void {
     this.status ||= status;
-    if (status === 101) this.#upgradedAt = Date.now();
+    this.respondedAt = Date.now();
+    this.recent?.pending.delete(this.#pending!);
   }
 
   /** A gRPC client is told 200 whatever happens, so a failed call counts under the HTTP status that means the same. */
@@ -71,9 +76,13 @@ export class RequestRecord extends TrafficRecord {
 
   /** Call it once. There is no `request` if its path was refused. */
   end(store: SessionStore, request: Request | undefined): void {
-    const { stats, endpoint } = this;
+    const { stats, recent, endpoint } = this;
     stats.countStatus(this.status);
-    stats.countDuration((this.#upgradedAt || Date.now()) - this.startedAt);
+    // The life of a WebSocket is not latency.
+    const endedAt = this.status === 101 ? this.respondedAt : Date.now();
+    stats.countDuration(endedAt - this.startedAt);
+    recent?.pending.delete(this.#pending!);
+    recent?.onRequest(this, request, endedAt);
     if (this.cause) stats.countCause(this.cause);
     if (!request || !endpoint) return;
     if (request.withoutHashKey) stats.count(MISSING_HASH_KEYS);

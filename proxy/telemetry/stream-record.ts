@@ -43,6 +43,7 @@ export class StreamRecord extends TrafficRecord {
     this.#count();
     this.#state = 'ended';
     if (this.cause) this.stats.countCause(this.cause);
+    if (this.cause || this.outcome === 'failure') this.recent?.onError(this, 0, this.cause?.name ?? 'unanswered');
     if (!this.#log) return;
     const { protocol, address, listenerPort, serverName } = this.#origin;
     const now = performance.now();
@@ -64,5 +65,6 @@ export class StreamRecord extends TrafficRecord {
     if (this.#state !== 'opening') return;
     this.#state = 'counted';
     this.stats.count(STREAMS.at[this.#origin.protocol]);
+    this.recent?.onUntimed(this);
   }
 }

@@ -11,12 +11,15 @@ import {
   type RETRY_KINDS,
   type ServiceStats,
 } from '../stats/service-stats.ts';
+import type { Tallies } from './recent/tallies.ts';
 
 /** Where a worker counts. */
 export interface Counting {
   readonly counts: boolean;
   /** For whatever reaches no Service. */
   readonly unrouted: ServiceStats;
+  /** For the live page. Absent unless it counts. */
+  readonly recent: Tallies | undefined;
 }
 
 /** What the metrics and the access log need to know of a request or a stream. The dispatcher fills it in. */
@@ -25,6 +28,8 @@ export class TrafficRecord {
   cluster: Cluster | undefined = undefined;
   /** The last one that was picked. */
   endpoint: Endpoint | undefined = undefined;
+  /** When that was, by `Date.now()`. */
+  pickedAt = 0;
   affinity: Affinity = NO_AFFINITY;
   /** What chose the endpoint, if its strategy did not. */
   pinnedBy: 'Session' | 'Connection' | undefined = undefined;
@@ -45,8 +50,14 @@ export class TrafficRecord {
     return this.#counting.counts ? (this.cluster?.service.stats ?? this.#counting.unrouted) : UNCOUNTED;
   }
 
-  onEndpoint(endpoint: Endpoint): void {
+  protected get recent(): Tallies | undefined {
+    return this.#counting.recent;
+  }
+
+  onEndpoint(endpoint: Endpoint, now: number): void {
+    if (this.endpoint) this.recent?.onRetried(this.endpoint, this.outcome);
     this.endpoint = endpoint;
+    this.pickedAt = now;
     const { preferredZone } = endpoint.cluster;
     if (preferredZone === undefined) return;
     this.stats.count(ZONE_ATTEMPTS.at[endpoint.zone === preferredZone ? 'same' : 'other']);

@@ -36,7 +36,10 @@ snapshots:
         rules:
           - matches: [ { path: { type: PathPrefix, value: / } } ]
             backends: [ { cluster: blog/posts:8080, weight: 1 } ]
-          - { matches: [ { path: { type: PathPrefix, value: / } } ], backends: [ { weight: 1 } ] }
+          - matches: [ { path: { type: PathPrefix, value: / } } ]
+            backends:
+              - weight: 1
+                problem: Service blog/drafts is in another namespace; add a ReferenceGrant in blog from kind HTTPRoute in namespace shop to kind Service.
     backendClusters: [ { name: blog/posts:8080, endpoints: [] } ]
     secrets: []
 plans:

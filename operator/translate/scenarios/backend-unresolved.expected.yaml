@@ -44,14 +44,17 @@ snapshots:
           - matches: [ { path: { type: PathPrefix, value: / } } ]
             backends:
               - { cluster: shop/orders:8080, weight: 1 }
-              - { weight: 3 }
-              - { weight: 3 }
-              - { weight: 3 }
-              - { weight: 3 }
-              - { weight: 3 }
-              - { weight: 3 }
-              - { weight: 3 }
-              - { weight: 3 }
+              - { weight: 3, problem: 'Service shop/missing does not exist; create it, or correct the name.' }
+              - { weight: 3, problem: Service shop/orders has no TCP port 81; use 8080. }
+              - { weight: 3, problem: Service shop/orders is named without a port; use 8080. }
+              - { weight: 3, problem: Service shop/other has no TCP port 53; use 90. }
+              - weight: 3
+                problem: Port 90 of Service shop/other has appProtocol kubernetes.io/wss; add a BackendTLSPolicy for it.
+              - weight: 3
+                problem: Service shop/external has the externalName shop.test, which is not allowed; add it, or a pattern such as *.example.com, to dataplane.config.external_names.
+              - { weight: 3, problem: backendRef orders is a Bucket.example.com; name a Service instead. }
+              - weight: 3
+                problem: Service blog/orders is in another namespace; add a ReferenceGrant in blog from kind HTTPRoute in namespace shop to kind Service.
     backendClusters: [ { name: shop/orders:8080, endpoints: [] } ]
     secrets: []
 plans:

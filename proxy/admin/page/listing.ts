@@ -1,4 +1,8 @@
-import type { EndpointView } from './overview-types.ts';
+// Which endpoints a port lists, and in which order.
+import type { Traffic } from '../../telemetry/recent/types.ts';
+import { sumOf } from './groups.ts';
+import type { EndpointReport } from './report-types.ts';
+import { healthOf, rankOf } from './trouble.ts';
 
 /** How many endpoints a port lists until it is opened. */
 export const FOLDED_ENDPOINTS = 10;
@@ -8,35 +12,46 @@ const MIN_HOT_COUNT = 10;
 
 export function wordsMissingFrom(texts: readonly string[], words: readonly string[]): string[] {
   const text = texts.join(' ').toLowerCase();
-  return words.filter((word) => !text.includes(word));
+  return words.filter((word) => !(word === 'healthy' ? text.replaceAll('unhealthy', '') : text).includes(word));
 }
 
-export function endpointsMatching(
-  endpoints: readonly EndpointView[],
-  words: readonly string[],
-): readonly EndpointView[] {
-  if (words.length === 0) return endpoints;
-  return endpoints.filter(
-    ({ name, address, zone = '', faults, draining }) =>
-      wordsMissingFrom([name, address, zone, ...faults, draining ? 'terminating' : ''], words).length === 0,
-  );
+export const errorWords = (traffic: Traffic | undefined): string[] =>
+  traffic?.errors?.map(({ status, cause }) => `${status || ''} ${cause}`) ?? [];
+
+/** One that has been removed is of interest only for its errors. */
+export function endpointsMatching(endpoints: readonly EndpointReport[], words: readonly string[]): EndpointReport[] {
+  return endpoints.filter((endpoint) => {
+    const { name, address, zone = '', removed, traffic } = endpoint;
+    if (removed && !traffic?.errors) return false;
+    if (words.length === 0) return true;
+    const { text, tone } = healthOf(endpoint);
+    const texts = [name, address, zone, text, tone === 'bad' ? 'unhealthy' : '', ...errorWords(traffic)];
+    return wordsMissingFrom(texts, words).length === 0;
+  });
 }
 
 function hotBy(
-  endpoints: readonly EndpointView[],
-  load: 'inFlight' | 'recentRequests',
-): (one: EndpointView) => boolean {
-  const mean = endpoints.reduce((sum, endpoint) => sum + endpoint[load], 0) / endpoints.length;
-  return (endpoint) => endpoint[load] >= Math.max(MIN_HOT_COUNT, 2 * mean);
+  endpoints: readonly EndpointReport[],
+  load: (one: EndpointReport) => number | undefined,
+): (one: EndpointReport) => boolean {
+  const mean = sumOf(endpoints, load) / endpoints.length;
+  return (endpoint) => (load(endpoint) ?? 0) >= Math.max(MIN_HOT_COUNT, 2 * mean);
 }
 
-const lags = ({ estimate }: EndpointView): boolean =>
-  estimate !== undefined && (estimate.slowness > 1 || estimate.failureRate > 0);
-
-/** A long list starts with the unhealthy and then the overloaded, slow or failing, so that folding it hides none. */
-export function notableFirst(endpoints: readonly EndpointView[]): readonly EndpointView[] {
+/** A long list starts with the unhealthy and then the slow, failed or overloaded, so that folding it hides none. */
+export function notableFirst(
+  endpoints: readonly EndpointReport[],
+  keep: ReadonlySet<string>,
+): readonly EndpointReport[] {
   if (endpoints.length <= FOLDED_ENDPOINTS) return endpoints;
-  const tests = [hotBy(endpoints, 'inFlight'), hotBy(endpoints, 'recentRequests'), lags];
-  const rank = (one: EndpointView): number => (one.faults.length > 0 ? 0 : tests.some((test) => test(one)) ? 1 : 2);
-  return endpoints.toSorted((a, b) => rank(a) - rank(b));
+  const tests = [hotBy(endpoints, ({ inFlight }) => inFlight), hotBy(endpoints, ({ traffic }) => traffic?.requests)];
+  const rank = (one: EndpointReport): number => {
+    if (keep.has(one.name)) return -1;
+    const isNotable = one.traffic?.errors !== undefined || tests.some((test) => test(one));
+    return Math.min(rankOf(healthOf(one).tone), rankOf(isNotable ? 'warn' : 'good'));
+  };
+  return endpoints
+    .map((endpoint) => ({ endpoint, rank: rank(endpoint) }))
+    .toSorted((a, b) => a.rank - b.rank)
+    .map(({ endpoint }) => endpoint);
 }

@@ -1,21 +1,48 @@
 // What `GET /overview` answers. It is the page's own, and changes with it.
+import type { ErrorCause, Failure } from '../../telemetry/recent/types.ts';
+import type { BreakerReport, EndpointReport, PortReport } from './report-types.ts';
 
 export interface OverviewQuery {
-  /** Words that must all occur in a Service's name or policy, or in one endpoint's name, address or health. */
+  /** Words that must all occur in a Service's name, policy or errors, or in one endpoint's name, address or health. */
   readonly filter: string;
   /** From 0. */
   readonly page: number;
   /** The clusters to list with all their endpoints. */
   readonly open: readonly string[];
+  /** The names of Services and endpoints that the reader is pointing at. They stay listed, whatever their rank. */
+  readonly keep: readonly string[];
+  readonly windowMs: number;
+  /** An earlier answer's, to see the same figures again. */
+  readonly reading?: string;
+}
+
+/** `bad`: a fault of the Gateway or of a backend. `warn`: a refusal, a wait or a risk. Absent: nothing is known. */
+export type Tone = 'good' | 'warn' | 'bad' | undefined;
+
+export interface Toned {
+  readonly text: string;
+  readonly tone: Tone;
 }
 
 export interface Overview {
+  /** Names these figures. */
+  readonly reading?: string;
+  /** Empty for a sum of replicas. */
   readonly replica: string;
   /** The snapshot's. Empty until there is one. */
   readonly version: string;
-  /** How far back recent traffic goes. */
+  readonly shuttingDown: boolean;
+  /** When it was read, by `Date.now()`. */
+  readonly at: number;
   readonly windowMs: number;
-  /** Of all Services, whatever the filter. */
+  /** How much of the window has been counted. */
+  readonly countedMs: number;
+  readonly problems: readonly string[];
+  // These ignore the filter.
+  readonly verdict: Toned;
+  readonly traffic: TrafficView;
+  readonly errors: readonly PlacedError[];
+  readonly failures: readonly FailureView[];
   readonly totals: { readonly services: number; readonly troubled: number; readonly inFlight: number };
   readonly matching: number;
   readonly page: number;
@@ -23,41 +50,58 @@ export interface Overview {
   readonly services: readonly ServiceView[];
 }
 
+export interface TrafficView {
+  readonly requests: number;
+  /** The worst is first. */
+  readonly errors: readonly ErrorView[];
+  readonly p50Ms?: number;
+  readonly p99Ms?: number;
+  /** The whole window, from its start. Not for a pod. */
+  readonly columns?: readonly (readonly [requests: number, errors: number])[];
+}
+
+export interface ErrorView extends Toned {
+  readonly status: number;
+  readonly cause: ErrorCause;
+  readonly count: number;
+  /** At most this long before the reading, the last one happened. */
+  readonly agoMs: number;
+}
+
+export interface PlacedError extends ErrorView {
+  /** A Service or a route, or a count of others. Empty if no route matched. */
+  readonly place: string;
+  readonly isService: boolean;
+  /** All the requests of that place. */
+  readonly requests: number;
+}
+
+export type FailureView = Failure & Toned;
+
 export interface ServiceView {
   readonly name: string;
   readonly policy?: string;
   readonly features: readonly string[];
-  readonly troubles: readonly string[];
-  readonly breaker: BreakerView;
+  /** How its clients are failing or waiting. */
+  readonly troubles: readonly Toned[];
+  readonly warnings: readonly string[];
+  readonly breaker: BreakerReport;
+  readonly traffic: TrafficView;
+  readonly splits: readonly SplitView[];
   readonly ports: readonly PortView[];
 }
 
-export interface BreakerView {
-  readonly inFlight: number;
-  /** What this replica may have in flight. Absent: any number. */
-  readonly limit?: number;
-  /** With `scope: Gateway`: the whole, of which `limit` is this replica's share. */
-  readonly gatewayLimit?: number;
-  /** Its `limit` is `null` while none is needed, and applies to the `pending` requests. */
-  readonly adaptive?: {
-    readonly limit: number | null;
-    readonly pending: number;
-    readonly latencyMs?: number;
-    readonly baselineMs?: number;
-  };
-  readonly queue?: { readonly length: number; readonly maxLength: number };
+/** A Service's part of a rule with several backendRefs, from 0 to 1. */
+export interface SplitView {
+  readonly rule: string;
+  readonly weight: number;
+  /** Absent: the rule had no requests. */
+  readonly share?: number;
 }
 
-export interface PortView {
-  /** The cluster's. */
-  readonly name: string;
-  readonly recentRequests: number;
-  /** The other clusters that a rule puts on one ring with it. */
-  readonly ringSharedWith: readonly string[];
-  /** If it prefers the proxy's zone. `name` is absent while the proxy has none. The counts are of that zone. */
-  readonly zone?: { readonly name?: string; readonly endpoints: number; readonly recentRequests: number };
-  /** A line for each DNS name that gives it endpoints. */
-  readonly externalNames?: readonly string[];
+export interface PortView extends Omit<PortReport, 'endpoints'> {
+  /** The attempts at all of its endpoints. */
+  readonly requests: number;
   /** How many endpoints it has. */
   readonly size: number;
   /** How many pass the filter. Only the first few are listed unless the port is open. */
@@ -66,18 +110,8 @@ export interface PortView {
   readonly endpoints: readonly EndpointView[];
 }
 
-export interface EndpointView {
-  readonly name: string;
-  readonly address: string;
-  /** Why it is unhealthy. Empty if it is not. */
-  readonly faults: readonly string[];
-  readonly draining: boolean;
+export interface EndpointView extends Pick<EndpointReport, 'name' | 'address' | 'zone' | 'ringShare'> {
+  readonly health: Toned;
   readonly inFlight: number;
-  readonly recentRequests: number;
-  /** The part of the port's keys that it owns now, from 0 to 1. Only with `ConsistentHash`. */
-  readonly ringShare?: number;
-  /** Only if its port prefers the proxy's zone. */
-  readonly zone?: string;
-  /** Only with `Adaptive`, or if its port prefers the proxy's zone. */
-  readonly estimate?: { readonly latencyMs: number | null; readonly slowness: number; readonly failureRate: number };
+  readonly traffic: TrafficView;
 }

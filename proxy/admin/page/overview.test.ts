@@ -1,83 +1,125 @@
 import { expect } from 'chai';
 import { afterEach, describe, it } from 'mocha';
-import { until } from '../../../platform/testing/until.ts';
-import { SnapshotState } from '../../../snapshot/delta.ts';
-import { DOWN, EJECTED, FAILING_CHECKS, HEALTHY, SUSPECT } from '../../balancing/shared-counters.ts';
-import { startPods } from '../../testing/backends.ts';
-import { startGateway } from '../../testing/gateway.ts';
-import { Replica } from '../../testing/replica.ts';
-import { cluster, draining, fullUpdate, hashBy, limit, pods, route, rule, sticky } from '../../testing/snapshots.ts';
+import { DOWN, EJECTED, FAILING_CHECKS, SUSPECT } from '../../balancing/shared-counters.ts';
+import { cluster, draining, hashBy, limit, pods, route, rule } from '../../testing/snapshots.ts';
 import { teardown } from '../../testing/teardown.ts';
-import { Overviews } from './overview.ts';
-
-function watch(entries, defaultLimit = 0) {
-  const replica = new Replica(entries, { defaultLimit });
-  const state = new SnapshotState();
-  state.apply(fullUpdate(entries));
-  const overviews = new Overviews(state, replica.slots, replica.counters, defaultLimit, () => undefined);
-  const read = ({ at = 0, ...query } = {}) => overviews.read({ filter: '', page: 0, open: [], ...query }, at);
-  return { replica, read };
-}
+import { Overviews } from './overviews.ts';
+import { QUERY, watch } from './testing/watch.ts';
 
 const column = (overview, field) => overview.services[0].ports[0].endpoints.map((endpoint) => endpoint[field]);
+const health = (overview) => column(overview, 'health').map(({ text }) => text);
 const names = ({ services }) => services.map(({ name }) => name);
 
 describe('the overview', () => {
   afterEach(teardown);
 
-  it('counts what all workers send to each pod, and not what the breaker refuses', async () => {
-    const backends = await startPods('a', 2);
-    const entries = [route(rule({ a: 1 })), cluster('a', backends, { ...sticky(), ...limit(2) })];
-    const gateway = await startGateway(entries, { workers: 2 });
-    const ask = (query = '') => fetch(`http://127.0.0.1:${gateway.proxy.adminPort}/overview${query}`);
-    await ask();
-    for (let sent = 0; sent < 10; sent++) await gateway.send();
-    await until(async () => (await gateway.inFlight('a')) === 0);
-    for (let held = 0; held < 2; held++) gateway.open('/hold').end();
-    await until(() => backends.flatMap(({ held }) => held).length === 2);
-    expect((await gateway.send()).status).to.equal(503);
-
-    const overview = await (await ask()).json();
-    expect(overview.totals).to.eql({ services: 1, troubled: 1, inFlight: 2 });
-    expect(overview.services[0]).to.deep.include({
-      name: 'ns/a',
-      policy: 'ns/a',
-      features: ['RoundRobin', 'Sticky by cookie'],
-      troubles: ['Breaker full'],
-      breaker: { inFlight: 2, limit: 2 },
-    });
-    expect(column(overview, 'recentRequests')).to.eql(backends.map(({ seen }) => seen.length));
-    expect(column(overview, 'inFlight')).to.eql(backends.map(({ held }) => held.length));
-    expect((await ask('?page=-1')).status).to.equal(400);
+  it('keeps errors as trouble for a minute, and counts them for five', () => {
+    const { serve, read, replica } = watch([
+      route(rule({ b: 1 })),
+      ...['a', 'b'].map((name) => cluster(name, pods(name, 1))),
+    ]);
+    expect(read().verdict).to.eql({ text: 'No requests', tone: undefined });
+    serve();
+    expect(read().verdict).to.eql({ text: '1 request, none failed', tone: 'good' });
+    serve({ status: 503 });
+    replica.now += 59_000;
+    expect(read().verdict).to.eql({ text: '1 of 2 requests failed', tone: 'bad' });
+    expect(read().services[0]).to.deep.include({ name: 'ns/b', troubles: [{ text: '50% failed', tone: 'bad' }] });
+    expect(read({ windowMs: 15_000 }).verdict.text).to.equal('No requests');
+    replica.now += 1000;
+    expect(read().verdict).to.eql({ text: '1 of 2 requests failed, none in the last minute', tone: undefined });
+    expect([read().totals.troubled, names(read())]).to.eql([0, ['ns/b', 'ns/a']]);
+    expect(read().traffic.columns).to.have.length(60);
+    expect(read().traffic.columns.at(-13)).to.eql([2, 1]);
+    replica.now += 240_000;
+    expect([read().errors, read().failures, names(read())]).to.eql([[], [], ['ns/a', 'ns/b']]);
   });
 
-  it('forgets traffic after ten seconds, and starts afresh when nobody has watched', () => {
-    const { replica, read } = watch([route(rule({ a: 1 })), cluster('a', pods('a', 1))]);
-    const recent = (at) => {
-      replica.send();
-      const overview = read({ at });
-      return [overview.windowMs, ...column(overview, 'recentRequests')];
-    };
-    expect([0, 1000, 5000, 9000, 10_000, 60_000].map(recent).join(' ')).to.equal('0,0 1000,1 5000,2 9000,3 5000,2 0,0');
+  it('calls a pod healthy only on evidence', () => {
+    const { serve, read, replica } = watch([route(rule({ a: 1 })), cluster('a', pods('a', 3))]);
+    serve();
+    serve({ status: 500 });
+    expect(health(read())).to.eql(['Healthy', '100% failing', 'Idle']);
+    expect(column(read({ filter: 'healthy' }), 'name')).to.eql(['ns/a-0']);
+    expect(column(read({ filter: 'unhealthy' }), 'name')).to.eql(['ns/a-1']);
+    replica.now += 15_000;
+    expect(health(read())).to.eql(['Idle', 'Idle', 'Idle']);
+  });
+
+  it('shows clients that wait for a pod which never answers, and then give up', () => {
+    const { begin, read, replica } = watch([route(rule({ a: 1 })), cluster('a', pods('a', 1))]);
+    const [waiting, streaming] = [begin(), begin()];
+    streaming.record.onStatus(200);
+    replica.now += 4999;
+    expect(read().totals.troubled).to.equal(0);
+    replica.now += 1;
+    const trouble = { text: '1 waiting over 5 s', tone: 'warn' };
+    expect([read().verdict, ...read().services[0].troubles, ...column(read(), 'health')]).to.eql([
+      trouble,
+      trouble,
+      trouble,
+    ]);
+    waiting.end({ status: 499 });
+    expect(read().verdict).to.eql({ text: '1 of 1 request failed', tone: 'warn' });
+    expect(health(read())).to.eql(['In use']);
+  });
+
+  it('gives latency as the bucket of each quantile', () => {
+    const { serve, read } = watch([route(rule({ a: 1 })), cluster('a', pods('a', 1))]);
+    for (let ms = 1; ms <= 100; ms++) serve({ ms: ms > 98 ? 1100 : ms });
+    expect(read().traffic).to.include({ p50Ms: 50, p99Ms: 1200 });
+    expect(column(read(), 'traffic')[0]).to.include({ p50Ms: 50, p99Ms: 1200 });
+  });
+
+  it('keeps the errors of a pod and of a Service that have been removed', () => {
+    const site = (endpoints) => [route(rule({ a: 1 })), cluster('a', endpoints)];
+    const { serve, read, load } = watch(site(pods('a', 3)));
+    for (const status of [200, 200, 502]) serve({ status });
+    load(site(pods('a', 1)));
+    expect([column(read(), 'name'), health(read())]).to.eql([
+      ['ns/a-0', 'ns/a-2'],
+      ['Healthy', 'Removed'],
+    ]);
+    expect(read().services[0].ports[0]).to.include({ size: 1, requests: 3 });
+    load([]);
+    expect(read().errors[0]).to.include({ place: 'ns/a', isService: false, status: 502, count: 1, requests: 3 });
+  });
+
+  it('lets no flood hide another error', () => {
+    const services = Array.from({ length: 100 }, (_, n) => `s${n}`);
+    const { serve, read } = watch([
+      route(services.map((name) => rule({ [name]: 1 }, { prefix: `/${name}` }))),
+      ...services.map((name) => cluster(name, pods(name, 1))),
+    ]);
+    serve({ target: '/s7', status: 500 });
+    for (let round = 0; round < 20; round++) {
+      for (const name of services) serve({ target: `/${name}`, status: 503 });
+      read();
+    }
+    const { errors, failures } = read();
+    expect(errors.map(({ status, place, count }) => `${status} ${place} ${count}`)).to.have.members([
+      '503 97 others 1940',
+      ...[0, 1, 2].map((n) => `503 ns/s${n} 20`),
+      '500 ns/s7 1',
+    ]);
+    expect(failures.map(({ status }) => status)).to.eql([...Array(15).fill(503), 500]);
   });
 
   it('keeps apart the traffic of one pod behind two ports', () => {
     const endpoints = pods('a', 1);
-    const { replica, read } = watch([
+    const { serve, read } = watch([
       route(rule({ a: 1 })),
       ...[80, 81].map((port) => cluster('a', endpoints, {}, { port })),
     ]);
-    replica.send();
-    read();
-    replica.send();
-    expect(read().services[0].ports.map(({ recentRequests }) => recentRequests)).to.eql([1, 0]);
+    serve();
+    expect(read().services[0].ports.map(({ requests }) => requests)).to.eql([1, 0]);
   });
 
   it('gives a Service one breaker over its ports: its own, the default, or a share', () => {
     const shared = { circuitBreaker: { maxInflightRequests: 90, scope: 'Gateway' } };
     const ports = [80, 81].map((port) => cluster('a', pods('a', 1), {}, { port }));
     const { replica, read } = watch([...ports, cluster('b', pods('b', 1), shared), cluster('c', [], limit(3))], 7);
-    expect(read().services.map(({ troubles }) => troubles)).to.eql([
+    expect(read().services.map(({ warnings }) => warnings)).to.eql([
       ['No share of the limit'],
       ['No ready endpoint'],
       [],
@@ -90,25 +132,29 @@ describe('the overview', () => {
       ports.length,
     ]);
     expect(rows).to.eql([
-      ['ns/b', 30, 90, 1],
       ['ns/c', 3, undefined, 1],
       ['ns/a', 7, undefined, 2],
+      ['ns/b', 30, 90, 1],
     ]);
   });
 
-  it('names each cause of ill health, and keeps the Service on top for a while after', () => {
+  it('names each cause of ill health', () => {
     const { replica, read } = watch([cluster('a', pods('a', 1)), cluster('b', pods('b', 4))]);
-    [DOWN, SUSPECT, EJECTED | FAILING_CHECKS].forEach((health, index) => replica.setHealth(`b-${index}`, health));
-    expect(read().services[0].troubles).to.eql(['3 of 4 unhealthy']);
-    expect(column(read(), 'faults')).to.eql([
-      ['Unreachable'],
-      ['Connect timed out'],
-      ['Ejected for failures', 'Failing checks'],
-      [],
-    ]);
-    for (const index of [0, 1, 2]) replica.setHealth(`b-${index}`, HEALTHY);
-    expect(names(read({ at: 9000 }))).to.eql(['ns/b', 'ns/a']);
-    expect(names(read({ at: 10_000 }))).to.eql(['ns/a', 'ns/b']);
+    [DOWN, SUSPECT, EJECTED | FAILING_CHECKS].forEach((flags, index) => replica.setHealth(`b-${index}`, flags));
+    expect(read().services[0].warnings).to.eql(['3 of 4 unhealthy']);
+    expect(health(read())).to.eql(['Unreachable', 'Connect timed out', 'Ejected for failures, Failing checks', 'Idle']);
+    expect(column(read({ filter: 'unhealthy' }), 'name')).to.have.length(3);
+  });
+
+  it('holds a paused reading while others read on', async () => {
+    const { serve, report } = watch([route(rule({ a: 1 })), cluster('a', pods('a', 1))]);
+    const overviews = new Overviews(async (windowMs) => report(windowMs));
+    const { reading } = await overviews.read(QUERY);
+    await overviews.read({ ...QUERY, reading });
+    serve();
+    for (let other = 0; other < 10; other++) await overviews.read(QUERY);
+    expect((await overviews.read({ ...QUERY, reading })).traffic.requests).to.equal(0);
+    expect((await overviews.read({ ...QUERY, reading: 'forgotten' })).traffic.requests).to.equal(1);
   });
 
   it('gives each pod the share of the ring that keys really find, as pods fail', () => {
@@ -127,7 +173,12 @@ describe('the overview', () => {
     const keys = { a: 'x-key', b: 'X-Key', c: 'x-other', d: 'x-key' };
     const clusters = Object.entries(keys).map(([name, key]) => cluster(name, pods(name, 1), hashBy('Header', key)));
     const { read } = watch([route(rule({ a: 1, b: 1, c: 1, d: 0 })), ...clusters]);
-    expect(read().services.map(({ ports }) => ports[0].ringSharedWith)).to.eql([['ns/b:80'], ['ns/a:80'], [], []]);
+    expect(read().services.map(({ ports }) => ports[0].ringSharedWith)).to.eql([
+      ['ns/b:80'],
+      ['ns/a:80'],
+      undefined,
+      undefined,
+    ]);
   });
 
   it('pages and filters 1,000 Services', () => {
@@ -138,6 +189,9 @@ describe('the overview', () => {
       .and.include('ns/s1999');
     expect(names(read({ filter: ' S1777 roundrobin' }))).to.eql(['ns/s1777']);
     expect(column(read({ filter: 's1777 0.1:1001' }), 'name')).to.eql(['ns/p1777-1']);
+    expect(names(read({ keep: ['ns/s1777'] })))
+      .to.have.length(50)
+      .and.include('ns/s1777');
     expect(read({ filter: '.*' })).to.include({ matching: 0, pages: 1 });
   });
 
@@ -147,6 +201,7 @@ describe('the overview', () => {
     const [hot] = Array.from({ length: 10 }, () => replica.begin());
     expect(column(read(), 'name')).to.have.length(10);
     expect(column(read(), 'name').slice(0, 3)).to.eql(['ns/a-900', `ns/${hot.pod}`, 'ns/a-0']);
+    expect(column(read({ keep: ['ns/a-500'] }), 'name')).to.include('ns/a-500');
     expect(column(read({ open: ['ns/a:80'] }), 'name')).to.have.length(1000);
     expect(column(read({ filter: 'a-777' }), 'ringShare')).to.eql([1 / 999]);
   });

@@ -1,190 +1,144 @@
-import { hostname } from 'node:os';
-import { hostAndPort } from '../../../platform/http-syntax.ts';
-import type { SnapshotState } from '../../../snapshot/delta.ts';
-import { serviceOf, sharedLimit } from '../../../snapshot/shares.ts';
-import type { BackendCluster } from '../../../snapshot/types.ts';
-import { inFlightLimit } from '../../balancing/clusters.ts';
-import { Estimates } from '../../balancing/estimates.ts';
-import { RetryBudget } from '../../balancing/retry-budget.ts';
-import type { SharedCounters } from '../../balancing/shared-counters.ts';
-import type { SlotRegistry } from '../../balancing/slots.ts';
-import { describeName } from '../../dns/wording.ts';
-import { readEstimate, readOverload, type ControllerOf } from '../../telemetry/load-readings.ts';
-import { hashPeers, withRingShares } from './hash-ownership.ts';
-import { endpointsMatching, FOLDED_ENDPOINTS, notableFirst, wordsMissingFrom } from './listing.ts';
-import type { BreakerView, EndpointView, Overview, OverviewQuery, PortView, ServiceView } from './overview-types.ts';
-import { RecentTraffic } from './recent-traffic.ts';
-import { faultsOf, featuresOf, troublesOf } from './wording.ts';
+// The page's view of a report. It is filtered and paged here, so that a large Gateway's answer stays small.
+import { serviceOf } from '../../../snapshot/shares.ts';
+import { serviceColumnMs } from '../../telemetry/recent/history.ts';
+import { STEP_MS } from '../../telemetry/recent/limits.ts';
+import { sumOf } from './groups.ts';
+import { endpointsMatching, errorWords, FOLDED_ENDPOINTS, notableFirst, wordsMissingFrom } from './listing.ts';
+import type { Overview, OverviewQuery, PortView, ServiceView, SplitView, Toned } from './overview-types.ts';
+import type { PortReport, Report, ServiceReport } from './report-types.ts';
+import { placedErrors, trafficView } from './traffic-view.ts';
+import { endpointWarnings, healthOf, rankOf, toneOf, troublesOf, verdictOf } from './trouble.ts';
+import { CAUSE_TEXTS, titleOf } from './wording.ts';
 
 const SERVICES_PER_PAGE = 50;
+const SPLITS_PER_SERVICE = 3;
 
-/** A Service stays at the top this long after its trouble ends, so that the list does not jump. */
-const TROUBLE_MEMORY_MS = 10_000;
-
-interface PortReading {
-  readonly name: string;
-  readonly hashes: boolean;
-  readonly zone: PortView['zone'];
-  readonly externalNames: PortView['externalNames'];
-  readonly endpoints: readonly EndpointView[];
+interface Listed {
+  readonly service: ServiceReport;
+  readonly troubles: readonly Toned[];
+  readonly warnings: readonly string[];
+  readonly rank: number;
+  /** The filter's words that the Service itself does not match. An endpoint must. */
+  readonly rest: readonly string[];
 }
 
-interface ServiceReading extends Omit<ServiceView, 'ports'> {
-  readonly ports: readonly PortReading[];
+interface PortViewContext {
+  readonly report: Report;
+  readonly open: readonly string[];
+  readonly keep: ReadonlySet<string>;
 }
 
-const recentRequestsOf = (endpoints: readonly EndpointView[]): number =>
-  endpoints.reduce((sum, { recentRequests }) => sum + recentRequests, 0);
-
-function zoneView(name: string | undefined, endpoints: readonly EndpointView[]): PortView['zone'] {
-  const local = endpoints.filter(({ zone }) => zone !== undefined && zone === name);
-  return { name, endpoints: local.length, recentRequests: recentRequestsOf(local) };
+function listed(service: ServiceReport, words: readonly string[], now: number): Listed {
+  const { ports, policy = '', features, traffic } = service;
+  const troubles = troublesOf(service, now);
+  const warnings = [...(service.warnings ?? []), ...endpointWarnings(service)];
+  const texts = [
+    ...ports.flatMap(({ name, externalNames = [] }) => [name, ...externalNames]),
+    policy,
+    ...features,
+    ...troubles.map(({ text }) => text),
+    // That word is for finding the pods.
+    ...warnings.filter((warning) => !warning.endsWith(' unhealthy')),
+    ...errorWords(traffic),
+  ];
+  const rank = rankOf(troubles[0]?.tone) + Number(troubles.length + warnings.length === 0 && !traffic?.errors);
+  return { service, troubles, warnings, rank, rest: words.length > 0 ? wordsMissingFrom(texts, words) : words };
 }
 
-/** `words` are those of the filter that the Service itself does not match. */
-function portView(port: PortReading, words: readonly string[], isOpen: boolean, mates: Iterable<string>): PortView {
-  const matching = notableFirst(
-    endpointsMatching(port.hashes ? withRingShares(port.endpoints) : port.endpoints, words),
-  );
+const matches = ({ service, rest }: Listed): boolean =>
+  rest.length === 0 || service.ports.some(({ endpoints }) => endpointsMatching(endpoints, rest).length > 0);
+
+/** By Service, the busiest rule first. */
+function splitViews({ splits }: Report): Map<string, SplitView[]> {
+  const views = new Map<string, SplitView[]>();
+  const totalled = splits.map((split) => ({ ...split, total: sumOf(split.backends, ({ requests }) => requests) }));
+  for (const { route, rule, backends, total } of totalled.toSorted((a, b) => b.total - a.total)) {
+    const weights = sumOf(backends, ({ weight }) => weight) || 1;
+    for (const { cluster, weight, requests } of backends.filter((backend) => backend.cluster)) {
+      const own = views.get(serviceOf(cluster)) ?? [];
+      const share = total > 0 ? requests / total : undefined;
+      const view = { rule: `${titleOf(route)}, rules[${rule}]`, weight: weight / weights, share };
+      if (own.length < SPLITS_PER_SERVICE) views.set(serviceOf(cluster), [...own, view]);
+    }
+  }
+  return views;
+}
+
+function portView(port: PortReport, all: PortViewContext, words: readonly string[]): PortView {
+  const matching = notableFirst(endpointsMatching(port.endpoints, words), all.keep);
+  const shown = all.open.includes(port.name) ? matching : matching.slice(0, FOLDED_ENDPOINTS);
   return {
-    name: port.name,
-    recentRequests: recentRequestsOf(port.endpoints),
-    zone: port.zone,
-    externalNames: port.externalNames,
-    ringSharedWith: [...mates],
-    size: port.endpoints.length,
+    ...port,
+    requests: sumOf(port.endpoints, ({ traffic }) => traffic?.requests),
+    size: port.endpoints.filter(({ removed }) => !removed).length,
     matching: matching.length,
     foldable: matching.length > FOLDED_ENDPOINTS,
-    endpoints: isOpen ? matching : matching.slice(0, FOLDED_ENDPOINTS),
+    endpoints: shown.map((endpoint) => {
+      const { name, address, zone, ringShare, inFlight = 0, traffic } = endpoint;
+      return {
+        name,
+        address,
+        zone,
+        ringShare,
+        inFlight,
+        health: healthOf(endpoint),
+        traffic: trafficView(traffic, all.report),
+      };
+    }),
   };
 }
 
-/** Reads what the live page shows. It is filtered and paged here, so that a large Gateway's answer stays small. */
-export class Overviews {
-  readonly #state: SnapshotState;
-  readonly #slots: SlotRegistry;
-  readonly #counters: SharedCounters;
-  readonly #defaultLimit: number;
-  readonly #controllerOf: ControllerOf;
-  readonly #traffic = new RecentTraffic();
-  readonly #troubledAt = new Map<string, number>();
-
-  constructor(
-    state: SnapshotState,
-    slots: SlotRegistry,
-    counters: SharedCounters,
-    defaultLimit: number,
-    controllerOf: ControllerOf,
-  ) {
-    this.#state = state;
-    this.#slots = slots;
-    this.#counters = counters;
-    this.#defaultLimit = defaultLimit;
-    this.#controllerOf = controllerOf;
-  }
-
-  /** Call it between updates, when every Service and endpoint has its slot. `zone` is the proxy's. */
-  read({ filter, page: wanted, open }: OverviewQuery, now: number, zone?: string): Overview {
-    const windowMs = Math.round(this.#traffic.advance(now));
-    const all = this.#troubledFirst(this.#readServices(zone), now);
-    const words = filter.toLowerCase().match(/\S+/g) ?? [];
-    const matching = all.flatMap((service) => {
-      const { ports, policy = '', features, troubles } = service;
-      const names = ports.flatMap(({ name, externalNames = [] }) => [name, ...externalNames]);
-      const rest = wordsMissingFrom([...names, policy, ...features, ...troubles], words);
-      const matches = rest.length === 0 || ports.some(({ endpoints }) => endpointsMatching(endpoints, rest).length > 0);
-      return matches ? { service, rest } : [];
-    });
-    const pages = Math.max(1, Math.ceil(matching.length / SERVICES_PER_PAGE));
-    const page = Math.min(wanted, pages - 1);
-    const mates = hashPeers(this.#state);
-    return {
-      replica: hostname(),
-      version: this.#state.version,
-      windowMs,
-      totals: {
-        services: all.length,
-        troubled: all.filter(({ troubles }) => troubles.length > 0).length,
-        inFlight: all.reduce((sum, { breaker }) => sum + breaker.inFlight, 0),
-      },
-      matching: matching.length,
-      page,
-      pages,
-      services: matching.slice(page * SERVICES_PER_PAGE, (page + 1) * SERVICES_PER_PAGE).map(({ service, rest }) => ({
-        ...service,
-        ports: service.ports.map((port) => portView(port, rest, open.includes(port.name), mates.get(port.name) ?? [])),
-      })),
-    };
-  }
-
-  #troubledFirst(services: readonly ServiceReading[], now: number): ServiceReading[] {
-    for (const [name, at] of this.#troubledAt) if (now - at >= TROUBLE_MEMORY_MS) this.#troubledAt.delete(name);
-    for (const { name, troubles } of services) if (troubles.length > 0) this.#troubledAt.set(name, now);
-    const rank = ({ name }: ServiceReading): number => (this.#troubledAt.has(name) ? 0 : 1);
-    return services.toSorted((a, b) => rank(a) - rank(b) || (a.name < b.name ? -1 : 1));
-  }
-
-  #readServices(zone: string | undefined): ServiceReading[] {
-    const byService = new Map<string, BackendCluster[]>();
-    for (const cluster of this.#state.backendClusters.values()) {
-      const name = serviceOf(cluster.name);
-      byService.set(name, [...(byService.get(name) ?? []), cluster]);
-    }
-    return [...byService].map(([name, clusters]) => {
-      // The ports of a Service have one policy.
-      const first = clusters[0]!;
-      const breaker = this.#readBreaker(first);
-      const ports = clusters.map((cluster) => this.#readPort(cluster, zone));
-      const troubles = troublesOf(
-        breaker,
-        ports.map(({ endpoints }) => endpoints),
-      );
-      if (RetryBudget.of(first, this.#slots.retriesOf(name))?.usage(Date.now()).spent)
-        troubles.push('Retry budget spent');
-      if (clusters.some(({ externalNames }) => externalNames?.some(({ problem }) => problem)))
-        troubles.push('DNS problem');
-      return { name, policy: first.policy, features: featuresOf(first), troubles, breaker, ports };
-    });
-  }
-
-  #readBreaker(cluster: BackendCluster): BreakerView {
-    const slot = this.#slots.serviceSlot(serviceOf(cluster.name))!;
-    const gatewayLimit = sharedLimit(cluster);
-    const limit = gatewayLimit ? this.#counters.share(slot) : inFlightLimit(cluster, this.#defaultLimit);
-    return {
-      inFlight: this.#counters.inFlight(slot),
-      limit: limit === Infinity ? undefined : limit,
-      gatewayLimit,
-      ...readOverload(cluster, this.#counters, slot, this.#controllerOf(serviceOf(cluster.name))),
-    };
-  }
-
-  #readPort(
-    { name, endpoints, loadBalancing, prefersSameZone, externalNames }: BackendCluster,
-    zone: string | undefined,
-  ): PortReading {
-    const slot = this.#slots.clusterSlot(name);
-    const estimates = slot === undefined ? undefined : new Estimates(this.#counters, slot);
-    const now = Date.now();
-    const views = this.#slots.endpointSlots(name).map((allocation, index): EndpointView => {
-      const { name, address, port, zone, draining = false } = endpoints[index]!;
-      return {
-        name,
-        address: hostAndPort(address, port),
-        faults: faultsOf(this.#counters.health(allocation.slot)),
-        draining,
-        inFlight: this.#counters.inFlight(allocation.slot),
-        recentRequests: this.#traffic.since(allocation, this.#counters.requests(allocation.slot)),
-        zone: prefersSameZone ? zone : undefined,
-        estimate: estimates && readEstimate(estimates, allocation, now),
-      };
-    });
-    return {
-      name,
-      hashes: loadBalancing?.type === 'ConsistentHash',
-      zone: prefersSameZone ? zoneView(zone, views) : undefined,
-      externalNames: externalNames?.map(describeName),
-      endpoints: views,
-    };
-  }
+export function overviewOf(report: Report, { filter, page: wanted, open, keep: kept }: OverviewQuery): Overview {
+  const { replica, version, shuttingDown = false, at, windowMs, since, problems } = report;
+  const words = filter.toLowerCase().match(/\S+/g) ?? [];
+  const all = report.services.map((service) => listed(service, words, at));
+  const matching = all
+    .filter(matches)
+    .toSorted((a, b) => a.rank - b.rank || (a.service.name < b.service.name ? -1 : 1));
+  const pages = Math.max(1, Math.ceil(matching.length / SERVICES_PER_PAGE));
+  const page = Math.min(wanted, pages - 1);
+  const context = { report, open, keep: new Set(kept) };
+  const shown = new Set([
+    ...matching.filter(({ service }) => context.keep.has(service.name)),
+    ...matching.slice(page * SERVICES_PER_PAGE, (page + 1) * SERVICES_PER_PAGE),
+  ]);
+  const splits = splitViews(report);
+  const serviceView = ({ service, troubles, warnings, rest }: Listed): ServiceView => ({
+    name: service.name,
+    policy: service.policy,
+    features: service.features,
+    troubles,
+    warnings,
+    breaker: service.breaker,
+    traffic: trafficView(service.traffic, report, serviceColumnMs(windowMs)),
+    splits: splits.get(service.name) ?? [],
+    ports: service.ports.map((port) => portView(port, context, rest)),
+  });
+  return {
+    replica,
+    version,
+    shuttingDown,
+    at,
+    windowMs,
+    countedMs: at - since,
+    problems,
+    verdict: verdictOf(report),
+    traffic: trafficView(report.traffic, report, STEP_MS),
+    errors: placedErrors(report),
+    failures: report.failures.map((failure) => ({
+      ...failure,
+      route: failure.route && titleOf(failure.route),
+      text: CAUSE_TEXTS[failure.cause],
+      tone: toneOf(failure),
+    })),
+    totals: {
+      services: all.length,
+      troubled: all.filter(({ troubles }) => troubles.length > 0).length,
+      inFlight: sumOf(report.services, ({ breaker }) => breaker.inFlight),
+    },
+    matching: matching.length,
+    page,
+    pages,
+    services: [...shown].slice(0, SERVICES_PER_PAGE).map(serviceView),
+  };
 }

@@ -1,7 +1,10 @@
 import { join } from 'node:path';
-import type { default as Express, Router } from 'express';
-import { ICON, MARKUP } from './markup.ts';
+import { promisify } from 'node:util';
+import type { default as Express, Request, RequestHandler, Router } from 'express';
+import { HISTORY_MS } from '../../telemetry/recent/limits.ts';
+import { ICON, MARKUP, WINDOWS } from './markup.ts';
 import type { Overview, OverviewQuery } from './overview-types.ts';
+import type { Report } from './report-types.ts';
 import { STYLES } from './styles.ts';
 
 /** With Trusted Types and no policy, the browser itself refuses to turn a string into markup. */
@@ -24,6 +27,26 @@ const HEADERS = {
   'cache-control': 'no-store',
 };
 
+const queryOf = ({ url }: Request): URLSearchParams => new URL(url, 'http://localhost').searchParams;
+
+const windowMsOf = (query: URLSearchParams): number => 1000 * Number(query.get('window') ?? HISTORY_MS / 1000);
+
+const checkWindow: RequestHandler = (request, response, next) => {
+  if (WINDOWS.has(windowMsOf(queryOf(request)) / 1000)) next();
+  else response.status(400).json({ error: `window must be one of ${[...WINDOWS.keys()].join(', ')}` });
+};
+
+/** A dashboard reads it through the API server, so it is worth compressing. */
+export function reportRoutes(express: typeof Express, readReport: (windowMs: number) => Promise<Report>): Router {
+  return express.Router().get('/report', checkWindow, async (request, response) => {
+    const json = JSON.stringify(await readReport(windowMsOf(queryOf(request))));
+    response.type('json');
+    if (!request.acceptsEncodings('gzip')) return void response.send(json);
+    const { gzip } = await import('node:zlib');
+    response.set('content-encoding', 'gzip').send(await promisify(gzip)(json, { level: 1 }));
+  });
+}
+
 /** The live page. Its headers also go on what later routes answer. */
 export function pageRoutes(express: typeof Express, readOverview: (query: OverviewQuery) => Promise<Overview>): Router {
   return express
@@ -36,14 +59,17 @@ export function pageRoutes(express: typeof Express, readOverview: (query: Overvi
     .get('/page/styles.css', (_request, response) => void response.type('css').send(STYLES))
     .get('/page/icon.svg', (_request, response) => void response.type('svg').send(ICON))
     .use('/page', express.static(join(import.meta.dirname, 'browser')))
-    .get('/overview', async (request, response) => {
-      const query = new URL(request.url, 'http://localhost').searchParams;
+    .get('/overview', checkWindow, async (request, response) => {
+      const query = queryOf(request);
       const page = query.get('page') ?? '0';
       if (!/^\d+$/.test(page)) return void response.status(400).json({ error: 'page must be a whole number' });
       const overview = await readOverview({
         filter: query.get('filter') ?? '',
         page: +page,
         open: query.getAll('open'),
+        keep: query.getAll('keep'),
+        windowMs: windowMsOf(query),
+        reading: query.get('reading') ?? undefined,
       });
       // Without the app's indentation, since the page asks for it every second.
       response.type('json').send(JSON.stringify(overview));

@@ -29,6 +29,8 @@ export interface Report {
   readonly problems: readonly string[];
   /** All requests, whether or not they reached a Service. */
   readonly traffic: Traffic;
+  /** How many of them have had no response for a long time. */
+  readonly waiting?: number;
   readonly services: readonly ServiceReport[];
   /** The traffic of no listed Service. `name` is a route, a Service that has been removed, or empty if no route matched. */
   readonly elsewhere: readonly { readonly name: string; readonly traffic: Traffic }[];
@@ -52,7 +54,6 @@ export interface ServiceReport {
   /** Such as `Breaker full`: what may make clients fail, whether or not any has. */
   readonly warnings?: readonly string[];
   readonly breaker: BreakerReport;
-  /** Requests that have had no response for a long time. */
   readonly waiting?: number;
   readonly traffic?: Traffic;
   readonly ports: readonly PortReport[];

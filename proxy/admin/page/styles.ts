@@ -15,11 +15,13 @@ export const STYLES = `
   --warn: light-dark(#8f5c00, #e3b04b);
   --bad: light-dark(#b92323, #ff8f87);
   --bad-ground: light-dark(#fdecea, #3a1e1f);
+  --warn-ground: light-dark(#fdf3dc, #352b14);
+  --calm: light-dark(#a9c4e6, #35547a);
   --mono: ui-monospace, SFMono-Regular, Menlo, Consolas, 'Liberation Mono', monospace;
   scroll-padding-top: 6rem;
 }
 * { box-sizing: border-box; margin: 0; }
-[hidden], #explanation:empty, #explanation:empty + #dismiss, .service p:empty { display: none !important; }
+[hidden], #explanation:empty, #explanation:empty + #answered, .service p:empty { display: none !important; }
 body {
   background: var(--ground);
   color: var(--ink);
@@ -33,7 +35,7 @@ h2 .quiet { margin-left: 0.5rem; font-size: 0.8125rem; }
 .quiet { color: var(--quiet); font-weight: normal; }
 :focus-visible { outline: 2px solid var(--accent); outline-offset: 1px; }
 
-input, textarea, button {
+input, textarea, select, button {
   min-height: 1.875rem;
   padding: 0.25rem 0.5rem;
   border: 1px solid var(--edge);
@@ -44,15 +46,17 @@ input, textarea, button {
 }
 ::placeholder { color: var(--quiet); }
 button { padding-inline: 0.75rem; cursor: pointer; white-space: nowrap; }
-button:disabled { opacity: 0.5; cursor: default; }
+:disabled { opacity: 0.5; cursor: default; }
 
 #top { position: sticky; top: 0; z-index: 1; border-bottom: 1px solid var(--line); background: var(--panel); }
 .strip, main { max-width: 90rem; margin-inline: auto; padding: 0.5rem 1.25rem; }
 .strip, .toolbar, #pages { display: flex; flex-wrap: wrap; align-items: center; gap: 0.375rem 0.875rem; }
 #state, #filter { margin-left: auto; }
+#top[data-alarm='bad'] { border-color: var(--bad); box-shadow: 0 1px var(--bad); }
+#top[data-alarm='warn'] { border-color: var(--warn); box-shadow: 0 1px var(--warn); }
 #pause { min-width: 5rem; }
 #outage { padding: 0.5rem 1.25rem; background: var(--bad-ground); color: var(--bad); font-weight: 600; text-align: center; }
-#state::before, .health::before {
+#state::before, #verdict::before, .health::before {
   content: '';
   display: inline-block;
   width: 0.5rem;
@@ -62,12 +66,50 @@ button:disabled { opacity: 0.5; cursor: default; }
   background: var(--tone, var(--quiet));
 }
 [data-tone='good'] { --tone: var(--good); }
-[data-tone='warn'] { --tone: var(--warn); color: var(--warn); }
-[data-tone='bad'] { --tone: var(--bad); color: var(--bad); font-weight: 600; }
-.stale #services { filter: grayscale(1); }
+[data-tone='live'] { --tone: var(--accent); }
+[data-tone='warn'] { --tone: var(--warn); --tint: var(--warn-ground); color: var(--warn); }
+[data-tone='bad'] { --tone: var(--bad); --tint: var(--bad-ground); color: var(--bad); font-weight: 600; }
+.stale :is(#recent, #services) { filter: grayscale(1); }
 
-#explain, #services:not(:empty) { border: 1px solid var(--line); border-radius: 8px; background: var(--panel); }
-#explain { margin-top: 0.5rem; padding: 0.625rem 1rem 0.875rem; }
+#problems { max-height: 9rem; margin-top: 0.5rem; padding: 0.5rem 1rem; overflow-y: auto; border: 1px solid var(--warn); border-radius: 8px; background: var(--warn-ground); }
+#problems h2 { color: var(--warn); }
+#problems ul { padding-left: 1rem; white-space: pre-wrap; }
+
+/* Its height is fixed, so that errors that come and go move nothing below. */
+#recent { display: grid; grid-template: 9.75rem 9.25rem / minmax(0, 2fr) minmax(0, 3fr); margin-top: 0.5rem; overflow: hidden; }
+#summary { display: flex; flex-direction: column; gap: 0.125rem; padding: 0.625rem 1rem 0.375rem; }
+#verdict { font-size: 1.0625rem; line-height: 1.3; font-weight: 600; }
+#verdict::before { width: 0.625rem; height: 0.625rem; margin-right: 0.5rem; }
+#summary .chart { flex: 1; min-height: 0; margin-top: 0.25rem; }
+#axis { display: flex; justify-content: space-between; font-size: 0.6875rem; }
+.chart { width: 100%; border-bottom: 1px solid var(--line); forced-color-adjust: none; }
+.chart .all { fill: var(--calm); }
+.chart .failed { fill: light-dark(#d0342c, #f0655c); }
+.scroller { padding: 0 1rem 0.375rem; overflow-y: auto; outline-offset: -2px; }
+.scroller thead th { position: sticky; top: 0; padding-top: 0.625rem; background: var(--panel); }
+.scroller thead .cause { width: auto; color: var(--ink); font-size: 0.875rem; font-weight: bold; }
+.scroller tr > * { vertical-align: baseline; }
+.scroller:has(td) .none { display: none; }
+#held { color: var(--quiet); font-size: 0.75rem; font-weight: normal; }
+#errors { border-left: 1px solid var(--line); }
+#errors thead .place { width: 25%; }
+#errors thead .count { width: 7.5rem; }
+#errors thead .ago, #failures thead .time { width: 5.25rem; }
+#errors .count, .ago, .time { text-align: right; }
+#failures { grid-column: 1 / -1; border-top: 1px solid var(--line); }
+#failures thead .place { width: 22%; }
+#failures thead .request { width: 21%; }
+#failures thead .id { width: 17.5rem; }
+#failures:not(.with-ids) .id { display: none; }
+code, td.request, td.id { font: 0.75rem var(--mono); }
+code { white-space: nowrap; }
+.owner:has(+ .pod:not(:empty)) { color: var(--quiet); }
+.status { display: inline-block; min-width: 2.25rem; padding-inline: 0.25rem; border-radius: 4px; background: var(--tint, var(--track)); font-size: 0.75rem; font-weight: 600; text-align: center; }
+
+#recent, #explain, #services:not(:empty) { border: 1px solid var(--line); border-radius: 8px; background: var(--panel); }
+#answered { display: flex; flex-wrap: wrap; align-items: baseline; justify-content: space-between; column-gap: 1rem; margin-top: 0.25rem; }
+#explanation:has(+ #answered [data-tone='warn']) { color: var(--quiet); }
+#explain { margin-top: 0.75rem; padding: 0.625rem 1rem 0.875rem; }
 form { display: grid; grid-template-columns: 5.5rem 3fr 2fr 9rem auto; gap: 0.5rem; align-items: start; margin-top: 0.375rem; }
 label { display: grid; gap: 0.125rem; color: var(--quiet); font-size: 0.75rem; }
 label > * { width: 100%; padding-block: 0.3125rem; font-family: var(--mono); }
@@ -81,33 +123,46 @@ form button { margin-top: 1.2125rem; border-color: var(--accent); background: va
 #pages { justify-content: center; margin-top: 0.75rem; }
 #legend { margin-block: 0.625rem; font-size: 0.75rem; }
 
-.service { display: grid; grid-template-columns: 19rem minmax(0, 1fr); gap: 0.375rem 2rem; padding: 0.625rem 1rem; }
+.service { display: grid; grid-template-columns: 17rem minmax(0, 1fr); gap: 0.375rem 1.75rem; padding: 0.625rem 1rem; }
 .service + .service { border-top: 1px solid var(--line); }
-.service:has(.trouble) { box-shadow: inset 3px 0 var(--bad); }
-.about, .ports { display: grid; align-content: start; gap: 0.125rem; }
+.service[data-alarm='bad'] { box-shadow: inset 3px 0 var(--bad); }
+.service[data-alarm='warn'] { box-shadow: inset 3px 0 var(--warn); }
+.about, .detail, .ports { display: grid; align-content: start; gap: 0.125rem; }
 .ports { gap: 0.625rem; }
-.policy, .features, .scope, .baseline, .note { font-size: 0.75rem; }
+.recent { display: grid; grid-template-columns: minmax(0, 1fr) 10rem; gap: 1rem; margin-bottom: 0.125rem; }
+.recent .chart { height: 1.25rem; }
+.causes { display: grid; gap: 0.125rem; padding: 0; list-style: none; }
+.split .meter { --colour: var(--accent); }
+.split .figure { min-width: 2.25rem; font-weight: 600; }
+.policy, .features, .rule, .scope, .baseline, .note { font-size: 0.75rem; }
 .meter { display: grid; grid-template-columns: auto 1fr; gap: 0.5rem; font-size: 0.75rem; }
 .meter .figure { min-width: 4rem; text-align: left; }
 .features, .troubles { display: flex; flex-wrap: wrap; gap: 0.1875rem 0.25rem; margin-block: 0.125rem; }
 .feature { padding-inline: 0.375rem; border-radius: 4px; background: var(--track); }
-.trouble { padding: 0.0625rem 0.5rem; border-radius: 4px; background: var(--bad-ground); color: var(--bad); font-size: 0.75rem; font-weight: 600; }
+.trouble { padding: 0.0625rem 0.5rem; border-radius: 4px; background: var(--tint); font-size: 0.75rem; font-weight: 600; }
 
 table { width: 100%; border-collapse: collapse; table-layout: fixed; }
-th, td { padding: 0.125rem 1rem 0.125rem 0; font-weight: normal; text-align: left; }
+th, td { padding: 0.125rem 0.75rem 0.125rem 0; vertical-align: top; font-weight: normal; text-align: left; }
 tr > :last-child { padding-right: 0; }
-thead th { width: 15%; color: var(--quiet); font-size: 0.75rem; }
-thead .heading { width: 40%; }
-table:not(:has(td)) th:not(.heading) { display: none; }
+thead th { color: var(--quiet); font-size: 0.75rem; }
+thead .health-title { width: 15%; }
+thead .in-flight { width: 9%; }
+thead :is(.requests, .errors) { width: 8.5%; }
+thead .latency { width: 14%; }
+thead :is(.traffic, .ring) { width: 10%; }
+.port :is(.requests, .errors, .latency) { text-align: right; }
+.port:not(.hashed) .ring, .port:not(.shared) .traffic { visibility: hidden; }
+table:not(:has(td)) th:not(:first-child) { display: none; }
 tbody tr:hover { background: var(--ground); }
 .address { display: inline-block; font-size: 0.75rem; }
 th .name { margin-right: 0.25rem; }
 .note { margin-top: 0.25rem; }
-.dns { font-size: 0.75rem; white-space: pre-line; overflow-wrap: anywhere; }
-.fold, #dismiss { min-height: 1.5rem; padding: 0; border: 0; color: var(--accent); }
+.dns, .pod-causes { font-size: 0.75rem; white-space: pre-line; overflow-wrap: anywhere; }
+.fold, #dismiss, .place button { min-height: 1.5rem; padding: 0; border: 0; background: none; color: var(--accent); }
+.place button { min-height: 0; text-align: left; white-space: normal; }
 
 .gauge { display: flex; align-items: center; gap: 0.5rem; }
-.figure { min-width: 2.75rem; text-align: right; white-space: nowrap; }
+.figure { min-width: 2.125rem; text-align: right; white-space: nowrap; }
 .in-flight .figure { min-width: 1.5rem; }
 .in-flight, .meter { --colour: var(--load); }
 .traffic { --colour: var(--accent); }
@@ -120,6 +175,8 @@ th .name { margin-right: 0.25rem; }
 @media (max-width: 66rem) {
   .service { grid-template-columns: minmax(0, 1fr); }
   .meter { max-width: 19rem; }
+  #failures thead .id { width: 9.5rem; }
+  #errors code { display: none; }
 }
 @media (max-width: 42rem) {
   .strip, main, #explain, .service { padding-inline: 0.625rem; }
@@ -129,12 +186,31 @@ th .name { margin-right: 0.25rem; }
   form label:nth-of-type(2) { grid-column: span 2; }
   form label:nth-of-type(3) { grid-column: span 3; }
   form label:nth-of-type(4) { grid-column: span 2; }
+  .strip { column-gap: 0.5rem; }
+  #pause { min-width: 0; }
+  #recent { display: block; }
+  #summary { min-height: 9rem; }
+  #summary .chart { flex: 1 0 3.5rem; height: 3.5rem; }
+  #summary, .scroller, #problems { padding-inline: 0.625rem; }
+  .scroller { max-height: 14rem; }
+  #errors { border-top: 1px solid var(--line); border-left: 0; }
+  .recent { grid-template-columns: minmax(0, 1fr); gap: 0.125rem; }
   table, thead, tbody { display: block; }
-  tr { display: grid; grid-template-columns: 7rem 1fr 1.4fr 1fr; padding-top: 0.25rem; }
+  tr { display: grid; grid-template-columns: 1fr 1fr 1fr 1.7fr; padding-top: 0.25rem; }
   tr > :first-child { grid-column: 1 / -1; }
-  th, td, thead th, thead .heading { width: auto; padding: 0 0.625rem 0 0; }
+  th, td { width: auto !important; padding: 0 0.5rem 0 0; }
   tbody tr { margin-top: 0.25rem; border-top: 1px solid var(--line); }
-  td .gauge { display: grid; gap: 0.125rem; }
-  td .figure, .in-flight .figure { min-width: 0; text-align: left; }
+  .port :is(.requests, .errors, .latency) { text-align: left; }
+  .port tr > :first-child { grid-column: span 3; }
+  .port :is(.traffic, .ring) { grid-column: span 2; }
+  .port :is(.in-flight .bar, thead .traffic, thead .ring), .port:not(.hashed) .ring, .port:not(.shared) .traffic { display: none; }
+  td.traffic .gauge::before { content: 'Share'; color: var(--quiet); font-size: 0.75rem; }
+  td.ring .gauge::before { content: 'Ring'; color: var(--quiet); font-size: 0.75rem; }
+  .in-flight .figure { text-align: left; }
+  .scroller tr { display: flex; flex-wrap: wrap; }
+  .scroller thead th:not(.cause), .scroller td:empty { display: none; }
+  .scroller thead th { padding-top: 0.25rem; }
+  .scroller .cause { flex-basis: 100%; }
+  .ago, .time { margin-left: auto; color: var(--quiet); }
 }
 `;

@@ -1,6 +1,7 @@
 import type { BackendCluster, HashKey } from '../../../snapshot/types.ts';
 import { DOWN, EJECTED, FAILING_CHECKS, SUSPECT } from '../../balancing/shared-counters.ts';
-import type { BreakerView, EndpointView } from './overview-types.ts';
+import type { ErrorCause } from '../../telemetry/recent/types.ts';
+import type { BreakerReport } from './report-types.ts';
 
 const FAULTS = [
   [DOWN, 'Unreachable'],
@@ -34,17 +35,49 @@ export function featuresOf(cluster: BackendCluster): string[] {
   ].filter((feature) => feature !== undefined);
 }
 
-export function troublesOf(
-  { inFlight, limit, adaptive, queue }: BreakerView,
-  ports: readonly (readonly EndpointView[])[],
-): string[] {
-  const endpoints = ports.flat();
-  const unhealthy = endpoints.filter(({ faults }) => faults.length > 0).length;
+export function breakerWarnings({ inFlight, limit, adaptive, queue }: BreakerReport): string[] {
   return [
     limit !== undefined && inFlight >= limit && (limit === 0 ? 'No share of the limit' : 'Breaker full'),
     adaptive !== undefined && adaptive.limit !== null && 'Overloaded',
     queue !== undefined && queue.length >= queue.maxLength && 'Queue full',
-    ports.some((port) => port.length === 0) && 'No ready endpoint',
-    unhealthy > 0 && `${unhealthy} of ${endpoints.length} unhealthy`,
-  ].filter((trouble) => trouble !== false);
+  ].filter((warning) => warning !== false);
 }
+
+export const CAUSE_TEXTS: Readonly<Record<ErrorCause, string>> = {
+  bad_request: 'Malformed request',
+  no_route: 'No route matches',
+  misdirected: 'Sent on another host’s connection',
+  invalid_backend: 'The rule has no valid backendRef',
+  no_endpoint: 'No ready endpoint',
+  breaker_open: 'Circuit breaker at its limit',
+  no_share: 'No share of the Gateway’s limit',
+  no_memory: 'The proxy is short of memory',
+  no_socket: 'The proxy is short of sockets',
+  invalid_filter: 'A filter is missing or invalid',
+  address_denied: 'Client address not allowed',
+  body_too_large: 'Request body too large',
+  unauthenticated: 'Not authenticated',
+  auth_denied: 'Denied by auth',
+  auth_unavailable: 'Auth is unavailable',
+  rate_limited: 'Rate limit exceeded',
+  unreachable: 'Could not connect to a pod',
+  tls: 'TLS to the pod failed',
+  unanswered: 'The pod closed without answering',
+  cut: 'The pod cut its response short',
+  malformed: 'Malformed response from the pod',
+  timeout: 'The pod did not answer in time',
+  backend: 'The pod’s own answer',
+  direct_response: 'A filter’s direct response',
+  client_left: 'The client gave up waiting',
+  retried: 'Failed, and was retried',
+};
+
+/** Rounded, but never to 0% or 100% unless it is exactly that. */
+export function percent(part: number, whole: number): string {
+  if (part >= whole) return '100%';
+  const value = (100 * part) / whole;
+  return value > 0 && value < 1 ? '<1%' : `${Math.min(99, Math.round(value))}%`;
+}
+
+/** From `Kind/namespace/name`. The name of a Service stays as it is. */
+export const titleOf = (name: string): string => name.replace(/^(\w+Route)\//, '$1 ');

@@ -2,10 +2,10 @@
 import type { Cause } from '../../stats/causes.ts';
 
 /**
- * Besides the proxy's own causes: `backend` is a pod's 5xx, `client_left` a client that gave up before any response, and
- * `retried` an attempt that failed and was followed by another, which counts only for its pod.
+ * Besides the proxy's own causes: `backend` is a pod's 5xx, `direct_response` a filter's, and `client_left` a client that gave
+ * up before any response. `retried` is an attempt whose failure the client did not get, and counts only for its pod.
  */
-export type ErrorCause = Cause['name'] | 'backend' | 'client_left' | 'retried';
+export type ErrorCause = Cause['name'] | 'backend' | 'direct_response' | 'client_left' | 'retried';
 
 export interface ErrorCount {
   /** 0 for a TCP, TLS or UDP stream, and for `retried`. */
@@ -48,4 +48,27 @@ export interface Failure {
   readonly requestId?: string;
   /** Only in a sum of replicas. */
   readonly replica?: string;
+}
+
+/** What is counted on its own. `elsewhere` is traffic without a Service: a route's, or with no name that of no route. */
+export type Series =
+  | readonly ['service' | 'elsewhere', name: string]
+  | readonly ['endpoint', cluster: string, name: string, address: string, port: number]
+  | readonly ['split', route: string, rule: number, cluster: string];
+
+/** What a worker has counted since its last batch. */
+export interface Batch {
+  /** Each is a `Series` in JSON. */
+  readonly keys: readonly string[];
+  /** Their tallies, by `packTallies`. */
+  readonly words: Uint32Array;
+  /** The oldest is first. */
+  readonly failures: readonly Failure[];
+}
+
+/** A worker's answer when the page is read. */
+export interface WorkerReading {
+  readonly batch: Batch | undefined;
+  /** The requests that have had no response for `LONG_WAIT_MS`, by the key of a series. The empty key has all of them. */
+  readonly waiting: ReadonlyMap<string, number>;
 }

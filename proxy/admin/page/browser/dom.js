@@ -1,4 +1,5 @@
 // This folder runs in the browser, as it is, so its types are in comments.
+/** @import { Toned } from '../overview-types.ts' */
 
 /**
  * @param {string} selector
@@ -18,7 +19,17 @@ export function setText(element, text) {
 }
 
 /**
- * Gives `parent` one copy of a template for each item. An item keeps its element, and so its focus.
+ * @param {HTMLElement} element
+ * @param {Toned} toned
+ */
+export function setToned(element, { text, tone }) {
+  setText(element, text);
+  element.dataset.tone = tone ?? '';
+}
+
+/**
+ * Gives `parent` one copy of a template for each item. An item keeps its element. Within an element of the class
+ * `held` it also keeps its place, and new items go last.
  * @template T
  * @param {HTMLElement} parent
  * @param {string} template Its selector.
@@ -35,12 +46,15 @@ export function showList(parent, template, items, keyOf, fill) {
     if (keys.has(child.dataset.key ?? '')) kept.set(child.dataset.key, child);
     else child.remove();
   }
+  const isHeld = parent.closest('.held') !== null;
   let place = parent.firstElementChild;
   for (const item of items) {
     const element = kept.get(keyOf(item)) ?? document.importNode(blank, true);
     element.dataset.key = keyOf(item);
     fill(element, item);
-    if (element === place) place = element.nextElementSibling;
+    if (isHeld) {
+      if (!element.parentNode) parent.append(element);
+    } else if (element === place) place = element.nextElementSibling;
     else parent.insertBefore(element, place);
   }
 }

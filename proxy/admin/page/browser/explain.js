@@ -1,5 +1,9 @@
 import { ask } from './ask.js';
-import { find } from './dom.js';
+import { find, setToned } from './dom.js';
+import { ago, timeOfDay } from './format.js';
+
+/** After this long, an answer is marked as old. */
+const FRESH_MS = 10_000;
 
 /** @param {string} line */
 function headerOf(line) {
@@ -24,6 +28,15 @@ export function startExplainForm() {
   const form = /** @type {HTMLFormElement} */ (find('#explain form'));
   const output = find('#explanation');
   let latest = 0;
+  /** 0 while there is no answer. */
+  let answeredAt = 0;
+  const showAge = () => {
+    const [time, age] = [`Answered at ${timeOfDay(answeredAt)}`, Date.now() - answeredAt];
+    const isOld = age >= FRESH_MS;
+    const text = isOld ? `${time}, ${ago(age)}. It may be out of date; explain again.` : `${time}.`;
+    setToned(find('#answered-at'), { text: answeredAt ? text : '', tone: answeredAt && isOld ? 'warn' : undefined });
+  };
+  setInterval(showAge, 1000);
   find('#dismiss').addEventListener('click', () => {
     latest++;
     output.textContent = '';
@@ -32,15 +45,17 @@ export function startExplainForm() {
   form.addEventListener('submit', (event) => {
     event.preventDefault();
     const turn = ++latest;
-    /** @type {(text: string, tone: string) => void} */
-    const show = (text, tone) => {
+    /** @type {(text: string, tone: string, at?: number) => void} */
+    const show = (text, tone, at = 0) => {
       if (turn !== latest) return;
       output.textContent = text;
       output.dataset.tone = tone;
+      answeredAt = at;
+      showAge();
     };
     show('Asking the proxy…', '');
     explain(form).then(
-      (text) => show(text, ''),
+      (text) => show(text, '', Date.now()),
       (error) => show(error.message, 'bad'),
     );
   });

@@ -2,6 +2,9 @@
 import { ask } from './ask.js';
 import { find, setText } from './dom.js';
 import { startExplainForm } from './explain.js';
+import { timeOfDay } from './format.js';
+import { namesToKeep, steadily } from './hold.js';
+import { showRecent } from './recent.js';
 import { showServices } from './services.js';
 import { showSummary } from './summary.js';
 
@@ -9,6 +12,7 @@ const POLL_MS = 1000;
 const TYPING_MS = 120;
 
 const filter = /** @type {HTMLInputElement} */ (find('#filter'));
+const timeWindow = /** @type {HTMLSelectElement} */ (find('#window'));
 /** @type {Set<string>} */
 const open = new Set();
 let page = 0;
@@ -16,54 +20,73 @@ let paused = false;
 let timer = 0;
 /** Only the answer to the latest question is shown. */
 let latest = 0;
-/** The time of day of the figures on show. */
-let readAt = '';
+/** @type {Overview | undefined} */
+let shown;
+/** The filter, page and window of what is on show. */
+let shownFor = '';
 /** Why the latest question got no answer, if it did not. */
 let failure = '';
 
 function showState() {
+  const readAt = shown ? timeOfDay(shown.at) : '';
   const [text, tone] = failure
     ? ['Not live', 'bad']
     : paused
       ? [`Paused ${readAt && `at ${readAt}`}`, 'warn']
-      : ['Live', 'good'];
+      : shown?.shuttingDown
+        ? ['Shutting down', 'bad']
+        : ['Live', 'live'];
   setText(find('#state'), text);
   find('#state').dataset.tone = tone;
   document.body.classList.toggle('stale', Boolean(failure));
-  find('#outage').hidden = !failure;
-  const advice = [failure, readAt && `These figures are from ${readAt}.`, !paused && 'Trying again.'];
-  setText(find('#outage'), failure ? advice.filter(Boolean).join(' ') : '');
+  const advice = failure
+    ? [failure, readAt && `These figures are from ${readAt}.`, !paused && 'Trying again.']
+    : [shown?.shuttingDown && 'The proxy is shutting down. It closes its ports, and lets open requests finish.'];
+  const outage = advice.filter(Boolean).join(' ');
+  find('#outage').hidden = !outage;
+  setText(find('#outage'), outage);
+}
+
+/** @param {Overview} overview */
+function show(overview) {
+  shown = overview;
+  page = overview.page;
+  showSummary(overview);
+  showRecent(overview);
+  showServices(overview);
 }
 
 async function refresh() {
   const turn = ++latest;
-  const query = new URLSearchParams({ filter: filter.value, page: String(page) });
+  const query = new URLSearchParams({ filter: filter.value, page: String(page), window: timeWindow.value });
+  const askedFor = query.toString();
+  // Rows may move when the reader has asked for others.
+  const isUpdate = askedFor === shownFor;
   for (const cluster of open) query.append('open', cluster);
+  for (const name of isUpdate ? namesToKeep() : []) query.append('keep', name);
+  if (paused && shown?.reading) query.set('reading', shown.reading);
   try {
     /** @type {Overview} */
     const overview = JSON.parse(await ask(`overview?${query.toString()}`));
     if (turn !== latest) return;
-    page = overview.page;
-    readAt = new Date().toLocaleTimeString();
-    showSummary(overview);
-    showServices(overview.services, overview.windowMs);
+    shownFor = askedFor;
     failure = '';
+    steadily(isUpdate, () => {
+      show(overview);
+      showState();
+    });
   } catch (error) {
     if (turn !== latest) return;
     failure = /** @type {Error} */ (error).message;
+    showState();
   }
-  showState();
   if (!paused && !document.hidden) refreshIn(POLL_MS);
-}
-
-function cancelRefresh() {
-  latest++;
-  clearTimeout(timer);
 }
 
 /** @param {number} delayMs */
 function refreshIn(delayMs) {
-  cancelRefresh();
+  latest++;
+  clearTimeout(timer);
   timer = setTimeout(() => void refresh(), delayMs);
 }
 
@@ -80,6 +103,13 @@ filter.addEventListener('input', () => {
   history.replaceState(null, '', filter.value ? `?filter=${encodeURIComponent(filter.value)}` : location.pathname);
   refreshIn(TYPING_MS);
 });
+timeWindow.addEventListener('change', () => refreshIn(0));
+find('#errors').addEventListener('click', ({ target }) => {
+  if (!(target instanceof HTMLButtonElement)) return;
+  filter.value = target.textContent;
+  filter.dispatchEvent(new Event('input'));
+  find('#overview').scrollIntoView();
+});
 find('#previous').addEventListener('click', () => turnPage(-1));
 find('#next').addEventListener('click', () => turnPage(1));
 find('#services').addEventListener('click', ({ target }) => {
@@ -91,9 +121,10 @@ find('#services').addEventListener('click', ({ target }) => {
 find('#pause').addEventListener('click', () => {
   paused = !paused;
   setText(find('#pause'), paused ? 'Resume' : 'Pause');
-  if (!paused) return refreshIn(0);
-  cancelRefresh();
-  showState();
+  timeWindow.disabled = paused;
+  if (paused) showState();
+  // On a pause, this makes the proxy keep the figures on show.
+  refreshIn(0);
 });
 document.addEventListener('visibilitychange', () => {
   if (document.hidden || paused) return;

@@ -1,13 +1,13 @@
-/** @import { BreakerView, EndpointView, PortView, ServiceView } from '../overview-types.ts' */
-import { find, setText, showList } from './dom.js';
-import { count, plural, rough } from './format.js';
+/** @import { EndpointView, Overview, PortView, ServiceView, SplitView } from '../overview-types.ts' */
+/** @import { BreakerReport } from '../report-types.ts' */
+import { find, setText, setToned, showList } from './dom.js';
+import { ago, count, duration, percent, plural, rough } from './format.js';
+import { errorKey, figuresOf, showChart, showStatus } from './traffic.js';
 
 /** A few requests in flight should not look like a full pod. */
 const MIN_IN_FLIGHT_SCALE = 10;
 /** Among many pods, a share's bar is full at this many times the even share, or else none could be seen. */
 const EVEN_SHARES_PER_BAR = 10;
-/** Nor should a few milliseconds look slow. */
-const MIN_LATENCY_SCALE_MS = 100;
 const NEARLY_FULL = 0.8;
 
 /**
@@ -28,7 +28,7 @@ function showGauge(container, figure, fill) {
  */
 function showShare(cell, share, scale) {
   if (share === undefined) showGauge(cell, '–');
-  else showGauge(cell, `${rough(share * 100)}%`, share / scale);
+  else showGauge(cell, percent(share), share / scale);
 }
 
 /**
@@ -46,11 +46,13 @@ function showMeter(meter, used, limit) {
 
 /**
  * @param {HTMLElement} about
- * @param {BreakerView} breaker
+ * @param {BreakerReport} breaker
+ * @param {boolean} isSum
  */
-function showBreaker(about, { inFlight, limit, gatewayLimit, adaptive, queue }) {
+function showBreaker(about, { inFlight, limit, gatewayLimit, adaptive, queue }, isSum) {
   showMeter(find('.breaker', about), inFlight, limit);
-  setText(find('.scope', about), gatewayLimit ? `This replica’s share of the Gateway’s ${count(gatewayLimit)}` : '');
+  const whose = isSum ? 'The replicas’ shares' : 'This replica’s share';
+  setText(find('.scope', about), gatewayLimit ? `${whose} of the Gateway’s ${count(gatewayLimit)}` : '');
   showMeter(find('.adaptive', about), adaptive?.pending ?? 0, adaptive?.limit);
   const { latencyMs, baselineMs = 0 } = adaptive ?? {};
   const latency = latencyMs === undefined ? '' : `Latency ${rough(latencyMs)} ms, baseline ${rough(baselineMs)} ms`;
@@ -59,52 +61,58 @@ function showBreaker(about, { inFlight, limit, gatewayLimit, adaptive, queue }) 
 }
 
 /**
- * @param {HTMLElement} cell
- * @param {EndpointView} endpoint
+ * @param {HTMLElement} element
+ * @param {SplitView} split
  */
-function showHealth(cell, { faults, draining, estimate }) {
-  const { slowness = 1, failureRate = 0 } = estimate ?? {};
-  const warnings = [
-    ...(draining ? ['Terminating'] : []),
-    ...(slowness > 1 ? [`${rough(slowness)}× slower`] : []),
-    ...(failureRate > 0 ? [`${rough(failureRate * 100)}% failing`] : []),
-  ];
-  setText(cell, [...faults, ...warnings].join(', ') || 'Healthy');
-  cell.dataset.tone = faults.length > 0 ? 'bad' : warnings.length > 0 ? 'warn' : 'good';
+function showSplit(element, { rule, weight, share }) {
+  showShare(element, share, 1);
+  setText(find('.rule', element), `Weight ${percent(weight)} in ${rule}`);
 }
 
 /** @param {PortView} port */
-function noteOn({ ringSharedWith, zone, recentRequests }) {
-  if (ringSharedWith.length > 0)
-    return `On one ring with ${ringSharedWith.join(', ')}. These shares are of this Service’s part.`;
+function noteOn({ ringSharedWith, zone, requests }) {
+  if (ringSharedWith) return `On one ring with ${ringSharedWith.join(', ')}. These shares are of this Service’s part.`;
   if (!zone) return '';
+  const stayed = requests > 0 ? `${percent(zone.requests / requests)} of the traffic` : '';
+  if (zone.endpoints === undefined) return stayed && `${stayed} stayed in its replica’s zone.`;
   if (zone.name === undefined) return 'This replica has no zone, so it prefers none.';
-  const stayed =
-    recentRequests > 0 ? ` and ${rough((100 * zone.recentRequests) / recentRequests)}% of the traffic` : '';
-  return `This replica’s zone, ${zone.name}, has ${plural(zone.endpoints, 'endpoint')}${stayed}.`;
+  return `This replica’s zone, ${zone.name}, has ${plural(zone.endpoints, 'endpoint')}${stayed && ` and ${stayed}`}.`;
+}
+
+/**
+ * @param {HTMLElement} cell
+ * @param {EndpointView} endpoint
+ */
+function showErrors(cell, { traffic: { errors } }) {
+  const total = errors.reduce((sum, error) => sum + error.count, 0);
+  setToned(cell, { text: total > 0 ? count(total) : '–', tone: errors[0]?.tone });
 }
 
 /**
  * @param {HTMLElement} body
  * @param {PortView} port
  */
-function showEndpoints(body, { name: cluster, endpoints, size, recentRequests: total }) {
+function showEndpoints(body, { name: cluster, endpoints, size, requests: total }) {
   const namespace = cluster.slice(0, cluster.indexOf('/') + 1);
   const inFlightScale = Math.max(MIN_IN_FLIGHT_SCALE, ...endpoints.map(({ inFlight }) => inFlight));
-  const shares = endpoints.map((one) => Math.max(one.recentRequests / (total || 1), one.ringShare ?? 0));
+  const shares = endpoints.map((one) => Math.max(one.traffic.requests / (total || 1), one.ringShare ?? 0));
   const shareScale = Math.min(1, Math.max(EVEN_SHARES_PER_BAR / size, ...shares));
-  const latencyScale = Math.max(MIN_LATENCY_SCALE_MS, ...endpoints.map(({ estimate }) => estimate?.latencyMs ?? 0));
   /** @type {(row: HTMLElement, endpoint: EndpointView) => void} */
   const fill = (row, endpoint) => {
-    const { name, address, inFlight, recentRequests, ringShare, zone, estimate } = endpoint;
+    const { name, address, zone, health, inFlight, ringShare, traffic } = endpoint;
+    const { requests, errors, p50Ms, p99Ms = 0 } = traffic;
+    row.dataset.name = name;
     setText(find('.name', row), name.startsWith(namespace) ? name.slice(namespace.length) : name);
     setText(find('.address', row), [address !== name && address, zone].filter(Boolean).join(' · '));
-    showHealth(find('.health', row), endpoint);
+    const causes = errors.map((error) => `${count(error.count)} × ${error.status || ''} ${error.text}`);
+    setText(find('.pod-causes', row), causes.join('\n').replaceAll('  ', ' '));
+    setToned(find('.health', row), health);
     showGauge(find('.in-flight', row), count(inFlight), inFlight / inFlightScale);
-    showShare(find('.traffic', row), total > 0 ? recentRequests / total : undefined, shareScale);
-    const latencyMs = estimate?.latencyMs ?? undefined;
-    if (latencyMs === undefined) showShare(find('.ring', row), ringShare, shareScale);
-    else showGauge(find('.ring', row), `${count(latencyMs)} ms`, latencyMs / latencyScale);
+    setText(find('.requests', row), requests > 0 ? count(requests) : '–');
+    showErrors(find('.errors', row), endpoint);
+    setText(find('.latency', row), p50Ms === undefined ? '–' : `${duration(p50Ms)} / ${duration(p99Ms)}`);
+    showShare(find('.traffic', row), total > 0 && size > 1 ? requests / total : undefined, shareScale);
+    showShare(find('.ring', row), ringShare, shareScale);
   };
   showList(body, '#endpoint', endpoints, ({ name, address }) => `${name} ${address}`, fill);
 }
@@ -112,16 +120,18 @@ function showEndpoints(body, { name: cluster, endpoints, size, recentRequests: t
 /**
  * @param {HTMLElement} element
  * @param {PortView} port
- * @param {number} windowMs
  */
-function showPort(element, port, windowMs) {
-  const { name, endpoints, size, matching, foldable, recentRequests } = port;
+function showPort(element, port) {
+  const { name, endpoints, size, matching, foldable } = port;
   find('table', element).ariaLabel = `Endpoints of ${name}`;
   const listed = `${matching < size ? `${count(matching)} of ` : ''}${plural(size, 'endpoint')}`;
   setText(find('.heading', element), `Port ${name.slice(name.lastIndexOf(':') + 1)} · ${listed}`);
-  setText(find('.rate', element), recentRequests > 0 ? `${rough((recentRequests * 1000) / windowMs)}/s` : '');
-  // Only `ConsistentHash` has a ring, and it never has estimates, so they share a column.
-  setText(find('.measure', element), endpoints[0]?.estimate ? 'Latency' : 'Ring');
+  // A lone pod's 100% could be taken for its part of a split.
+  element.classList.toggle('shared', size > 1);
+  element.classList.toggle(
+    'hashed',
+    endpoints.some(({ ringShare }) => ringShare !== undefined),
+  );
   showEndpoints(find('tbody', element), port);
 
   setText(find('.dns', element), port.externalNames?.join('\n') ?? '');
@@ -135,22 +145,38 @@ function showPort(element, port, windowMs) {
 }
 
 /**
- * @param {readonly ServiceView[]} services
- * @param {number} windowMs
+ * @param {HTMLElement} element
+ * @param {ServiceView} service
  */
-export function showServices(services, windowMs) {
+function showTraffic(element, { traffic }) {
+  setText(find('.figures', element), [plural(traffic.requests, 'request'), ...figuresOf(traffic)].join(' · '));
+  showChart(element, traffic);
+  showList(find('.causes', element), '#cause', traffic.errors, errorKey, (line, error) => {
+    showStatus(line, error);
+    setText(find('.more', line), `· ${plural(error.count, 'time')}, last ${ago(error.agoMs)}`);
+  });
+}
+
+/** @param {Overview} overview */
+export function showServices({ services, replica }) {
   /** @type {(element: HTMLElement, service: ServiceView) => void} */
-  const fill = (element, { name, policy, features, troubles, breaker, ports }) => {
+  const fill = (element, service) => {
+    const { name, policy, features, troubles, warnings, breaker, splits, ports } = service;
     const about = find('.about', element);
     const slash = name.indexOf('/') + 1;
+    element.dataset.alarm = troubles[0]?.tone ?? '';
     setText(find('.namespace', about), name.slice(0, slash));
     setText(find('.name', about), name.slice(slash));
+    const tags = [...troubles, ...warnings.map((text) => /** @type {const} */ ({ text, tone: 'warn' }))];
+    // Their figures change, so their places are their keys.
+    showList(find('.troubles', about), '#trouble', tags, (tag) => String(tags.indexOf(tag)), setToned);
     // A policy is in its Service's namespace.
     setText(find('.policy', about), policy ? `Policy ${policy.slice(slash)}` : 'No policy');
     showList(find('.features', about), '#feature', features, String, setText);
-    showBreaker(about, breaker);
-    showList(find('.troubles', about), '#trouble', troubles, String, setText);
-    showList(find('.ports', element), '#port', ports, nameOf, (child, port) => showPort(child, port, windowMs));
+    showBreaker(about, breaker, !replica);
+    showList(find('.splits', about), '#split', splits, (split) => String(splits.indexOf(split)), showSplit);
+    showTraffic(find('.recent', element), service);
+    showList(find('.ports', element), '#port', ports, nameOf, showPort);
   };
   showList(find('#services'), '#service', services, nameOf, fill);
 }

@@ -1,5 +1,5 @@
 /** @import { Overview } from '../overview-types.ts' */
-import { find, setText } from './dom.js';
+import { find, setText, showList } from './dom.js';
 import { count } from './format.js';
 
 /** @param {Overview} overview */
@@ -9,25 +9,33 @@ function whyEmpty({ version, totals }) {
 }
 
 /**
- * Everything on the page except the list of Services.
+ * What is around the recent traffic and the list of Services.
  * @param {Overview} overview
  */
 export function showSummary(overview) {
-  const { replica, windowMs, totals, matching, page, pages } = overview;
-  document.title = `Plimsoll · ${replica}`;
-  setText(find('#replica'), `Replica ${replica}`);
+  const { replica, problems, totals, matching, page, pages } = overview;
+  if (replica) {
+    document.title = `Plimsoll · ${replica}`;
+    setText(find('#replica'), `Replica ${replica}`);
+  }
+  find('#problems').hidden = problems.length === 0;
+  showList(find('#problems ul'), '#problem', problems, String, setText);
   const listed =
     matching < totals.services ? `${count(matching)} of ${count(totals.services)}` : `${count(matching)} in all`;
   setText(find('#totals'), `${listed} · ${count(totals.inFlight)} in flight`);
   find('#troubled').hidden = totals.troubled === 0;
-  setText(find('#troubled'), `${count(totals.troubled)} ${totals.troubled === 1 ? 'needs' : 'need'} attention`);
+  setText(find('#troubled'), `${count(totals.troubled)} in trouble`);
+  find('#troubled').dataset.tone = overview.verdict.tone === 'bad' ? 'bad' : 'warn';
   setText(find('#nothing'), matching > 0 ? '' : whyEmpty(overview));
 
   find('#pages').hidden = pages === 1;
   setText(find('#page'), `Page ${page + 1} of ${pages}`);
   find('#previous').toggleAttribute('disabled', page === 0);
   find('#next').toggleAttribute('disabled', page === pages - 1);
-  const traffic = `Traffic is a pod’s share of its port’s requests in the last ${count(windowMs / 1000)} s`;
-  const others = 'Ring is its share of all possible hash keys; Latency is its latest time to a response’s head';
-  setText(find('#legend'), `All figures are this replica’s. ${traffic}; ${others}.`);
+  const legend = [
+    replica ? 'All figures are this replica’s.' : 'Figures are sums over the replicas.',
+    'p50 and p99 are times to a response’s head, rounded up.',
+    'Share is a pod’s part of its port’s requests, and Ring its part of all possible hash keys.',
+  ];
+  setText(find('#legend'), legend.join(' '));
 }
