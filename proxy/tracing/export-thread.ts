@@ -14,6 +14,7 @@ import type { ExportReport, ExportSetup } from './span-export.ts';
 import { SpanBacklog } from './span-queue.ts';
 
 const EXPORT_DELAY_MS = 1000;
+const BATCH_SPANS = 1024;
 
 const { endpoint, memory } = workerData as ExportSetup;
 const backlog = new SpanBacklog(memory);
@@ -49,7 +50,12 @@ const provider = new TracerProvider({
     .merge(detectResources({ detectors: [envDetector] })),
   idGenerator: { generateTraceId: () => next.traceId, generateSpanId: () => next.spanId },
   spanProcessors: [
-    new BatchSpanProcessor({ exporter, maxQueueSize: MAX_WAITING_SPANS, scheduledDelayMillis: EXPORT_DELAY_MS }),
+    new BatchSpanProcessor({
+      exporter,
+      maxExportBatchSize: BATCH_SPANS,
+      maxQueueSize: MAX_WAITING_SPANS,
+      scheduledDelayMillis: EXPORT_DELAY_MS,
+    }),
   ],
 });
 const tracer = provider.getTracer('plimsoll');

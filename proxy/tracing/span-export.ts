@@ -15,7 +15,8 @@ export interface ExportReport {
   readonly problem: string | undefined;
 }
 
-const RESOURCE_LIMITS = { maxYoungGenerationSizeMb: 12 };
+/** A full backlog fits several times. Under a low limit, V8 also collects garbage sooner. */
+const RESOURCE_LIMITS = { maxYoungGenerationSizeMb: 12, maxOldGenerationSizeMb: 192 };
 
 /**
  * The export thread, as seen from the main thread. In a thread of its own, encoding holds up no request or snapshot,

@@ -1,7 +1,8 @@
 import type { FinishedRequest } from './finished.ts';
 import { MAX_WAITING_SPANS } from './limits.ts';
 
-const BATCH_REQUESTS = 128;
+/** Small, since the batches of all workers take room in one backlog. */
+const BATCH_REQUESTS = 64;
 const BATCH_MS = 250;
 
 const WAITING = 0;
