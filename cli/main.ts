@@ -29,6 +29,12 @@ function ipAddress(text: string): string {
   throw new InvalidArgumentError('Give an IP address, such as 127.0.0.1 or 0.0.0.0.');
 }
 
+function objectKey(text: string): { namespace: string; name: string } {
+  const [, namespace, name] = /^([a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?)\/([a-z0-9][-a-z0-9.]{0,252})$/.exec(text) ?? [];
+  if (namespace && name) return { namespace, name };
+  throw new InvalidArgumentError('Give a namespace and a name, such as edge/public.');
+}
+
 function repeated(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
 }
@@ -83,6 +89,24 @@ program
   )
   .addOption(new Option('-o, --output <format>', 'how to print it').choices(['text', 'json']).default('text'))
   .action(async (url, options, command) => (await import('./commands/explain.ts')).explain(url, options, command));
+
+program
+  .command('migrate')
+  .description("print the routes, policies and filters that serve as ingress-nginx's Ingresses do")
+  .argument('<path...>', 'Ingresses with their Services: files, folders, or - for standard input')
+  .option('--gateway <namespace/name>', 'attach to this Gateway, and print none', objectKey)
+  .option('--ingress-class <name>', 'the class to migrate (default: nginx, and Ingresses with no class)')
+  .addOption(
+    new Option('--default-ssl-certificate <namespace/name>', "the Secret in the controller's flag of this name")
+      .argParser(objectKey)
+      .conflicts('gateway'),
+  )
+  .addOption(new Option('-o, --output <format>', 'how to print it').choices(['yaml', 'json']).default('yaml'))
+  .addHelpText(
+    'after',
+    '\nExits with 0 if all was carried, 1 if something needs a person, 2 if the input cannot be read.',
+  )
+  .action(async (paths, options) => (await import('./commands/migrate.ts')).migrate(paths, options));
 
 program
   .command('operator')

@@ -1,5 +1,6 @@
 // Writes every generated file. With --check, it only reports those that are out of date.
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { annotationFiles } from './generators/annotations.ts';
 import { crdFiles } from './generators/crds.ts';
 import { gatewayConfigFiles } from './generators/gateway-config.ts';
 import { proxyConfigFiles } from './generators/proxy-config.ts';
@@ -17,7 +18,7 @@ function write(outputs: Record<string, string>): void {
 
 // It writes part of a CRD, so it comes first.
 write(gatewayConfigFiles());
-write({ ...(await crdFiles()), ...proxyConfigFiles(), ...secretHeaderFiles() });
+write({ ...(await crdFiles()), ...proxyConfigFiles(), ...secretHeaderFiles(), ...annotationFiles() });
 // It imports the list of kinds that was just written.
 const { manifestFieldFiles } = await import('./generators/manifest-fields.ts');
 write(manifestFieldFiles());

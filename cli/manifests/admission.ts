@@ -6,15 +6,15 @@ import type { Metadata, Resources } from '../../operator/translate/resources.ts'
 import type { Kind } from '../../operator/translate/translation.ts';
 
 const DNS_LABEL = /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/;
-const DNS_NAME = /^(?=.{1,253}$)[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/;
+export const DNS_NAME = /^(?=.{1,253}$)[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/;
 const URL_PATH = /^\/([-\w/.~!$&'()*+,;=:@]|%[0-9a-f]{2})*$/i;
-const NOT_NORMALISED = /\/\/|\/\.\.?(\/|$)|%2f/i;
+export const NOT_NORMALISED = /\/\/|\/\.\.?(\/|$)|%2f/i;
 
-function unless(isValid: unknown, path: Path, message: string): Problem[] {
+export function unless(isValid: unknown, path: Path, message: string): Problem[] {
   return isValid ? [] : [{ path, message }];
 }
 
-function checkMetadata({ name, namespace }: Partial<Metadata>): Problem[] {
+export function checkMetadata({ name, namespace }: Partial<Metadata>): Problem[] {
   if (!name) return [{ path: ['metadata', 'name'], message: 'is required' }];
   const rule = 'lower-case letters, digits and inner hyphens';
   return [

@@ -16,6 +16,13 @@ function groupOf(apiVersion: string): string {
   return apiVersion.slice(0, Math.max(0, apiVersion.indexOf('/')));
 }
 
+/** Also a misspelt one, so that `migrate` refuses it and does not pass over it. */
+export function isIngress({ apiVersion, kind }: Record<string, unknown>): boolean {
+  const group = groupOf(typeof apiVersion === 'string' ? apiVersion : '');
+  const isOfGroup = group === '' || nearestName(group, ['networking.k8s.io', 'extensions']) !== undefined;
+  return isOfGroup && nearestName(String(kind), ['Ingress']) !== undefined;
+}
+
 /** Other projects have kinds named Gateway and Service too, but in groups with very different names. */
 function isMeantFor(kind: Kind, apiVersion: string): boolean {
   const group = groupOf(apiVersion);

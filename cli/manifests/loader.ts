@@ -11,13 +11,14 @@ import {
   type ManifestFile,
 } from './files.ts';
 import { MAX_FILE_BYTES } from './limits.ts';
-import { titleOf, type Manifest } from './manifest.ts';
+import { titleOf, type Manifest, type WrittenIngress } from './manifest.ts';
 import { readManifests, type ParsedFile } from './reading.ts';
 import { OVER_A_LIMIT } from './sections.ts';
 
 export interface ManifestSet {
   /** By `titleOf`, in the files' order. */
   readonly manifests: ReadonlyMap<string, Manifest>;
+  readonly ingresses: readonly WrittenIngress[];
   readonly warnings: readonly Finding[];
   /** No file holds a document, of any kind. */
   readonly blank: boolean;
@@ -125,6 +126,8 @@ export class ManifestLoader {
 
     const findings = groups.flat();
     if (findings.some(isError)) throw new UnreadableInput(findings.filter(isError));
-    return { manifests, warnings: findings, blank: [...this.#files.values()].every(({ parsed }) => parsed.blank) };
+    const files = [...this.#files.values()].map(({ parsed }) => parsed);
+    const ingresses = files.flatMap((parsed) => parsed.ingresses ?? []);
+    return { manifests, ingresses, warnings: findings, blank: files.every(({ blank }) => blank) };
   }
 }

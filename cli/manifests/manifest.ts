@@ -14,6 +14,11 @@ export type Manifest<K extends Kind = Kind> = {
   };
 }[K];
 
+export interface WrittenIngress {
+  readonly written: Record<string, unknown>;
+  readonly locate: Manifest['locate'];
+}
+
 /** `Kind namespace/name`: unique, and how messages name an object. */
 export function titleOf({ kind, key }: { readonly kind: string; readonly key: ObjectKey }): string {
   return `${kind} ${key}`;

@@ -4,7 +4,7 @@ import type { Finding } from '../finding.ts';
 import { checkAdmission } from './admission.ts';
 import { decode } from './decoding.ts';
 import { SHAPES } from './fields.generated.ts';
-import { identify, isNamespaced } from './kinds.ts';
+import { identify, isIngress, isNamespaced } from './kinds.ts';
 import type { Manifest } from './manifest.ts';
 import { applyShape } from './shape.ts';
 import { checkStructure } from './structure.ts';
@@ -13,6 +13,8 @@ import { checkStructure } from './structure.ts';
 export interface Verdict {
   /** Absent if the object is refused or skipped. */
   readonly stored?: Omit<Manifest, 'locate'>;
+  /** An Ingress, as written and unchecked. Only `migrate` reads it. */
+  readonly ingress?: Record<string, unknown>;
   readonly problems: readonly (Problem & Pick<Finding, 'severity'>)[];
 }
 
@@ -44,7 +46,7 @@ function store(kind: Kind, { stringData, ...object }: Record<string, unknown>): 
 }
 
 /** A misspelt field is also reported as missing. This drops the second report. */
-function withoutRepeats(structural: readonly Problem[], misnamed: readonly Problem[]): Problem[] {
+export function withoutRepeats(structural: readonly Problem[], misnamed: readonly Problem[]): Problem[] {
   const parentOf = (path: Path): string => fieldPath(path.slice(0, -1));
   const advice = new Set(misnamed.map(({ path, message }) => `${parentOf(path)} ${message.split(' ').at(-1)}`));
   const reported = new Set(misnamed.map(({ path }) => fieldPath(path)));
@@ -56,7 +58,10 @@ function withoutRepeats(structural: readonly Problem[], misnamed: readonly Probl
 export function readObject({ status: _status, ...written }: Record<string, unknown>): Verdict {
   const { kind, error, warning } = identify(written);
   if (error) return refusal([error]);
-  if (!kind) return { problems: warning ? [{ ...warning, severity: 'warning' }] : NO_PROBLEMS };
+  if (!kind) {
+    const problems: Verdict['problems'] = warning ? [{ ...warning, severity: 'warning' }] : NO_PROBLEMS;
+    return isIngress(written) ? { ingress: written, problems } : { problems };
+  }
 
   const misnamed: Problem[] = [];
   const shaped = applyShape(decode(kind, written), SHAPES[kind], [], misnamed) as Record<string, unknown>;

@@ -1,12 +1,13 @@
 import type { Path } from '../../crds/validate.ts';
 import { isError, type Finding } from '../finding.ts';
 import { MAX_FILE_ERRORS } from './limits.ts';
-import { findingAt, type Manifest } from './manifest.ts';
+import { findingAt, type Manifest, type WrittenIngress } from './manifest.ts';
 import { ContextChanged, rereadSections, type Source } from './rereading.ts';
 import { readSections, type Reading, type Section } from './sections.ts';
 
 export interface ParsedFile {
   readonly manifests: readonly Manifest[];
+  readonly ingresses?: readonly WrittenIngress[];
   readonly findings: readonly Finding[];
   /** It holds no document, of any kind. */
   readonly blank: boolean;
@@ -20,12 +21,14 @@ function locator(file: string, line: number, lineOf: Reading['lineOf']): Manifes
 
 function collect(file: string, text: string, read: Iterable<Section>): ParsedFile {
   const [manifests, findings, sections]: [Manifest[], Finding[], Section[]] = [[], [], []];
+  const ingresses: WrittenIngress[] = [];
   let errors = 0;
   for (const section of read) {
     sections.push(section);
-    for (const { stored, problems, lineOf } of section.readings) {
+    for (const { stored, ingress, problems, lineOf } of section.readings) {
       const locate = locator(file, section.line, lineOf);
       if (stored) manifests.push({ kind: stored.kind, key: stored.key, object: stored.object, locate } as Manifest);
+      if (ingress) ingresses.push({ written: ingress, locate });
       for (const problem of problems) {
         if (problem.severity === 'error' && ++errors > MAX_FILE_ERRORS) {
           const message = `has more than ${MAX_FILE_ERRORS} errors; the rest are not shown`;
@@ -39,7 +42,8 @@ function collect(file: string, text: string, read: Iterable<Section>): ParsedFil
       }
     }
   }
-  return { manifests, findings, blank: sections.length === 0, source: errors > 0 ? undefined : { text, sections } };
+  const source = errors > 0 ? undefined : { text, sections };
+  return { manifests, ingresses, findings, blank: sections.length === 0, source };
 }
 
 /**

@@ -71,8 +71,9 @@ function sectionAt(
   found: readonly Found[],
 ): Section {
   const { line } = lines.linePos(start);
-  const readings = found.map(([at, { stored, problems }]) => ({
+  const readings = found.map(([at, { stored, ingress, problems }]) => ({
     stored,
+    ingress,
     problems,
     lineOf: (path: Path) => lines.linePos(offsetOf([...at, ...path])).line - line,
   }));

@@ -8,12 +8,13 @@ const USE_POLICY = 'use a BackendLBPolicy for sessions, balancing and limits';
 const USE_SERVICE = 'use a Service, with an EndpointSlice for addresses outside the cluster';
 const KEEP_PROTECTION =
   'If it protects a backend, move that protection to a RouteFilter, the backend or a proxy in front of it';
+const USE_MIGRATE = 'use a Gateway and an HTTPRoute, which `plimsoll migrate` prints for ingress-nginx';
 
 /** By group and kind. */
 const ALTERNATIVES: ReadonlyMap<string, string> = new Map([
   ['/Endpoints', 'list the addresses in an EndpointSlice'],
-  ['networking.k8s.io/Ingress', `use a Gateway and an HTTPRoute. ${KEEP_PROTECTION}`],
-  ['extensions/Ingress', `use a Gateway and an HTTPRoute. ${KEEP_PROTECTION}`],
+  ['networking.k8s.io/Ingress', USE_MIGRATE],
+  ['extensions/Ingress', USE_MIGRATE],
   [
     'gateway.networking.x-k8s.io/XBackendTrafficPolicy',
     'use a BackendLBPolicy, which has sessionPersistence and retryConstraint too',

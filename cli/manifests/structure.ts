@@ -154,7 +154,8 @@ function toProblem(error: ErrorObject, object: unknown): Problem {
 }
 
 /** Checks types, bounds and patterns. A field gets one problem, however many rules it breaks. */
-export function checkStructure(kind: Kind, object: Record<string, unknown>): Problem[] {
-  const problems = schemaErrors(kind, object).map((error) => toProblem(error, object));
+export function checkStructure(kind: Kind | Model, object: Record<string, unknown>): Problem[] {
+  const errors = typeof kind === 'string' ? schemaErrors(kind, object) : modelErrors(kind, object);
+  const problems = errors.map((error) => toProblem(error, object));
   return [...new Map(problems.toReversed().map((problem) => [fieldPath(problem.path), problem])).values()].toReversed();
 }

@@ -25,7 +25,7 @@ export function isForwardingHeader(name: string): boolean {
   return mayBe && FORWARDING_HEADER.test(name);
 }
 
-function schemeOf({ secure }: Client): string {
+export function schemeOf({ secure }: Client): string {
   return secure ? 'https' : 'http';
 }
 

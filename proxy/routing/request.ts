@@ -3,7 +3,7 @@ import { headerValue } from '../http/headers.ts';
 import { MAX_HEAD_BYTES } from '../http/limits.ts';
 import type { Client } from './client.ts';
 import { cookieValues } from './cookies.ts';
-import { withForwardingReplaced } from './forwarding-headers.ts';
+import { schemeOf, withForwardingReplaced } from './forwarding-headers.ts';
 import { hostOf } from './hostnames.ts';
 import { mergeSlashes, normalisePath } from './path.ts';
 
@@ -50,9 +50,10 @@ export class Request {
     return new Request(this.head, this.client, path, this.search);
   }
 
-  /** `name` is in lower case. */
+  /** `name` is in lower case. Rules can rely on `x-forwarded-proto`, even if a trusted proxy sends none. */
   header(name: string): string | undefined {
-    return name === 'host' ? this.head.authority : headerValue(this.headers, name);
+    if (name === 'host') return this.head.authority;
+    return headerValue(this.headers, name) ?? (name === 'x-forwarded-proto' ? schemeOf(this.client) : undefined);
   }
 
   cookie(name: string): string | undefined {

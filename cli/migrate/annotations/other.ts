@@ -1,0 +1,40 @@
+// Annotations that are not in the table: misspelt ones, and those of other programs.
+import { nearestName } from '../../manifests/spelling.ts';
+import { TABLE, type Row } from './table.ts';
+
+export const PREFIX = 'nginx.ingress.kubernetes.io/';
+
+export const DNS_TARGET = 'external-dns.alpha.kubernetes.io/target';
+
+const NAMES = TABLE.flatMap(({ names }) => names);
+const CONTROLLER = /ingress|nginx|ngnix|traefik|haproxy|konghq|contour|apisix|zalando|pomerium|appgw|citrix|gke\.io/i;
+const GUARD =
+  /auth|(white|allow|deny|black|block)-?list|source-range|cidr|snippet|modsec|owasp|waf|jwt|oidc|satisfy|middleware|plugin|polic(y|ies)$|security|client-cert|mtls|skipper-filter|app-protect/i;
+
+/** ExternalDNS reads these on a route. Its `target` it reads on the Gateway. */
+export function isForRoutes(name: string): boolean {
+  return name.startsWith('external-dns.alpha.kubernetes.io/') && name !== DNS_TARGET;
+}
+
+function unknownVerdict(name: string): Pick<Row, 'verdict' | 'text'> {
+  const meant = nearestName(name, NAMES);
+  const verdict = GUARD.test(`${name} ${meant}`) ? 'closes' : 'lost';
+  const fix = meant ? `Did you mean ${meant}?` : 'Remove it, or give its setting in another way.';
+  return { verdict, text: `ingress-nginx has no such annotation, and ignores it. ${fix}` };
+}
+
+/** `hasTwin`: the Ingress also has ingress-nginx's annotation of this name, as charts for several controllers do. */
+export function otherVerdict(name: string, hasTwin: boolean): Pick<Row, 'verdict' | 'text'> {
+  if (!name.includes('/')) return unknownVerdict(name);
+  const [domain = '', rest = ''] = name.split('/');
+  if (name === 'kubernetes.io/ingress.class') return { verdict: 'carried', text: 'It selects the Ingress.' };
+  if (isForRoutes(name)) return { verdict: 'carried', text: 'It is copied to the routes.' };
+  if (name === DNS_TARGET) return { verdict: 'carried', text: 'It is copied to the Gateway.' };
+  const isForController = domain === '' ? NAMES.includes(rest) : CONTROLLER.test(domain);
+  if (!isForController) return { verdict: 'carried', text: 'It does not affect traffic, and is not copied.' };
+  if (GUARD.test(rest) && !hasTwin) {
+    const text = `It guards the Ingress under another controller. Write it as ${PREFIX}..., or remove it.`;
+    return { verdict: 'closes', text };
+  }
+  return { verdict: 'differs', text: 'It is for another controller. It is dropped, since ingress-nginx ignores it.' };
+}
