@@ -6,8 +6,14 @@ import type { Options } from '../migrate/context.ts';
 import { readIngresses } from '../migrate/ingress.ts';
 import { migrateIngresses } from '../migrate/migration.ts';
 
-/** Kubernetes reads YAML 1.1, in which a bare `on` or `1_000` is not text. */
-const YAML_STYLE = { version: '1.1', aliasDuplicateObjects: false, lineWidth: 0, directives: false } as const;
+/** Kubernetes takes a bare `on` for a boolean, as YAML 1.1 does, and `0o17` for a number, as 1.2 does. */
+const YAML_STYLE = {
+  version: '1.1',
+  compat: 'core',
+  aliasDuplicateObjects: false,
+  lineWidth: 0,
+  directives: false,
+} as const;
 
 export async function migrate(paths: readonly string[], options: Options & { output: 'yaml' | 'json' }): Promise<void> {
   const { manifests, ingresses } = await new ManifestLoader(paths, { refusesEmpty: true }).load();
