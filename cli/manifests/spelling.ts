@@ -19,6 +19,7 @@ function fold(name: string): string {
 
 /** The known name that `written` most likely misspells. */
 export function nearestName(written: string, known: readonly string[]): string | undefined {
+  if (known.includes(written)) return written;
   const folded = fold(written);
   const tolerance = Math.min(3, 1 + Math.floor(folded.length / 6));
   return known
