@@ -11,6 +11,9 @@ import { gatewayName } from './replicas/gateway-name.ts';
 /** Also for a wrong command line, so that 1 from `check` always means that an object has a problem. */
 const EXIT_BAD_INPUT = 2;
 
+/** Not the admin port, which `plimsoll run` or a port-forward may hold. */
+const DASHBOARD_PORT = 19_070;
+
 function readVersion(): string {
   // The compiled file lies one folder deeper, in dist/.
   const file = new URL(import.meta.url.endsWith('.ts') ? '../package.json' : '../../package.json', import.meta.url);
@@ -107,6 +110,14 @@ program
     '\nExits with 0 if all was carried, 1 if something needs a person, 2 if the input cannot be read.',
   )
   .action(async (paths, options) => (await import('./commands/migrate.ts')).migrate(paths, options));
+
+program
+  .command('dashboard')
+  .description("serve the live page for all of a Gateway's replicas together, on 127.0.0.1")
+  .requiredOption('--gateway <namespace/name>', 'a Gateway in the cluster', gatewayName)
+  .option('--context <name>', "the kubeconfig's context")
+  .option('--port <port>', 'the port of the page; 0 takes a free one', wholeNumber(0, 65_535), DASHBOARD_PORT)
+  .action(async (options, command) => (await import('./commands/dashboard.ts')).dashboard(options, command));
 
 program
   .command('operator')

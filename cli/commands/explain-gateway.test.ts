@@ -33,7 +33,7 @@ describe('plimsoll explain --gateway', () => {
     const entries = site(pods('a', 3), hashBy('SourceIP'));
     const [current, old] = await Promise.all([
       startReplica(entries),
-      startReplica(entries, ({ filters: _, ...rest }) => rest),
+      startReplica(entries, (answer) => ({ ...answer, filters: undefined })),
     ]);
     const api = await startProxyPods(box, {
       'edge-0': { unready: true },

@@ -17,7 +17,7 @@ export interface AdminResponse {
   readonly status: number;
   /** Absent if it is not JSON. */
   readonly body: unknown;
-  /** Of the body, as it was sent. */
+  /** Of the body, without compression. */
   readonly bytes: number;
 }
 
@@ -25,7 +25,7 @@ async function parse(response: IncomingMessage): Promise<AdminResponse> {
   const sent = await buffer(response);
   const plain = response.headers['content-encoding'] === 'gzip' ? await promisify(gunzip)(sent) : sent;
   const isJson = response.headers['content-type']?.startsWith('application/json');
-  return { status: response.statusCode!, body: isJson ? JSON.parse(plain.toString()) : undefined, bytes: sent.length };
+  return { status: response.statusCode!, body: isJson ? JSON.parse(plain.toString()) : undefined, bytes: plain.length };
 }
 
 /** Posts `body` if there is one. Nothing on an admin port changes the proxy, so a request can be sent again. */

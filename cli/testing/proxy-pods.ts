@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { connect } from 'node:net';
 import { WebSocketServer } from 'ws';
+import { startGateway } from '../../proxy/testing/gateway.ts';
 import { onTeardown } from '../../proxy/testing/teardown.ts';
 
 /**
@@ -92,4 +93,19 @@ export async function startProxyPods(box, initial = {}) {
   box.write({ kubeconfig });
   api.plimsoll = (...args) => box.plimsoll(args, '', { KUBECONFIG: box.path('kubeconfig') });
   return api;
+}
+
+/** Runs `plimsoll dashboard` for those pods. */
+export async function startDashboard(api) {
+  const running = api.plimsoll('dashboard', '--gateway', 'shop/edge', '--port', '0');
+  await running.until(() => running.stdout.includes('\n'));
+  const url = new URL(/http:\S+/.exec(running.stdout)[0]);
+  const overview = async (query = '') => (await fetch(new URL(`overview?${query}`, url))).json();
+  return Object.assign(running, { url, overview });
+}
+
+/** A real proxy, and what makes it a pod. */
+export async function startProxyPod(entries, settings) {
+  const gateway = await startGateway(entries, settings);
+  return { gateway, adminPort: gateway.proxy.adminPort };
 }

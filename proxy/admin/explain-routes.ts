@@ -1,6 +1,6 @@
 import type { default as Express, NextFunction, Request, Response, Router } from 'express';
 import type { Answer } from '../explain/answer.ts';
-import { BadQuestion, parseQuestion, type Question } from '../explain/question.ts';
+import { BadQuestion, parseQuestion, type Asked, type Question } from '../explain/question.ts';
 import { explanationText } from '../explain/text.ts';
 
 /** The parser's own message for bad JSON quotes the body, which may hold a credential. */
@@ -11,9 +11,12 @@ function refuse(error: Error & { type?: string }, _request: Request, response: R
   else next(error);
 }
 
-export function explainRoutes(express: typeof Express, ask: (question: Question) => Promise<Answer>): Router {
+export function explainRoutes(
+  express: typeof Express,
+  ask: (question: Question, asked: Asked) => Promise<Answer>,
+): Router {
   const respond = async (request: Request, response: Response): Promise<void> => {
-    const answer = await ask(parseQuestion(request.body));
+    const answer = await ask(parseQuestion(request.body), request.body);
     response.set('x-content-type-options', 'nosniff');
     if ('error' in answer) response.status(answer.status).json({ error: answer.error });
     else if (request.accepts('json', 'text') === 'text')

@@ -41,6 +41,8 @@ export const MARKUP = `<!doctype html>
 <main>
   <noscript><p>This page needs JavaScript. <a href="snapshots">The snapshot</a> does not.</p></noscript>
 
+  <p id="gaps" role="alert" data-tone="warn" hidden></p>
+
   <section id="problems" aria-label="Problems in the configuration" tabindex="0" hidden>
     <h2>Problems in the configuration</h2>
     <ul></ul>
@@ -78,6 +80,21 @@ export const MARKUP = `<!doctype html>
       </table>
       <p class="none quiet">No failures</p>
     </div>
+  </section>
+
+  <section id="replicas" class="scroller" aria-label="Replicas" tabindex="0" hidden>
+    <table>
+      <thead><tr>
+        <th scope="col" class="cause">Replicas</th>
+        <th scope="col" class="state">State</th>
+        <th scope="col" class="version">Snapshot</th>
+        <th scope="col" class="open">In flight</th>
+        <th scope="col" class="sent">Requests</th>
+        <th scope="col" class="failing">Errors</th>
+        <th scope="col" class="remarks">Differences</th>
+      </tr></thead>
+      <tbody></tbody>
+    </table>
   </section>
 
   <section id="explain" aria-labelledby="explain-title">
@@ -187,6 +204,18 @@ export const MARKUP = `<!doctype html>
     <td class="request"></td>
     <td class="id"></td>
     <td class="time"></td>
+  </tr>
+</template>
+
+<template id="replica-row">
+  <tr>
+    <th scope="row" class="cause"><span class="name"></span> <span class="address quiet"></span></th>
+    <td class="state"></td>
+    <td class="version" data-label="Snapshot"></td>
+    <td class="open" data-label="In flight"></td>
+    <td class="sent" data-label="Requests"></td>
+    <td class="failing" data-label="Errors"></td>
+    <td class="remarks"></td>
   </tr>
 </template>
 

@@ -1,5 +1,6 @@
 // What `GET /overview` answers. It is the page's own, and changes with it.
 import type { ErrorCause, Failure } from '../../telemetry/recent/types.ts';
+import type { ReplicasView } from './replica-types.ts';
 import type { BreakerReport, EndpointReport, PortReport } from './report-types.ts';
 
 export interface OverviewQuery {
@@ -48,6 +49,8 @@ export interface Overview {
   readonly page: number;
   readonly pages: number;
   readonly services: readonly ServiceView[];
+  /** Only from `plimsoll dashboard`. */
+  readonly replicas?: ReplicasView;
 }
 
 export interface TrafficView {

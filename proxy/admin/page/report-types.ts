@@ -40,6 +40,14 @@ export interface Report {
   readonly failures: readonly Failure[];
 }
 
+/** What one replica answers. The added fields are for comparing it with others, and with its own earlier reports. */
+export interface ReplicaReport extends Report {
+  /** Of the snapshot's content. */
+  readonly digest: string;
+  /** New at each start. */
+  readonly instance: string;
+}
+
 export interface SplitReport {
   readonly route: string;
   readonly rule: number;

@@ -56,7 +56,7 @@ button { padding-inline: 0.75rem; cursor: pointer; white-space: nowrap; }
 #top[data-alarm='warn'] { border-color: var(--warn); box-shadow: 0 1px var(--warn); }
 #pause { min-width: 5rem; }
 #outage { padding: 0.5rem 1.25rem; background: var(--bad-ground); color: var(--bad); font-weight: 600; text-align: center; }
-#state::before, #verdict::before, .health::before {
+#state::before, #verdict::before, td.state::before, .health::before {
   content: '';
   display: inline-block;
   width: 0.5rem;
@@ -69,7 +69,7 @@ button { padding-inline: 0.75rem; cursor: pointer; white-space: nowrap; }
 [data-tone='live'] { --tone: var(--accent); }
 [data-tone='warn'] { --tone: var(--warn); --tint: var(--warn-ground); color: var(--warn); }
 [data-tone='bad'] { --tone: var(--bad); --tint: var(--bad-ground); color: var(--bad); font-weight: 600; }
-.stale :is(#recent, #services) { filter: grayscale(1); }
+.stale :is(#recent, #replicas, #services) { filter: grayscale(1); }
 
 #problems { max-height: 9rem; margin-top: 0.5rem; padding: 0.5rem 1rem; overflow-y: auto; border: 1px solid var(--warn); border-radius: 8px; background: var(--warn-ground); }
 #problems h2 { color: var(--warn); }
@@ -106,7 +106,15 @@ code { white-space: nowrap; }
 .owner:has(+ .pod:not(:empty)) { color: var(--quiet); }
 .status { display: inline-block; min-width: 2.25rem; padding-inline: 0.25rem; border-radius: 4px; background: var(--tint, var(--track)); font-size: 0.75rem; font-weight: 600; text-align: center; }
 
-#recent, #explain, #services:not(:empty) { border: 1px solid var(--line); border-radius: 8px; background: var(--panel); }
+#gaps { margin-top: 0.5rem; padding: 0.5rem 1rem; border: 1px solid var(--warn); border-radius: 8px; background: var(--tint); font-weight: 600; }
+#replicas { max-height: 13rem; margin-top: 0.75rem; }
+#replicas thead :is(.state, .failing) { width: 10%; }
+#replicas thead :is(.version, .open, .sent) { width: 7.5%; }
+#replicas thead .remarks { width: 35%; }
+#replicas :is(.open, .sent, .failing) { text-align: right; }
+#replicas .remarks { padding-left: 1rem; white-space: pre-line; }
+
+#recent, #replicas, #explain, #services:not(:empty) { border: 1px solid var(--line); border-radius: 8px; background: var(--panel); }
 #answered { display: flex; flex-wrap: wrap; align-items: baseline; justify-content: space-between; column-gap: 1rem; margin-top: 0.25rem; }
 #explanation:has(+ #answered [data-tone='warn']) { color: var(--quiet); }
 #explain { margin-top: 0.75rem; padding: 0.625rem 1rem 0.875rem; }
@@ -211,6 +219,8 @@ th .name { margin-right: 0.25rem; }
   .scroller thead th:not(.cause), .scroller td:empty { display: none; }
   .scroller thead th { padding-top: 0.25rem; }
   .scroller .cause { flex-basis: 100%; }
+  #replicas td[data-label]::before { content: attr(data-label) ' '; color: var(--quiet); }
+  #replicas .remarks { flex-basis: 100%; padding-left: 0; }
   .ago, .time { margin-left: auto; color: var(--quiet); }
 }
 `;

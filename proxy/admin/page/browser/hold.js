@@ -2,7 +2,7 @@
 import { find } from './dom.js';
 
 const IN_USE = ':is(:hover, :focus-visible, :has(:focus-visible))';
-const LISTS = ['#services', '#errors', '#failures'];
+const LISTS = ['#services', '#errors', '#failures', '#replicas'];
 /** They go in a URL. */
 const MAX_KEPT_ENDPOINTS = 30;
 

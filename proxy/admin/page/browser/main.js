@@ -5,6 +5,7 @@ import { startExplainForm } from './explain.js';
 import { timeOfDay } from './format.js';
 import { namesToKeep, steadily } from './hold.js';
 import { showRecent } from './recent.js';
+import { showReplicas } from './replicas.js';
 import { showServices } from './services.js';
 import { showSummary } from './summary.js';
 
@@ -53,6 +54,7 @@ function show(overview) {
   page = overview.page;
   showSummary(overview);
   showRecent(overview);
+  showReplicas(overview);
   showServices(overview);
 }
 
