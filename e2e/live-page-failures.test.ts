@@ -57,7 +57,7 @@ describe('the live page, while clients fail', () => {
       'GET 127.0.0.1/guarded/x',
       headers['x-request-id'],
     ]);
-    await shows('.trouble, .health', ['97% failed', /^Healthy|Idle$/]);
+    await shows('.service .trouble, .health', ['97% failed', /^Healthy|Idle$/]);
     await shows('#problems li', [/^HTTPRoute ns\/route, rules\[2\]: A backendRef is not valid/]);
     expect(await page.locator('#summary .failed').evaluate((path) => path.getBBox().height)).to.be.above(0.4);
     expect(await (await fetch(`${page.url()}report`)).text())
@@ -81,7 +81,7 @@ describe('the live page, while clients fail', () => {
     await setHidden(true);
     await sendMany(gateway, 6);
     await setHidden(false);
-    await shows('#verdict, h3, .trouble', ['6 of 6 requests failed', 'ns/b', '100% failed', 'ns/a']);
+    await shows('#verdict, h3, .service .trouble', ['6 of 6 requests failed', 'ns/b', '100% failed', 'ns/a']);
     await shows('.pod-causes', Array(3).fill('2 × 503 The pod’s own answer'));
     await shows('.health', [...Array(3).fill(/^100% failing|Last request failed$/), 'Idle']);
     expect(await page.locator('[data-tone=good]').count()).to.equal(0);
@@ -113,7 +113,12 @@ describe('the live page, while clients fail', () => {
     save(good.replace('- name: orders', '- name: odrers'));
     await shows('#problems li', [/^all\.yaml:\d+: error: .*Service default\/odrers does not exist/]);
     save(good.replace('type: Random', 'type: Rnadom'));
-    await shows('#problems li', [/^all\.yaml:\d+: error: .*loadBalancing\.type.*last valid version stays in use/]);
+    await shows('#problems li', [
+      /^The edit is not applied\. all\.yaml:\d+: error: spec\.loadBalancing\.type/,
+      /odrers/,
+    ]);
+    save(good.replace('type: Random', 'type: ConsistentHash, consistentHash: { keyType: Header }'));
+    await shows('#problems li', [/^all\.yaml:\d+: error: .*headerName.*last valid version stays in use/]);
     save(good);
     await shows('#problems li', []);
     save(`${good}  : [`);
