@@ -76,7 +76,7 @@ button { padding-inline: 0.75rem; cursor: pointer; white-space: nowrap; }
 #problems ul { padding-left: 1rem; white-space: pre-wrap; }
 
 /* Its height is fixed, so that errors that come and go move nothing below. */
-#recent { display: grid; grid-template: 9.75rem 9.25rem / minmax(0, 2fr) minmax(0, 3fr); margin-top: 0.5rem; overflow: hidden; }
+#recent { display: grid; grid-template: 9.875rem 9.875rem / minmax(0, 7fr) minmax(0, 13fr); margin-top: 0.5rem; overflow: hidden; }
 #summary { display: flex; flex-direction: column; gap: 0.125rem; padding: 0.625rem 1rem 0.375rem; }
 #verdict { font-size: 1.0625rem; line-height: 1.3; font-weight: 600; }
 #verdict::before { width: 0.625rem; height: 0.625rem; margin-right: 0.5rem; }
@@ -88,21 +88,22 @@ button { padding-inline: 0.75rem; cursor: pointer; white-space: nowrap; }
 .scroller { padding: 0 1rem 0.375rem; overflow-y: auto; outline-offset: -2px; }
 .scroller thead th { position: sticky; top: 0; padding-top: 0.625rem; background: var(--panel); }
 .scroller thead .cause { width: auto; color: var(--ink); font-size: 0.875rem; font-weight: bold; }
-.scroller tr > * { vertical-align: baseline; }
+.scroller thead th { vertical-align: baseline; }
 .scroller:has(td) .none { display: none; }
 #held { color: var(--quiet); font-size: 0.75rem; font-weight: normal; }
 #errors { border-left: 1px solid var(--line); }
-#errors thead .place { width: 25%; }
-#errors thead .count { width: 7.5rem; }
+#errors thead .place { width: 29%; }
+#errors thead .count { width: 8rem; }
 #errors thead .ago, #failures thead .time { width: 5.25rem; }
 #errors .count, .ago, .time { text-align: right; }
 #failures { grid-column: 1 / -1; border-top: 1px solid var(--line); }
-#failures thead .place { width: 22%; }
-#failures thead .request { width: 21%; }
-#failures thead .id { width: 17.5rem; }
+#failures thead .place { width: 21%; }
+#failures thead .request { width: 18%; }
+#failures thead .id { width: 17.25rem; }
 #failures:not(.with-ids) .id { display: none; }
 code, td.request, td.id { font: 0.75rem var(--mono); }
 code { white-space: nowrap; }
+td.request, td.id { line-height: 1.2rem; }
 .owner:has(+ .pod:not(:empty)) { color: var(--quiet); }
 .status { display: inline-block; min-width: 2.25rem; padding-inline: 0.25rem; border-radius: 4px; background: var(--tint, var(--track)); font-size: 0.75rem; font-weight: 600; text-align: center; }
 
@@ -153,11 +154,12 @@ table { width: 100%; border-collapse: collapse; table-layout: fixed; }
 th, td { padding: 0.125rem 0.75rem 0.125rem 0; vertical-align: top; font-weight: normal; text-align: left; }
 tr > :last-child { padding-right: 0; }
 thead th { color: var(--quiet); font-size: 0.75rem; }
-thead .health-title { width: 15%; }
-thead .in-flight { width: 9%; }
-thead :is(.requests, .errors) { width: 8.5%; }
-thead .latency { width: 14%; }
-thead :is(.traffic, .ring) { width: 10%; }
+thead .health-title { width: 13%; }
+thead .in-flight { width: 8%; }
+thead .requests { width: 8.5%; }
+thead .errors { width: 7%; }
+thead .latency { width: 14.5%; }
+thead :is(.traffic, .ring) { width: 10%; padding-left: 0.375rem; }
 .port :is(.requests, .errors, .latency) { text-align: right; }
 .port:not(.hashed) .ring, .port:not(.shared) .traffic { visibility: hidden; }
 table:not(:has(td)) th:not(:first-child) { display: none; }

@@ -40,7 +40,7 @@ function showFailure(row, failure) {
     path = '',
   } = failure;
   showStatus(row, { ...failure, text: details?.replace(/^[a-z]/, (first) => first.toUpperCase()) ?? failure.text });
-  setText(find('.more', row), [reason !== `status ${status}` && reason, filter].filter(Boolean).join(' · '));
+  setText(find('.more', row), [reason !== `status ${status}` && reason, filter && `by ${filter}`].filter(Boolean).join(' · '));
   setText(find('.owner', row), service ?? route ?? NO_ROUTE);
   setText(find('.pod', row), endpoint.slice(endpoint.indexOf('/') + 1));
   setText(find('.replica', row), replica ? `via ${replica}` : '');
@@ -67,12 +67,12 @@ function showFailures(failures) {
 export function showRecent({ verdict, traffic, errors, failures, at, windowMs, countedMs }) {
   setToned(find('#verdict'), verdict);
   find('#top').dataset.alarm = verdict.tone ?? '';
-  const span = countedMs > 0.9 * windowMs || countedMs > windowMs - 5000 ? windowMs : Math.max(1000, countedMs);
-  setText(find('#figures'), [`In the last ${duration(span)}`, ...figuresOf(traffic)].join(' · '));
+  const columnMs = windowMs / (traffic.columns?.length ?? 1);
+  const span = countedMs < windowMs - columnMs ? `Since ${timeOfDay(at - countedMs)}` : `In the last ${duration(windowMs)}`;
+  setText(find('#figures'), [span, ...figuresOf(traffic)].join(' · '));
   const peak = showChart(find('#summary'), traffic);
-  const columnSeconds = windowMs / 1000 / (traffic.columns?.length ?? 1);
   setText(find('#from'), timeOfDay(at - windowMs));
-  setText(find('#peak'), peak > 0 ? `Peak ${rough(peak / columnSeconds)} requests/s` : '');
+  setText(find('#peak'), peak > 0 ? `Peak ${rough((1000 * peak) / columnMs)} requests/s` : '');
   setText(find('#to'), timeOfDay(at));
   showList(find('#errors tbody'), '#error', errors, (error) => `${errorKey(error)} ${error.place}`, showError);
   showFailures(failures);

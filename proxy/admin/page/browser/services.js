@@ -153,7 +153,7 @@ function showTraffic(element, { traffic }) {
   showChart(element, traffic);
   showList(find('.causes', element), '#cause', traffic.errors, errorKey, (line, error) => {
     showStatus(line, error);
-    setText(find('.more', line), `· ${plural(error.count, 'time')}, last ${ago(error.agoMs)}`);
+    setText(find('.more', line), `· ${plural(error.count, 'time')} · ${ago(error.agoMs)}`);
   });
 }
 
