@@ -83,7 +83,7 @@ A verified tenant: without a token, 401. With one, acme keeps its pod, and gets 
   curl -s -o /dev/null -w '%{http_code}\\n' ${url}/billing
   curl -s -H '@${TOKEN}' '${url}/billing?n=[1-70]' | sort | uniq -c
 
-The live page shows each pod's health and load as you try them, and explains any request:
+The live page shows errors by cause and each pod's load as you try them, and explains any request:
   http://127.0.0.1:${adminPort}/
 
 The config in force:

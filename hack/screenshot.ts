@@ -7,8 +7,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { launchBrowser } from './browser.ts';
 
 const ROOT = join(import.meta.dirname, '..');
-const LOAD_MS = 8000;
-const CLIENTS = { '/': 4, '/orders': 6, '/tenants': 4, '/reports': 3, '/slow': 13, '/search': 3, '/catalog': 24 };
+/** It fills most of the chart of the last minute. */
+const LOAD_MS = 50_000;
+const CLIENTS = { '/': 4, '/orders': 6, '/tenants': 4, '/reports': 2, '/slow': 13, '/search': 3, '/catalog': 24 };
+/** The breaker of `/reports` admits two. */
+const BURST_CLIENTS = 4;
 /** It begins after light traffic, from which the adaptive limit learns the usual speed. */
 const FLOOD_CLIENTS = 60;
 
@@ -23,17 +26,21 @@ async function client(url: string, signal: AbortSignal): Promise<void> {
 
 async function photograph(gateway: string, admin: string): Promise<void> {
   await using browser = await launchBrowser();
-  const page = await browser.newPage({ viewport: { width: 1200, height: 400 } });
+  const page = await browser.newPage({ viewport: { width: 1360, height: 400 } });
   await page.goto(admin);
+  await page.getByLabel('Time window').selectOption('60');
   const load = new AbortController();
   const clients = Object.entries(CLIENTS).flatMap(([path, count]) =>
     Array.from({ length: count }, () => client(gateway + path, load.signal)),
   );
   clients.push(client(`${gateway}/checkout`, load.signal));
-  await sleep(LOAD_MS / 2);
+  await sleep(LOAD_MS * 0.6);
+  clients.push(...Array.from({ length: BURST_CLIENTS }, () => client(`${gateway}/reports`, load.signal)));
+  await sleep(LOAD_MS * 0.3);
   clients.push(...Array.from({ length: FLOOD_CLIENTS }, () => client(`${gateway}/checkout`, load.signal)));
-  await sleep(LOAD_MS / 2);
-  await page.getByText('Breaker full').waitFor();
+  for (const path of ['/billing', '/billing']) await (await fetch(gateway + path)).arrayBuffer();
+  await sleep(LOAD_MS * 0.1);
+  await page.getByText('Breaker full').first().waitFor();
   // It names this machine.
   await page.evaluate("document.querySelector('#replica').hidden = true");
   await page.screenshot({ path: join(ROOT, 'docs/live-page.png'), fullPage: true });

@@ -2,3 +2,4 @@
 dataplane:
   config:
     zone: west
+    request_id: true

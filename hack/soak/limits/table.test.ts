@@ -32,6 +32,7 @@ import { MAX_REPLAY_BYTES } from '../../../proxy/requests/request-body.ts';
 import { MAX_VALUES } from '../../../proxy/routing/cookies.ts';
 import * as streams from '../../../proxy/streams/limits.ts';
 import { MAX_BACKLOG_BYTES } from '../../../proxy/telemetry/access-log.ts';
+import * as recent from '../../../proxy/telemetry/recent/limits.ts';
 import * as tracing from '../../../proxy/tracing/limits.ts';
 import { MAX_HELLO_BYTES, MAX_HELLO_RECORDS } from '../../../proxy/transport/client-hello.ts';
 import * as transport from '../../../proxy/transport/limits.ts';
@@ -164,6 +165,12 @@ const ROWS = {
   'Services plus endpoints in one proxy': [COUNTER_SLOTS],
   'Connections to the admin port, and to the metrics port': [MAX_ADMIN_CONNECTIONS],
   'Buffered access log lines': [MAX_BACKLOG_BYTES],
+  'History of the live page': [recent.HISTORY_MS, recent.MAX_HISTORY_BYTES],
+  'Failures that the live page lists': [
+    recent.MAX_FAILURES,
+    recent.MAX_FAILURES_OF_A_CAUSE,
+    recent.MAX_FAILURES_OF_A_KIND,
+  ],
   'Size of a config file or key file': [MAX_SETTINGS_FILE_BYTES],
   'Size of a manifest file': listed(manifests, 'MAX_FILE_BYTES'),
   'YAML tokens in one object': listed(manifests, 'MAX_OBJECT_TOKENS'),

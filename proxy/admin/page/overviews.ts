@@ -3,9 +3,9 @@ import type { Overview, OverviewQuery } from './overview-types.ts';
 import { overviewOf } from './overview.ts';
 import type { Report } from './report-types.ts';
 
-/** A few reports, by name. Each is forgotten some time after it was last put here. */
-class Kept<R> {
-  readonly #entries = new Map<string, { report: R; timer: NodeJS.Timeout }>();
+/** A few reports, by name. They are in JSON, which takes a sixth of the memory. Each is forgotten some time after it was put here. */
+class Kept {
+  readonly #entries = new Map<string, { report: string; timer: NodeJS.Timeout }>();
   readonly #size: number;
   readonly #lifeMs: number;
 
@@ -14,12 +14,12 @@ class Kept<R> {
     this.#lifeMs = lifeMs;
   }
 
-  put(name: string, report: R): void {
+  put(name: string, report: string): void {
     this.#entries.set(name, { report, timer: setTimeout(() => this.take(name), this.#lifeMs).unref() });
     if (this.#entries.size > this.#size) this.take(this.#entries.keys().next().value!);
   }
 
-  take(name: string): R | undefined {
+  take(name: string): string | undefined {
     const entry = this.#entries.get(name);
     clearTimeout(entry?.timer);
     this.#entries.delete(name);
@@ -31,8 +31,8 @@ class Kept<R> {
 export class Overviews<R extends Report = Report> {
   readonly #readReport: (windowMs: number) => Promise<R>;
   readonly #extend: ((report: R) => Partial<Overview>) | undefined;
-  readonly #latest = new Kept<R>(3, 10_000);
-  readonly #paused = new Kept<R>(2, 3_600_000);
+  readonly #latest = new Kept(4, 10_000);
+  readonly #paused = new Kept(2, 3_600_000);
 
   constructor(readReport: (windowMs: number) => Promise<R>, extend?: (report: R) => Partial<Overview>) {
     this.#readReport = readReport;
@@ -43,9 +43,9 @@ export class Overviews<R extends Report = Report> {
   async read(query: OverviewQuery): Promise<Overview> {
     const { reading: asked } = query;
     const kept = asked === undefined ? undefined : (this.#paused.take(asked) ?? this.#latest.take(asked));
-    const report = kept ?? (await this.#readReport(query.windowMs));
+    const report = kept ? (JSON.parse(kept) as R) : await this.#readReport(query.windowMs);
     const reading = kept ? asked! : randomUUID();
-    (asked === undefined ? this.#latest : this.#paused).put(reading, report);
+    (asked === undefined ? this.#latest : this.#paused).put(reading, kept ?? JSON.stringify(report));
     return { ...overviewOf(report, query), reading, ...this.#extend?.(report) };
   }
 }

@@ -40,7 +40,10 @@ function showFailure(row, failure) {
     path = '',
   } = failure;
   showStatus(row, { ...failure, text: details?.replace(/^[a-z]/, (first) => first.toUpperCase()) ?? failure.text });
-  setText(find('.more', row), [reason !== `status ${status}` && reason, filter && `by ${filter}`].filter(Boolean).join(' · '));
+  setText(
+    find('.more', row),
+    [reason !== `status ${status}` && reason, filter && `by ${filter}`].filter(Boolean).join(' · '),
+  );
   setText(find('.owner', row), service ?? route ?? NO_ROUTE);
   setText(find('.pod', row), endpoint.slice(endpoint.indexOf('/') + 1));
   setText(find('.replica', row), replica ? `via ${replica}` : '');
@@ -68,7 +71,8 @@ export function showRecent({ verdict, traffic, errors, failures, at, windowMs, c
   setToned(find('#verdict'), verdict);
   find('#top').dataset.alarm = verdict.tone ?? '';
   const columnMs = windowMs / (traffic.columns?.length ?? 1);
-  const span = countedMs < windowMs - columnMs ? `Since ${timeOfDay(at - countedMs)}` : `In the last ${duration(windowMs)}`;
+  const span =
+    countedMs < windowMs - columnMs ? `Since ${timeOfDay(at - countedMs)}` : `In the last ${duration(windowMs)}`;
   setText(find('#figures'), [span, ...figuresOf(traffic)].join(' · '));
   const peak = showChart(find('#summary'), traffic);
   setText(find('#from'), timeOfDay(at - windowMs));
