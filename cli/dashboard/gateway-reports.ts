@@ -15,8 +15,10 @@ const MIN_INTERVAL_MS = 900;
 const BYTES_PER_MS = 8000;
 /** Replicas are read this many times less often while no page is open. */
 const IDLE_FACTOR = 4;
-/** A reading does not wait longer for a replica. A later one has its answer. */
+/** The page does not wait longer for a replica. A later poll has its answer. */
 const WAIT_MS = 1000;
+/** Below the page's timeout, since a poll may join such a wait. */
+const MAX_BACKGROUND_WAIT_MS = 2500;
 /** Of this process's time. In a rollout, each poll can find a new report. */
 const MAX_SUMMING_SHARE = 0.2;
 
@@ -37,6 +39,7 @@ export class GatewayReports {
   readonly #replicas: ReplicaSet;
   readonly #lag = new SnapshotLag();
   readonly #sums = new Map<number, Sum>();
+  readonly #rounds = new Map<number, Promise<GatewayReport>>();
   readonly #timer = setInterval(() => this.#readAhead(), MIN_INTERVAL_MS / 2);
 
   constructor(gateway: string, replicas: ReplicaSet) {
@@ -58,13 +61,29 @@ export class GatewayReports {
     }
   }
 
+  /** Where reading the replicas takes long, it answers with the last sum and makes the next one meanwhile. */
   async read(windowMs: number): Promise<GatewayReport> {
     const intervalMs = this.#intervalMs;
+    const last = this.#sums.get(windowMs);
+    const isAtHand = last && intervalMs > WAIT_MS && performance.now() - last.at < 2 * intervalMs + WAIT_MS;
+    const next =
+      this.#rounds.get(windowMs) ??
+      this.#readAll(windowMs, intervalMs, isAtHand ? Math.min(intervalMs, MAX_BACKGROUND_WAIT_MS) : WAIT_MS).finally(
+        () => this.#rounds.delete(windowMs),
+      );
+    this.#rounds.set(windowMs, next);
+    if (!isAtHand) return next;
+    // A fault that lasts makes the last sum too old, and then the page gets the error.
+    next.catch(() => {});
+    return last.report;
+  }
+
+  async #readAll(windowMs: number, intervalMs: number, waitMs: number): Promise<GatewayReport> {
     const answers = this.#replicas.list().flatMap((replica) => {
       const answer = replica.refresh(windowMs, intervalMs);
       return replica.obstacle(performance.now()) ? [] : answer;
     });
-    await Promise.race([Promise.all(answers), sleep(WAIT_MS, undefined, { ref: false })]);
+    await Promise.race([Promise.all(answers), sleep(waitMs, undefined, { ref: false })]);
     return this.#sum(windowMs, this.#intervalMs, performance.now());
   }
 

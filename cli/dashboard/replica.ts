@@ -42,7 +42,7 @@ export class Replica {
   readonly #askedAt = new Map<number, number>();
   readonly #unanswered = new Set<number>();
   #failure: Condition | undefined;
-  #lastAnswerMs = 0;
+  #hungAfterMs = HUNG_MS;
 
   constructor(name: string, admin: Required<AdminPort>) {
     this.name = name;
@@ -81,7 +81,7 @@ export class Replica {
     // With host networking, a proxy knows itself by its node's name.
     this.#latest.set(windowMs, { report: { ...report, replica: this.name }, askedAt, receivedAt });
     this.#failure = undefined;
-    this.#lastAnswerMs = receivedAt - askedAt;
+    this.#hungAfterMs = Math.max(HUNG_MS, 3 * (receivedAt - askedAt));
     this.bytes = bytes;
   }
 
@@ -101,7 +101,7 @@ export class Replica {
       if (this.bytes === 0) return { ...this.#failure, state: 'starting' };
     }
     const waitedMs = Math.max(0, ...[...this.#unanswered].map((window) => now - this.#askedAt.get(window)!));
-    const isHung = waitedMs > Math.max(HUNG_MS, 3 * this.#lastAnswerMs);
+    const isHung = waitedMs > this.#hungAfterMs;
     return this.#failure ?? (isHung ? { state: 'unreachable', reason: 'it is not answering' } : undefined);
   }
 
@@ -111,7 +111,7 @@ export class Replica {
       reports.some((each) => reachesInto(each.report.windowMs, each, now)),
     );
     const last = this.#latest.get(windowMs);
-    const isCurrent = last && !this.obstacle(now) && now - last.receivedAt < 2 * intervalMs + HUNG_MS;
+    const isCurrent = last && !this.obstacle(now) && now - last.receivedAt < 2 * intervalMs + this.#hungAfterMs;
     const ended = isCurrent ? this.#earlier : [...this.#earlier, [...this.#latest.values()]];
     const merit = ({ report, receivedAt }: Received): number =>
       receivedAt + (report.windowMs === windowMs ? intervalMs : 0);

@@ -47,7 +47,7 @@ export async function askAdmin(admin: AdminPort, path: string, body?: unknown): 
     const { message, code } = error as NodeJS.ErrnoException;
     if (signal.aborted) throw new Error(`no answer in ${TIMEOUT_MS / 1000} s`);
     // The proxy may close an idle connection while a request is on its way.
-    if (request.reusedSocket && code === 'ECONNRESET') return askAdmin(admin, path, body);
+    if (request.reusedSocket && request.socket?.readableEnded) return askAdmin(admin, path, body);
     throw new Error(message || code);
   }
 }

@@ -1,5 +1,5 @@
 import { Agent } from 'node:http';
-import { duplexPair, Writable, type Duplex } from 'node:stream';
+import { Duplex, duplexPair, Writable } from 'node:stream';
 import { PortForward, type KubeConfig } from '@kubernetes/client-node';
 import { ADMIN_PORT } from '../../snapshot/ports.ts';
 import type { AdminPort } from './admin-request.ts';
@@ -16,9 +16,29 @@ function withSignal(config: KubeConfig, signal: AbortSignal): KubeConfig {
   return cancellable;
 }
 
+/** One end of a pair of streams, with the method that an agent calls when it reuses a socket. */
+class ForwardedSocket extends Duplex {
+  readonly #stream: Duplex;
+
+  constructor(stream: Duplex) {
+    super({ allowHalfOpen: false });
+    this.#stream = stream.on('data', (chunk) => this.push(chunk)).on('end', () => this.push(null));
+  }
+
+  override _read(): void {}
+
+  override _write(chunk: Buffer, _encoding: BufferEncoding, done: () => void): void {
+    this.#stream.write(chunk);
+    done();
+  }
+
+  ref(): void {}
+}
+
 /** Like a socket, it can be written to or destroyed before it is connected. */
 function connect(config: KubeConfig, namespace: string, pod: string): Duplex {
-  const [near, far] = duplexPair();
+  const [stream, far] = duplexPair();
+  const near = new ForwardedSocket(stream);
   const closed = new AbortController();
   const failures = new Writable({
     write(message: Buffer, _encoding, done) {
@@ -26,7 +46,7 @@ function connect(config: KubeConfig, namespace: string, pod: string): Duplex {
       done();
     },
   });
-  near.on('end', () => near.destroy()).on('close', () => closed.abort());
+  near.on('close', () => closed.abort());
   new PortForward(withSignal(config, closed.signal)).portForward(namespace, pod, [ADMIN_PORT], far, failures, far).then(
     (socket) => {
       const tunnel = socket as Tunnel;
@@ -51,12 +71,10 @@ class ForwardingAgent extends Agent {
     this.createConnection = createConnection;
   }
 
-  // By default, these two set options that only a TCP socket has.
+  // By default, this sets options that only a TCP socket has.
   override keepSocketAlive(): boolean {
     return true;
   }
-
-  override reuseSocket(): void {}
 }
 
 /**
