@@ -29,7 +29,7 @@ export function useTab() {
       await page.getByText('Live', { exact: true }).waitFor();
       return page;
     },
-    async visit(entries, options) {
+    visit: async (entries, options) => {
       const gateway = await startGateway(entries);
       return { gateway, page: await tab.open(gateway.proxy.adminPort, options) };
     },

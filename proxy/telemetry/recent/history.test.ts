@@ -49,7 +49,7 @@ describe('the history', () => {
         expect(totalsIn(traffic?.timeline)).to.eql(expected);
       }
     });
-    fc.assert(property, { seed: 1, numRuns: 100 });
+    return fc.assert(property, { seed: 1, numRuns: 100 });
   });
 
   it('shortens its window to stay within its memory, and frees it all in the end', () => {

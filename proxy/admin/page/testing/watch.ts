@@ -18,12 +18,13 @@ export function watch(entries, defaultLimit = 0) {
   onTeardown(() => history.stop());
 
   function begin({ target } = {}) {
-    const { endpoint, request, end: release } = replica.begin({ target });
+    const placed = replica.begin({ target });
+    const { endpoint, request } = placed;
     const record = new RequestRecord({ counts: false, recent }, replica.now);
     Object.assign(record, { cluster: endpoint.cluster, split: replica.live.match(request).split });
     record.onEndpoint(endpoint, replica.now);
     const end = ({ status = 200, ms = 0 } = {}) => {
-      release();
+      placed.end();
       record.onStatus(status);
       Object.assign(record, { outcome: status < 500 ? 'success' : 'failure', respondedAt: replica.now + ms });
       record.end(replica.live, undefined);
@@ -49,11 +50,11 @@ export function watch(entries, defaultLimit = 0) {
     begin,
     report,
     read: (query) => overviewOf(report(query?.windowMs), { ...QUERY, ...query }),
-    serve(options) {
+    serve: (options) => {
       begin(options).end(options);
       catchUp();
     },
-    load(next) {
+    load: (next) => {
       replica.load(next);
       state.apply(fullUpdate(next));
     },
