@@ -154,6 +154,7 @@ table { width: 100%; border-collapse: collapse; table-layout: fixed; }
 th, td { padding: 0.125rem 0.75rem 0.125rem 0; vertical-align: top; font-weight: normal; text-align: left; }
 tr > :last-child { padding-right: 0; }
 thead th { color: var(--quiet); font-size: 0.75rem; }
+thead :is(.in-flight, .requests, .errors) { white-space: nowrap; }
 thead .health-title { width: 13%; }
 thead .in-flight { width: 8%; }
 thead .requests { width: 8.5%; }
@@ -182,13 +183,15 @@ th .name { margin-right: 0.25rem; }
 .gauge.blank { color: var(--quiet); }
 .gauge.blank .bar { display: none; }
 
-@media (max-width: 66rem) {
+@media (max-width: 74rem) {
   .service { grid-template-columns: minmax(0, 1fr); }
   .meter { max-width: 19rem; }
+  #failures thead .request { width: 24%; }
   #failures thead .id { width: 9.5rem; }
   #errors code { display: none; }
+  #errors thead .place { width: 25%; }
 }
-@media (max-width: 42rem) {
+@media (max-width: 56rem) {
   .strip, main, #explain, .service { padding-inline: 0.625rem; }
   #replica { order: 1; width: 100%; font-size: 0.75rem; }
   #filter { width: 100%; }

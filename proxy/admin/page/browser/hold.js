@@ -6,8 +6,8 @@ const LISTS = ['#services', '#errors', '#failures', '#replicas'];
 /** They go in a URL. */
 const MAX_KEPT_ENDPOINTS = 30;
 
-/** @param {string} selector */
-const findAll = (selector) => /** @type {HTMLElement[]} */ (Array.from(document.querySelectorAll(selector)));
+/** @type {(selector: string) => HTMLElement[]} */
+const findAll = (selector) => Array.from(document.querySelectorAll(selector));
 
 /** The Services and endpoints that the next answer must list, even if others now outrank them. */
 export function namesToKeep() {
