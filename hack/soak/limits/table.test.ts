@@ -91,7 +91,10 @@ const ROWS = {
   'Idle time before TCP keep-alive probes': listed(transport, 'TCP_KEEPALIVE_MS', 'CLIENT_KEEPALIVE_MS'),
   "Size of a health check's response body": [MAX_CHECK_BODY_BYTES],
   "Wait for a new session's pod to become known to this replica": [SNAPSHOT_WAIT_MS],
-  'Wait for a [share](shared-limits.md) of a Gateway-wide limit': [SHARE_WAIT_MS, MAX_SHARE_WAITERS],
+  'Wait for a [share](overload.md#one-limit-for-all-replicas) of a Gateway-wide limit': [
+    SHARE_WAIT_MS,
+    MAX_SHARE_WAITERS,
+  ],
   'Requests in a queue, per Service and replica': [queueing.circuitBreaker.queue.maxLength],
   'Wait in a queue': [100 * SHORT_WAIT_FRACTION],
   'Workers that take exact turns in one queue': [WIDE_INTS - FIRST_TICKET],
