@@ -9,6 +9,7 @@ const PARTS = [
   'jwt',
   'externalAuth',
   'rateLimit',
+  'concurrencyLimit',
   'rewrite',
   'redirect',
   'directResponse',

@@ -392,6 +392,60 @@ export const schema = {
             }
           }
         },
+        "concurrencyLimit": {
+          "type": "object",
+          "required": [
+            "requests"
+          ],
+          "properties": {
+            "requests": {
+              "type": "integer",
+              "format": "int32",
+              "minimum": 1,
+              "maximum": 1000000000
+            },
+            "by": {
+              "type": "object",
+              "required": [
+                "keyType"
+              ],
+              "properties": {
+                "keyType": {
+                  "type": "string",
+                  "enum": [
+                    "SourceIP",
+                    "Header",
+                    "Hostname",
+                    "Cookie",
+                    "QueryParameter",
+                    "Path"
+                  ]
+                },
+                "headerName": {
+                  "type": "string",
+                  "maxLength": 256
+                },
+                "cookieName": {
+                  "type": "string",
+                  "maxLength": 256
+                },
+                "queryParameterName": {
+                  "type": "string",
+                  "maxLength": 256
+                }
+              }
+            },
+            "exempt": {
+              "type": "array",
+              "maxItems": 20000,
+              "x-kubernetes-list-type": "atomic",
+              "items": {
+                "type": "string",
+                "maxLength": 64
+              }
+            }
+          }
+        },
         "rewrite": {
           "type": "object",
           "required": [

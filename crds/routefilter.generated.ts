@@ -16,7 +16,7 @@ export interface RouteFilter {
   status?: RouteFilterStatus;
 }
 /**
- * One or more parts. They run in this order: `clientAddresses`, `maxRequestBodySize`, `clientCertificateHeaders`, `basicAuth`, `jwt`, `externalAuth`, `rateLimit`, `rewrite`, `redirect`, `directResponse`.
+ * One or more parts. They run in this order: `clientAddresses`, `maxRequestBodySize`, `clientCertificateHeaders`, `basicAuth`, `jwt`, `externalAuth`, `rateLimit`, `concurrencyLimit`, `rewrite`, `redirect`, `directResponse`.
  */
 export interface RouteFilterSpec {
   /**
@@ -284,6 +284,42 @@ export interface RouteFilterSpec {
      * `Replica`, the default, counts in each proxy replica. `Gateway` counts for all replicas together, in the Valkey or Redis of `dataplane.config.rate_limit.url`. While that is away, each replica limits by itself.
      */
     scope?: 'Replica' | 'Gateway';
+  };
+  /**
+   * Answers 429 while a key has too many requests in flight in one proxy replica. Rules that name one filter share its counts.
+   */
+  concurrencyLimit?: {
+    /**
+     * The requests that each key may have in flight. An upgraded connection is one.
+     */
+    requests: number;
+    /**
+     * The key. By default all requests count together.
+     */
+    by?: {
+      /**
+       * What tells clients apart, as in a BackendLBPolicy's `consistentHash`.
+       */
+      keyType: 'SourceIP' | 'Header' | 'Hostname' | 'Cookie' | 'QueryParameter' | 'Path';
+      /**
+       * The header, in any letter case. Required when `keyType` is `Header`.
+       */
+      headerName?: string;
+      /**
+       * The application's cookie. Required when `keyType` is `Cookie`.
+       */
+      cookieName?: string;
+      /**
+       * The query parameter. Required when `keyType` is `QueryParameter`.
+       */
+      queryParameterName?: string;
+    };
+    /**
+     * CIDRs or single addresses of clients that are neither limited nor counted.
+     *
+     * @maxItems 20000
+     */
+    exempt?: string[];
   };
   /**
    * Changes the path that the backend gets. The result is normalised like any path.

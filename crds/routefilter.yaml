@@ -43,7 +43,8 @@ spec:
             spec:
               description: >-
                 One or more parts. They run in this order: `clientAddresses`, `maxRequestBodySize`,
-                `clientCertificateHeaders`, `basicAuth`, `jwt`, `externalAuth`, `rateLimit`, `rewrite`, `redirect`,
+                `clientCertificateHeaders`, `basicAuth`, `jwt`, `externalAuth`, `rateLimit`, `concurrencyLimit`,
+                `rewrite`, `redirect`,
                 `directResponse`.
               type: object
               properties:
@@ -317,7 +318,7 @@ spec:
                       format: int32
                       minimum: 1
                       maximum: 1000000000
-                    by:
+                    by: &key
                       description: The key. By default all requests count together.
                       type: object
                       required: [keyType]
@@ -338,7 +339,7 @@ spec:
                           description: The query parameter. Required when `keyType` is `QueryParameter`.
                           type: string
                           maxLength: 256
-                    exempt:
+                    exempt: &exempt
                       description: CIDRs or single addresses of clients that are neither limited nor counted.
                       type: array
                       maxItems: 20000
@@ -351,6 +352,21 @@ spec:
                         replica limits by itself.
                       type: string
                       enum: [Replica, Gateway]
+                concurrencyLimit:
+                  description: >-
+                    Answers 429 while a key has too many requests in flight in one proxy replica. Rules that name one
+                    filter share its counts.
+                  type: object
+                  required: [requests]
+                  properties:
+                    requests:
+                      description: The requests that each key may have in flight. An upgraded connection is one.
+                      type: integer
+                      format: int32
+                      minimum: 1
+                      maximum: 1000000000
+                    by: *key
+                    exempt: *exempt
                 rewrite:
                   description: Changes the path that the backend gets. The result is normalised like any path.
                   type: object

@@ -32,13 +32,17 @@ function checkBodySize(size: Part<'maxRequestBodySize'>, result: ValidationResul
   }
 }
 
-function checkRateLimit({ per, by, exempt = [] }: Part<'rateLimit'>, result: ValidationResult): void {
+function checkCounted({ by, exempt = [] }: Part<'concurrencyLimit'>, part: string, result: ValidationResult): void {
+  if (by) checkKey(by, ['spec', part, 'by'], {}, result);
+  checkCidrs(exempt, ['spec', part, 'exempt'], result);
+}
+
+function checkRateLimit({ per, ...counted }: Part<'rateLimit'>, result: ValidationResult): void {
   const path = ['spec', 'rateLimit'];
   checkAboveZero(per, [...path, 'per'], 'set one such as 1s or 1m', result);
   if (durationMs(per) > MAX_PERIOD_MS)
     result.error([...path, 'per'], 'must be at most 24h; lower it, and requests with it');
-  if (by) checkKey(by, [...path, 'by'], {}, result);
-  checkCidrs(exempt, [...path, 'exempt'], result);
+  checkCounted(counted, 'rateLimit', result);
 }
 
 /** Returns the number of its groups. */
@@ -79,6 +83,7 @@ export function validateRouteFilter(spec: RouteFilterSpec): ValidationResult {
   if (spec.jwt) checkJwt(spec.jwt, result);
   if (spec.externalAuth) checkExternalAuth(spec.externalAuth, ['spec', 'externalAuth'], result);
   if (spec.rateLimit) checkRateLimit(spec.rateLimit, result);
+  if (spec.concurrencyLimit) checkCounted(spec.concurrencyLimit, 'concurrencyLimit', result);
   if (spec.rewrite) checkRewrite(spec.rewrite, result);
   if (spec.redirect) checkRedirect(spec.redirect, result);
   if (spec.directResponse) checkDirectResponse(spec.directResponse, result);

@@ -61,6 +61,7 @@ export const ROUTE_FILTER = {
   jwt: optional(JWT),
   externalAuth: optional(EXTERNAL_AUTH),
   rateLimit: optional(RATE_LIMIT),
+  concurrencyLimit: optional({ requests: number, by: optional(REQUEST_KEY), exempt: optional([text]) }),
   rewrite: optional({ pattern: text, replacement: text }),
   /** `location` is a URL template. */
   redirect: optional({ location: text, pattern: optional(text), statusCode: number }),
@@ -76,4 +77,5 @@ export type FixedResponse = NonNullable<RouteFilter['directResponse']>;
 export type Jwt = Infer<typeof JWT>;
 export type ExternalAuth = Infer<typeof EXTERNAL_AUTH>;
 export type RateLimit = Infer<typeof RATE_LIMIT>;
+export type ConcurrencyLimit = NonNullable<RouteFilter['concurrencyLimit']>;
 export type PatternRewrite = NonNullable<RouteFilter['rewrite']>;

@@ -991,6 +991,13 @@ RouteFilter: { fields: { ...common, ...{
           scope: {}
         }
       },
+      concurrencyLimit: {
+        fields: {
+          requests: {},
+          by: { fields: { keyType: {}, headerName: {}, cookieName: {}, queryParameterName: {} } },
+          exempt: {}
+        }
+      },
       rewrite: { fields: { pattern: {}, replacement: {} } },
       redirect: { fields: { location: {}, pattern: {}, statusCode: {} } },
       directResponse: { fields: { statusCode: {}, body: {} } }

@@ -75,6 +75,8 @@ export interface FilterCallbacks extends PreviewCallbacks {
   call(service: CalledService, request: CallRequest, done: (response: CallResponse | string) => void): void;
   /** `cancel` is called if the request ends while this filter has it paused, as when the client leaves. */
   onCancel(cancel: () => void): void;
+  /** `ended` is called once, when the request has ended in any way. */
+  onEnd(ended: () => void): void;
   /** The request gets 413 once its body is longer than this, and its backend never gets the end of that body. */
   limitBody(maxBytes: number): void;
   /**

@@ -11,6 +11,7 @@ export const REFUSALS = {
   addressDenied: reply(403, 'address_denied', 'http_request_denied', 'the client address is not allowed'),
   bodyTooLarge: reply(413, 'body_too_large', 'http_request_denied', 'the request body is too large'),
   rateLimited: reply(429, 'rate_limited', 'http_request_denied', 'the rate limit is exceeded'),
+  tooManyInFlight: reply(429, 'rate_limited', 'http_request_denied', 'the concurrency limit is exceeded'),
   pathTooLong: reply(414, 'bad_request', 'http_request_error', 'the path is too long for the pattern of a filter'),
   badRewrite: reply(400, 'bad_request', 'http_request_error', 'the rewritten path is ambiguous or too long'),
 } as const;

@@ -10,6 +10,7 @@ import { externalAuth } from './external-auth/external-auth.ts';
 import type { Filter, FilterContext, FilterServices } from './filter.ts';
 import { jwt } from './jwt/jwt.ts';
 import { patternRewrite } from './pattern-rewrite.ts';
+import { concurrencyLimit } from './rate-limit/concurrency-limit.ts';
 import { rateLimit } from './rate-limit/rate-limit.ts';
 import { isSameStep, type Step } from './step.ts';
 import { templateRedirect } from './template-redirect.ts';
@@ -26,6 +27,7 @@ const PARTS: { readonly [P in Part]: Factory<NonNullable<RouteFilter[P]>> } = {
   jwt,
   externalAuth,
   rateLimit,
+  concurrencyLimit,
   rewrite: patternRewrite,
   redirect: templateRedirect,
   directResponse,

@@ -41,6 +41,7 @@ export class Filtering implements FilterCallbacks {
   #step!: Step;
   #passedOnce: string[] | undefined = undefined;
   #cancel: (() => void) | undefined = undefined;
+  #onEnd: (() => void)[] | undefined = undefined;
   #bodyLimit: { readonly maxBytes: number; readonly by: Step } | undefined = undefined;
   #onBody: ((body: Buffer) => void) | undefined = undefined;
 
@@ -118,6 +119,11 @@ export class Filtering implements FilterCallbacks {
     else this.#cancel = cancel;
   }
 
+  onEnd(ended: () => void): void {
+    if (this.#filtered.isFinished) ended();
+    else (this.#onEnd ??= []).push(ended);
+  }
+
   limitBody(maxBytes: number): void {
     const { request, body } = this.#filtered;
     const { bodyLength = 0 } = request.head;
@@ -165,5 +171,6 @@ export class Filtering implements FilterCallbacks {
     const cancel = this.#cancel;
     this.#cancel = this.#onBody = undefined;
     cancel?.();
+    while (this.#onEnd?.length) this.#onEnd.pop()!();
   }
 }

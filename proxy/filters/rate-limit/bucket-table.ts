@@ -59,6 +59,22 @@ export class BucketTable {
     return wait;
   }
 
+  /** For a rate of 0. Counts a request and returns what takes it out again, or refuses it. */
+  hold(key: string, rate: Rate): (() => void) | undefined {
+    const slot = this.#lockAndFind(key) ?? this.#insert(rate, 0);
+    const level = this.#buckets[2 * slot]!;
+    if (level >= rate.burst) this.#markRefused(slot);
+    else this.#write(slot, level + 1, 0);
+    this.#unlock();
+    if (level >= rate.burst) return undefined;
+    return () => {
+      // Another key may have taken the slot.
+      if (this.#lockAndFind(key) === slot || slot === this.#set)
+        this.#write(slot, Math.max(0, this.#buckets[2 * slot]! - 1), 0);
+      this.#unlock();
+    };
+  }
+
   /** What `take` would return. It changes nothing. */
   peek(key: string, rate: Rate, now: number): number {
     const slot = this.#lockAndFind(key) ?? this.#victim(rate, now);

@@ -14,7 +14,7 @@ export function drained(level: number, elapsedMs: number, { requests, perMs, bur
 
 /** The time until there is room for a request. 0: there is room now. */
 export function waitMs(level: number, { requests, perMs, burst }: Rate): number {
-  return (Math.max(0, level - (burst - 1)) * perMs) / requests;
+  return level > burst - 1 ? ((level - (burst - 1)) * perMs) / requests : 0;
 }
 
 /**

@@ -59,7 +59,7 @@ function gatewayLimit(limit: RateLimit, name: string, state: RateLimitState): Fi
   };
 }
 
-function exempting(cidrs: readonly string[], filter: Filter): Filter {
+export function exempting(cidrs: readonly string[], filter: Filter): Filter {
   const exempt = new AddressSet(cidrs);
   return {
     onceKey: filter.onceKey,

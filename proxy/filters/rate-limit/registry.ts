@@ -9,6 +9,11 @@ const UNKEYED_SETS = 16;
 /** New tables by their RouteFilter's name; `null` removes. */
 export type TableChanges = ReadonlyMap<string, SharedArrayBuffer | null>;
 
+/** A RouteFilter's rate limit has a table under the filter's own name. */
+export function concurrencyTableName(filter: string): string {
+  return `${filter} concurrency`;
+}
+
 /** The main thread's side of rate limits. It gives each its table, and logs and measures what workers say of the store. */
 export class RateLimitRegistry {
   /** Requests of `scope: Gateway` that were decided without the store. Workers add to it. */
@@ -39,9 +44,12 @@ export class RateLimitRegistry {
   follow({ routeFilters = {} }: Delta): TableChanges {
     const changes = new Map<string, SharedArrayBuffer | null>();
     const added: string[] = [];
+    const limits = new Map<string, { readonly by?: object } | undefined>();
     for (const [name, filter] of Object.entries(routeFilters)) {
-      const limit = filter?.rateLimit;
-      this.#noteScope(name, limit?.scope === 'Gateway');
+      this.#noteScope(name, filter?.rateLimit?.scope === 'Gateway');
+      limits.set(name, filter?.rateLimit).set(concurrencyTableName(name), filter?.concurrencyLimit);
+    }
+    for (const [name, limit] of limits) {
       if (!limit?.by && this.#keyed.delete(name)) changes.set(name, null);
       if ((!limit || limit.by) && this.#unkeyed.delete(name)) changes.set(name, null);
       if (!limit || this.#keyed.has(name) || this.#unkeyed.has(name)) continue;

@@ -50,8 +50,8 @@ spec:
               type: object
             spec:
               description: "One or more parts. They run in this order: `clientAddresses`, `maxRequestBodySize`,
-                `clientCertificateHeaders`, `basicAuth`, `jwt`, `externalAuth`, `rateLimit`, `rewrite`, `redirect`,
-                `directResponse`."
+                `clientCertificateHeaders`, `basicAuth`, `jwt`, `externalAuth`, `rateLimit`, `concurrencyLimit`,
+                `rewrite`, `redirect`, `directResponse`."
               type: object
               properties:
                 clientAddresses:
@@ -392,6 +392,55 @@ spec:
                       enum:
                         - Replica
                         - Gateway
+                concurrencyLimit:
+                  description: Answers 429 while a key has too many requests in flight in one proxy replica. Rules that name one filter
+                    share its counts.
+                  type: object
+                  required:
+                    - requests
+                  properties:
+                    requests:
+                      description: The requests that each key may have in flight. An upgraded connection is one.
+                      type: integer
+                      format: int32
+                      minimum: 1
+                      maximum: 1000000000
+                    by:
+                      description: The key. By default all requests count together.
+                      type: object
+                      required:
+                        - keyType
+                      properties:
+                        keyType:
+                          description: What tells clients apart, as in a BackendLBPolicy's `consistentHash`.
+                          type: string
+                          enum:
+                            - SourceIP
+                            - Header
+                            - Hostname
+                            - Cookie
+                            - QueryParameter
+                            - Path
+                        headerName:
+                          description: The header, in any letter case. Required when `keyType` is `Header`.
+                          type: string
+                          maxLength: 256
+                        cookieName:
+                          description: The application's cookie. Required when `keyType` is `Cookie`.
+                          type: string
+                          maxLength: 256
+                        queryParameterName:
+                          description: The query parameter. Required when `keyType` is `QueryParameter`.
+                          type: string
+                          maxLength: 256
+                    exempt:
+                      description: CIDRs or single addresses of clients that are neither limited nor counted.
+                      type: array
+                      maxItems: 20000
+                      x-kubernetes-list-type: atomic
+                      items:
+                        type: string
+                        maxLength: 64
                 rewrite:
                   description: Changes the path that the backend gets. The result is normalised like any path.
                   type: object
