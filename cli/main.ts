@@ -104,6 +104,7 @@ program
       .argParser(objectKey)
       .conflicts('gateway'),
   )
+  .option('--default-cluster-issuer <name>', "cert-manager's default issuer, for kubernetes.io/tls-acme")
   .addOption(new Option('-o, --output <format>', 'how to print it').choices(['yaml', 'json']).default('yaml'))
   .addHelpText(
     'after',

@@ -7,10 +7,17 @@ import { expect } from 'chai';
 import { after, before, describe, it } from 'mocha';
 import { parseAllDocuments } from 'yaml';
 import { selfSigned } from '../../platform/testing/key-pair.ts';
+import { until } from '../../platform/testing/until.ts';
 import { ingress, secret, service } from '../migrate/testing/objects.ts';
 import { freePorts, Sandbox } from '../testing/sandbox.ts';
 
 const PASSWORD = { authorization: `Basic ${btoa('ana:open sesame')}` };
+const VERIFIED = { 'backend-protocol': 'HTTPS', 'proxy-ssl-verify': 'on', 'proxy-ssl-secret': 'shop/cert' };
+const LOCATIONS = `
+  location /private/ { return 404; }
+  location /private/old { return 308 https://new.test$request_uri; }
+  location ~* \\.env$ { deny all; }
+  location = /health { access_log off; return 204; }`;
 
 function ingresses() {
   const tls = (host) => ({ tls: [{ hosts: [host], secretName: 'cert' }] });
@@ -45,7 +52,7 @@ function ingresses() {
       },
     ),
     ingress('oauth', { '/oauth2': 'auth' }, {}, { host: 'login.test' }),
-    ingress('snippet', { '/admin': 'a' }, { 'configuration-snippet': 'deny all;' }, { host: 'plain.test' }),
+    ingress('snippet', { '/admin': 'a' }, { 'configuration-snippet': 'internal;' }, { host: 'plain.test' }),
     ingress('limited', { '/': 'a' }, { 'limit-rpm': '1', 'limit-burst-multiplier': '1' }),
     ingress(
       'small',
@@ -56,12 +63,42 @@ function ingresses() {
     ingress('encrypted', { '/': 'tls' }, { 'backend-protocol': 'HTTPS' }),
     ingress('through', { '/': 'tls' }, { 'ssl-passthrough': 'true' }),
     ingress('retried', { '/': 'flaky' }, { 'proxy-next-upstream': 'error http_503' }),
+    ingress('located', { '/': 'a', '/app': 'b' }, { 'server-snippet': LOCATIONS }),
+    ingress(
+      'patterned',
+      { '/(a|b|c|d|e|f|g|h|i|j|k)+': 'a' },
+      { 'use-regex': 'true', 'server-snippet': 'location ~ /ab { deny all; }' },
+    ),
+    ingress('inside', { '/': 'a' }, { 'server-snippet': 'allow 192.0.2.0/24; deny all;' }),
+    ingress('own', { '/own': 'b' }, { 'configuration-snippet': 'allow 127.0.0.1; deny all;' }, { host: 'inside.test' }),
+    ingress('gone', { '/': 'a' }, { 'configuration-snippet': 'rewrite ^/old/(.*) /new/$1 permanent; return 410;' }),
+    ingress('renamed', { '/': 'a' }, { 'configuration-snippet': 'rewrite ^/old$ https://new.test/? redirect;' }),
+    ingress('whole', { '/x': 'a' }, { 'server-snippet': 'return 301 https://new.test$request_uri;' }),
+    ingress('twin-z', { '/docs': 'a' }, {}, { host: 'twin.test' }),
+    ingress(
+      'twin-y',
+      { '=/docs': 'b' },
+      { 'whitelist-source-range': '192.0.2.1', 'use-regex': 'true' },
+      { host: 'twin.test' },
+    ),
+    ingress(
+      'exempt',
+      { '/': 'a' },
+      { 'limit-rpm': '1', 'limit-burst-multiplier': '1', 'limit-whitelist': '127.0.0.1' },
+    ),
+    ingress('single', { '/': 'held' }, { 'limit-connections': '1' }),
+    ingress('mirrored', { '/': 'a' }, { 'mirror-target': 'http://copies.shop.svc$request_uri' }),
+    ingress('verified', { '/': 'signed' }, { ...VERIFIED, 'proxy-ssl-name': 'secure.test' }),
+    ingress('inherits', { '/more': 'third' }, { 'backend-protocol': 'HTTPS' }, { host: 'misnamed.test' }),
+    ingress('aliased', { '/only': 'a' }, { 'server-alias': 'alias.wild.test' }),
+    ingress('misnamed', { '/': 'other' }, { ...VERIFIED, 'proxy-ssl-name': 'other.test' }),
   ];
 }
 
 describe('traffic through migrated Ingresses', () => {
   let box, ports, migrated, checked, tlsServer;
   let flakyCalls = 0;
+  const [copies, held] = [[], []];
 
   async function send(url, { headers = {}, method = 'GET', body } = {}) {
     const { protocol, hostname, pathname, search } = new URL(url);
@@ -95,11 +132,29 @@ describe('traffic through migrated Ingresses', () => {
     const { cert, key } = await selfSigned('secure.test');
     tlsServer = createServer({ cert, key }, echo('tls')).listen(0, '127.0.0.1');
     await once(tlsServer, 'listening');
-    const services = { a: [a], b: [b], pair: [a, b], auth: [auth], flaky: [flaky], tls: [tlsServer.address().port] };
+    const mirror = await box.serve(async (request, response) => {
+      copies.push(`${request.url} ${await text(request)}`);
+      response.end();
+    });
+    const holding = await box.serve((_request, response) => held.push(response));
+    const tls = [tlsServer.address().port];
+    const services = {
+      a: [a],
+      b: [b],
+      pair: [a, b],
+      auth: [auth],
+      flaky: [flaky],
+      copies: [mirror],
+      held: [holding],
+      tls,
+      signed: tls,
+      other: tls,
+      third: tls,
+    };
     const items = [
       ...ingresses(),
       ...Object.entries(services).flatMap(([name, pods]) => service(name, pods)),
-      secret('cert', { 'tls.crt': cert, 'tls.key': key }),
+      secret('cert', { 'tls.crt': cert, 'tls.key': key, 'ca.crt': cert }),
       secret('users', { auth: `ana:{SHA}${createHash('sha1').update('open sesame').digest('base64')}` }),
     ];
     box.write({ 'in.json': JSON.stringify({ apiVersion: 'v1', kind: 'List', items }, undefined, 1) });
@@ -124,7 +179,7 @@ describe('traffic through migrated Ingresses', () => {
     expect(migrated.code).to.equal(1);
     expect(migrated.stderr.match(/^.*not carried.*: Ingress .*/gm)).to.have.length(1);
     expect(migrated.stderr).to.match(
-      /^in\.json:\d+: not carried, closed: Ingress shop\/snippet: \S+snippet: .* deny /m,
+      /^in\.json:\d+: not carried, closed: Ingress shop\/snippet: \S+snippet: .* internal /m,
     );
     expect(migrated.stdout + migrated.stderr).to.not.match(/BEGIN|LS0tLS1|SHA\}/);
   });
@@ -158,6 +213,30 @@ describe('traffic through migrated Ingresses', () => {
     ['http://encrypted.test/', 'tls /'],
     ['https://through.test/', 'tls /'],
     ['http://through.test/', '308 https://through.test/'],
+    ['http://located.test/private', 'a /private'],
+    ['http://located.test/private/x', '404'],
+    ['http://located.test/private%2Fx', '400'],
+    ['http://located.test/private/older?x', '308 https://new.test/private/older?x'],
+    ['http://located.test/private/old/.env', '403'],
+    ['http://located.test/app/.ENV', '403'],
+    ['http://located.test/app/xenv', 'b /app/xenv'],
+    ['http://located.test/health', '204'],
+    ['http://patterned.test/cd', 'a /cd'],
+    ['http://patterned.test/abc', '403'],
+    ['http://inside.test/', '403'],
+    ['http://inside.test/own', 'b /own'],
+    ['http://gone.test/old/x?y', '301 /new/x?y'],
+    ['http://gone.test/x', '410'],
+    ['http://renamed.test/old?y', '302 https://new.test/'],
+    ['http://renamed.test/older', 'a /older'],
+    ['http://whole.test/y', '301 https://new.test/y'],
+    ['http://twin.test/docs/x', 'a /docs/x'],
+    ['http://twin.test/docs', '403'],
+    ['http://verified.test/', 'tls /'],
+    ['http://misnamed.test/', '502'],
+    ['http://misnamed.test/more', '502'],
+    ['http://alias.wild.test/only', 'a /only'],
+    ['http://alias.wild.test/x', '404'],
   ]) {
     it(`answers ${url} ${JSON.stringify(headers ?? {})} with ${expected}`, async () => {
       expect(await outcome(url, { headers })).to.equal(expected);
@@ -193,6 +272,21 @@ describe('traffic through migrated Ingresses', () => {
     for (const expected of ['a /', 'a /', '429']) expect(await outcome('http://limited.test/')).to.equal(expected);
     expect(await outcome('http://small.test/x', { method: 'POST', body: 'x'.repeat(1024) })).to.equal('a /x');
     expect(await outcome('http://small.test/x', { method: 'POST', body: 'x'.repeat(1025) })).to.equal('413');
+  });
+
+  it('limits requests in flight, and not the rate of an exempt address', async () => {
+    const first = outcome('http://single.test/');
+    await until(() => held.length === 1);
+    expect(await outcome('http://single.test/')).to.equal('429');
+    held[0].writeHead(204).end();
+    expect(await first).to.equal('204');
+    for (let i = 0; i < 3; i++) expect(await outcome('http://exempt.test/')).to.equal('a /');
+  });
+
+  it('sends a mirror its copy', async () => {
+    expect(await outcome('http://mirrored.test/x?y', { method: 'POST', body: 'text' })).to.equal('a /x?y');
+    await until(() => copies.length > 0);
+    expect(copies).to.eql(['/x?y text']);
   });
 
   it('retries a GET for its status, and not a POST', async () => {

@@ -8,6 +8,7 @@ export interface Options {
   readonly gateway?: Named;
   readonly ingressClass?: string;
   readonly defaultSslCertificate?: Named;
+  readonly defaultClusterIssuer?: string;
 }
 
 /** What every step of one migration reads and writes. */

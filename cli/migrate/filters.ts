@@ -9,12 +9,14 @@ import type { Source } from './source.ts';
 /** A filter of Gateway API's, or a RouteFilter that is printed if a rule uses it. */
 export type Filter = IHTTPRouteFilter | { readonly suffix: string; readonly spec: RouteFilterSpec };
 
-export const CLOSED: Filter = { suffix: 'closed', spec: { clientAddresses: { deny: ['0.0.0.0/0', '::/0'] } } };
+export const CLOSED = { suffix: 'closed', spec: { clientAddresses: { deny: ['0.0.0.0/0', '::/0'] } } };
 
 /** Whether it decides who may send a request, or how often. */
 export function isGuard(filter: Filter): boolean {
   const spec = 'spec' in filter ? filter.spec : {};
-  return Boolean(spec.clientAddresses ?? spec.basicAuth ?? spec.externalAuth ?? spec.rateLimit);
+  return Boolean(
+    spec.clientAddresses ?? spec.basicAuth ?? spec.externalAuth ?? spec.rateLimit ?? spec.concurrencyLimit,
+  );
 }
 
 /** The filter, unless `check` would refuse it. Then the annotation gets the verdict `otherwise`. */

@@ -17,11 +17,11 @@ function read(items) {
 }
 
 /** Also asserts that `check` accepts the result. */
-function migrate(given, options = {}) {
+function migrate(given, options = {}, release = {}) {
   const items = [...given, ...service('a'), ...service('b')];
   const { ingresses, manifests } = read(items);
   const { objects, report } = migrateIngresses(readIngresses(ingresses), manifests, options);
-  const cluster = new OfflineCluster();
+  const cluster = new OfflineCluster(release);
   cluster.replace(read([...items, ...objects]).manifests);
   expect([...cluster.manifests.values()].flatMap((manifest) => review(cluster, manifest)).filter(isError)).to.eql([]);
   const all = (kind): any[] => objects.filter((object) => object.kind === kind);
@@ -54,14 +54,23 @@ describe('a migration', () => {
     { 'whitelist-source-rnage': '10.0.0.0/8' },
     { 'auth-type': 'digest', 'auth-secret': 'users' },
     { 'auth-secret': 'users' },
-    { 'auth-url': 'https://sso.elsewhere.test/check' },
+    { 'auth-url': 'https://$http_x_sso/check' },
     { 'auth-url': 'http://b.shop.svc/check', 'auth-snippet': 'proxy_set_header A b;' },
     { 'auth-url': 'http://b.shop.svc/check', 'whitelist-source-range': '10.0.0.0/8', satisfy: 'any' },
     { 'auth-tls-secret': 'shop/ca' },
     { 'enable-modsecurity': 'true' },
     { 'limit-rps': 'ten' },
     { 'configuration-snippet': 'more_set_headers "A: b"; # fine\nif ($x) { return 403; }' },
-    { 'server-snippet': 'location /admin { deny all; }' },
+    { 'server-snippet': 'location /admin { allow 10.0.0.0/8; deny all; }' },
+    { 'server-snippet': 'location /admin { deny all; ' },
+    { 'server-snippet': 'location /admin { deny all; }', 'use-regex': 'true' },
+    { 'server-snippet': 'location ~ /(?!a) { deny all; }' },
+    { 'server-snippets': 'deny all;' },
+    { 'configuration-snippet': 'allow 10.0.0.1; deny 10.0.0.0/8;' },
+    { 'configuration-snippet': 'deny 10.0.0.0/33;' },
+    { 'configuration-snippet': 'return 444;' },
+    { 'configuration-snippet': 'rewrite ^/a /b break;' },
+    { 'limit-connections': '1', 'limit-whitelist': 'office' },
     { 'rewrite-target': '/$host/x' },
     { 'traefik.ingress.kubernetes.io/router.middlewares': 'sso@file' },
     { 'ingress.kubernetes.io/auth-type': 'basic' },
@@ -75,8 +84,57 @@ describe('a migration', () => {
 
   it("closes a whole host for a server snippet, and every host for the ConfigMap's guard", () => {
     const other = ingress('y', { '/y': 'b' }, {}, { host: 'x.test' });
-    expect(migrate([ingress('x', { '/': 'a' }, { 'server-snippet': 'deny all;' }), other]).open).to.eql([]);
+    expect(migrate([ingress('x', { '/': 'a' }, { 'server-snippet': 'internal;' }), other]).open).to.eql([]);
     expect(migrate([other, configMap({ 'block-user-agents': 'bot' })]).open).to.eql([]);
+  });
+
+  it('closes a host for a location that shares requests with a path, or a second snippet with a guard', () => {
+    const located = (location) => ingress('x', { '/a/b': 'a' }, { 'server-snippet': `${location} { deny all; }` });
+    for (const location of ['location /a', 'location ~ b$', 'location = /a/b'])
+      expect(migrate([located(location)]).open, location).to.eql([]);
+    const second = ingress('w', { '/w': 'b' }, { 'server-snippet': 'deny all;' }, { host: 'x.test' });
+    expect(migrate([located('location /c'), second]).open).to.eql([]);
+  });
+
+  it('needs nobody for what ingress-nginx ignores', () => {
+    const ignored = { 'preserve-host': 'true', 'server-snippets': 'proxy_http_version 1.1;' };
+    const { rules, needsPerson } = migrate([
+      ingress('x', { '/': 'a' }, { ...ignored, 'enable-cors': 'true', 'cors-allow-origin': 'app.test' }),
+    ]);
+    expect([rules[0].filters, needsPerson]).to.eql([undefined, false]);
+  });
+
+  it("gives each of ExternalDNS's targets a Gateway", () => {
+    const target = 'external-dns.alpha.kubernetes.io/target';
+    const { all, needsPerson } = migrate([
+      ingress('x', { '/': 'a' }, { [target]: 'edge.test' }),
+      ingress('y', { '/': 'b' }),
+    ]);
+    const targets = new Map(all('Gateway').map(({ metadata }) => [metadata.name, metadata.annotations[target]]));
+    expect(all('HTTPRoute').map(({ spec }) => targets.get(spec.parentRefs[0].name))).to.eql(['edge.test', undefined]);
+    expect([targets.size, needsPerson]).to.eql([2, false]);
+    const beside = migrate([
+      ingress('x', { '/': 'a' }, { [target]: 'edge.test' }),
+      ingress('y', { '/': 'a' }, {}, { host: '*.test' }),
+    ]);
+    expect([beside.all('Gateway').length, beside.needsPerson]).to.eql([1, true]);
+  });
+
+  it('calls an auth service outside the cluster with verified TLS, once its name is allowed', () => {
+    const items = [ingress('x', { '/': 'a' }, { 'auth-url': 'https://sso.elsewhere.test/check' })];
+    const { all, text } = migrate(items, {}, { externalNames: ['sso.elsewhere.test'] });
+    const [{ metadata, spec }] = all('Service');
+    expect(spec.externalName).to.equal('sso.elsewhere.test');
+    expect(all('RouteFilter')[0].spec.externalAuth.backendRef).to.eql({ name: metadata.name, port: 443 });
+    expect(all('BackendTLSPolicy')[0].spec.validation.hostname).to.equal('sso.elsewhere.test');
+    expect(text).to.match(/not carried: .* add sso.elsewhere.test to the Helm value/);
+  });
+
+  it("prints a Certificate for tls-acme if it is given cert-manager's default issuer", () => {
+    const items = [ingress('x', { '/': 'a' }, { 'kubernetes.io/tls-acme': 'true' }, tls('x')), secret('cert', pair)];
+    expect(migrate(items).needsPerson).to.equal(true);
+    const { all, needsPerson } = migrate(items, { defaultClusterIssuer: 'acme' });
+    expect([all('Certificate')[0].spec.issuerRef.name, needsPerson]).to.eql(['acme', false]);
   });
 
   it('closes the literal prefix of a pattern that RE2 lacks', () => {

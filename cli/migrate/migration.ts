@@ -5,11 +5,12 @@ import { printCertificates } from './annotations/cert-manager.ts';
 import { DNS_TARGET } from './annotations/other.ts';
 import { groupBy, keyFor, type Context, type Options } from './context.ts';
 import { readController } from './controller.ts';
-import { printGateways } from './gateways.ts';
+import { byDnsTarget } from './dns-targets.ts';
+import { printGateways, type GatewaySettings } from './gateways.ts';
 import { checkGivenGateway } from './given-gateway.ts';
 import { hostsOf } from './hosts.ts';
 import type { Ingress } from './ingress.ts';
-import { Output, type Named, type Printed } from './output.ts';
+import { digest, Output, type Named, type Printed } from './output.ts';
 import { planOf, type Plan } from './plan.ts';
 import { printPolicies } from './policies.ts';
 import { Report } from './report.ts';
@@ -50,25 +51,13 @@ function commonClientSecret(context: Context, sources: readonly Source[]): Named
   return chosen;
 }
 
-/** ExternalDNS reads one target for all of a Gateway's routes. */
-function dnsTarget({ options }: Context, sources: readonly Source[]): Record<string, string> {
-  const targets = new Set(sources.filter(({ isCanary }) => !isCanary).map((source) => source.peek(DNS_TARGET)));
-  const [target] = targets;
-  if (targets.size === 1 && target && !options.gateway) return { [DNS_TARGET]: target };
-  const text = 'ExternalDNS reads it on the Gateway, for all its hosts. Set it there, with a Gateway for each target.';
-  for (const source of sources) source.mark(DNS_TARGET, 'lost', text);
-  return {};
-}
-
 function gatewaysFor(
   context: Context,
-  sources: readonly Source[],
   sites: readonly Site[],
-  config: object | undefined,
+  wish: Named,
+  settings: GatewaySettings,
 ): Pick<Edge, 'main' | 'attachments'> {
-  const { gateway, ingressClass = USUAL_CLASS, defaultSslCertificate: secret } = context.options;
-  const clientSecret = commonClientSecret(context, sources);
-  const annotations = dnsTarget(context, sources);
+  const { gateway, defaultSslCertificate: secret } = context.options;
   if (gateway) {
     for (const site of sites) checkGivenGateway(context, gateway, site);
     return { main: gateway, attachments: new Map() };
@@ -76,12 +65,15 @@ function gatewaysFor(
   const secured = sites.flatMap((site) => securedOf(context, site));
   if (secret && !secured.some(({ hostname }) => hostname === '')) secured.unshift({ hostname: '', secret });
   if (secured.length > 0) context.report.note('Give `check` the Secrets that the listeners name, or it reports them.');
+  const byClientCa = groupBy(secured, ({ clientCa }) => (clientCa ? keyFor(clientCa) : ''));
+  return printGateways(context, wish, byClientCa, settings);
+}
+
+function gatewayName({ options: { ingressClass = USUAL_CLASS } }: Context, sources: readonly Source[]): Named {
   const namespaces = new Set(sources.map(({ ingress }) => ingress.namespace));
   // The name of the Gateway's Service starts with this, and must be a DNS label.
   const name = /[a-z]([-a-z0-9]{0,30}[a-z0-9])?/.exec(ingressClass.replaceAll('.', '-'))?.[0] ?? USUAL_CLASS;
-  const wish = { namespace: namespaces.size === 1 ? [...namespaces][0]! : 'default', name };
-  const byClientCa = groupBy(secured, ({ clientCa }) => (clientCa ? keyFor(clientCa) : ''));
-  return printGateways(context, wish, byClientCa, { config, clientSecret, annotations });
+  return { namespace: namespaces.size === 1 ? [...namespaces][0]! : 'default', name };
 }
 
 /** In nginx a canary belongs to the main Service's port, and so takes a share on all its paths. */
@@ -112,9 +104,16 @@ export function migrateIngresses(
   const plans = new Map(
     [...sites.values()].map((site) => [site, [...site.matches.keys()].map((it) => planOf(context, sites, site, it))]),
   );
-  const edge = { context, sites, routes: new Routes(), ...gatewaysFor(context, sources, [...sites.values()], config) };
-  for (const [site, some] of plans) addRoutes(edge, site, some);
-  edge.routes.print(context);
+  const [routes, usual] = [new Routes(), gatewayName(context, sources)];
+  const [clientSecret, groups] = [commonClientSecret(context, sources), byDnsTarget(context, [...sites.values()])];
+  const names = new Set([...sites.values()].flatMap(({ host }) => [host.name, ...host.aliases]));
+  for (const [target, some] of groups) {
+    const wish = target && groups.size > 1 ? { ...usual, name: `${usual.name}-${digest(target)}` } : usual;
+    const settings = { config, clientSecret, annotations: { ...(target && { [DNS_TARGET]: target }) } };
+    const edge = { context, names, routes, ...gatewaysFor(context, some, wish, settings) };
+    for (const site of some) addRoutes(edge, site, plans.get(site)!);
+  }
+  routes.print(context);
 
   const all = [...plans.values()].flat();
   noteWiderCanaries(all);

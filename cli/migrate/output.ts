@@ -14,6 +14,7 @@ const PRINTED = [
   'GatewayParameters',
   'ReferenceGrant',
   'Certificate',
+  'Service',
   'Gateway',
   'ListenerSet',
   'RouteFilter',

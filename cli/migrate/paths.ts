@@ -17,6 +17,11 @@ export function rewriteTargetOf({ source, path }: Location): string | undefined 
   return target === path ? undefined : target;
 }
 
+/** One such location makes all paths of its host regular expressions. */
+export function usesPatterns(location: Location): boolean {
+  return location.source.flag('use-regex') === true || rewriteTargetOf(location) !== undefined;
+}
+
 function hasAlternatives(pattern: string): boolean {
   let rest = pattern.replace(/\\.|\[(?:\\.|[^\]\\])*\]/g, '');
   while (/\([^()]*\)/.test(rest)) rest = rest.replace(/\([^()]*\)/g, '');
@@ -49,10 +54,13 @@ function patternOf(location: Location): string {
 /** nginx tries the longest path first, and Plimsoll the longest expression. A final `$` lengthens one and changes nothing. */
 function patternMatches(locations: readonly Location[]): [Location, PathMatch][] {
   const later: { prefix: string; length: number }[] = [];
+  const exact = new Set(locations.filter(({ isExact }) => isExact).map(({ path }) => path));
   const matches = locations.toReversed().map((location): [Location, PathMatch] => {
     if (location.path === '/') return [location, EVERY_PATH];
     const prefix = literalPrefix(location.path);
-    let value = patternOf(location);
+    // ingress-nginx leaves the path itself to an exact location, and ends the prefix with a slash.
+    const hasTwin = !location.isExact && exact.has(location.path) && !usesPatterns(location);
+    let value = patternOf(hasTwin ? { ...location, path: location.path.replace(/\/?$/, '/') } : location);
     for (const other of later) {
       if (other.length < value.length || !(prefix.startsWith(other.prefix) || other.prefix.startsWith(prefix)))
         continue;
@@ -84,7 +92,7 @@ function inNginxOrder(a: Location, b: Location): number {
 /** Each location that can get a request, with its match, in the order in which nginx tries them. */
 export function matchesOf(host: Host): Map<Location, PathMatch> {
   const locations = [...host.locations.values()].toSorted(inNginxOrder);
-  const cause = locations.filter((it) => it.source.flag('use-regex') || rewriteTargetOf(it) !== undefined);
+  const cause = locations.filter(usesPatterns);
   const causes = new Set(cause.map(({ source }) => source));
   for (const { source, at, path } of cause.length > 0 ? locations : []) {
     if (causes.has(source) || path === '/') continue;

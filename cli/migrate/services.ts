@@ -9,6 +9,8 @@ export interface Backend extends Named {
   readonly port: number;
   /** Absent if the Service is not in the files. */
   readonly servicePort?: IServicePort;
+  /** Of a Service that is printed. */
+  readonly externalName?: string;
 }
 
 /** A string says why it cannot be used. */
@@ -27,9 +29,10 @@ export function resolvePort(context: Context, service: Named, port: string | num
   return { ...service, port };
 }
 
-export function noteExternalName(context: Context, service: Named, source: Source, at: string | Path): void {
-  const { type, externalName } = find(context, 'Service', service)?.spec ?? {};
-  if (type !== 'ExternalName') return;
+export function noteExternalName(context: Context, service: Backend, source: Source, at: string | Path): void {
+  const spec = find(context, 'Service', service)?.spec;
+  const externalName = service.externalName ?? (spec?.type === 'ExternalName' && spec.externalName);
+  if (!externalName) return;
   source.mark(
     at,
     'lost',

@@ -9,6 +9,7 @@ import { EVERY_PATH, type PathMatch } from './paths.ts';
 import type { Plan } from './plan.ts';
 import type { RuleGroup, Routes } from './routes.ts';
 import { grpcRulesOf, httpRulesOf, plainHttpMatches } from './rules.ts';
+import { decidesAccess } from './server-snippet.ts';
 import type { Site } from './sites.ts';
 import type { Source } from './source.ts';
 
@@ -20,7 +21,8 @@ export interface Edge {
   readonly routes: Routes;
   readonly main: Named;
   readonly attachments: ReadonlyMap<string, Attachment>;
-  readonly sites: ReadonlyMap<string, Site>;
+  /** Of all hosts, with their aliases. */
+  readonly names: ReadonlySet<string>;
 }
 
 function answering({ context }: Edge, source: Source, path: PathMatch, filters: readonly Filter[]): RuleGroup {
@@ -28,10 +30,10 @@ function answering({ context }: Edge, source: Source, path: PathMatch, filters: 
 }
 
 /** nginx keeps a request to its own host. A Gateway goes on to a wildcard, and then to the routes without a host. */
-function hasBroaderHost({ sites }: Edge, name: string): boolean {
+function hasBroaderHost({ names }: Edge, name: string): boolean {
   const labels = name.split('.');
   const wildcards = labels.slice(1).map((_label, index) => `*.${labels.slice(index + 1).join('.')}`);
-  return ['', ...wildcards].some((other) => other !== name && sites.has(other));
+  return ['', ...wildcards].some((other) => other !== name && names.has(other));
 }
 
 function parentsOf({ main, attachments }: Edge, { clientCa }: Site, name: string): IParentReference[] {
@@ -68,8 +70,10 @@ function addPassthrough(edge: Edge, site: Site, all: readonly Plan[]): void {
   const plan = all.find(({ location }) => location === site.passthrough) ?? all.at(-1)!;
   const [{ source, at }, { name }] = [plan.location, site.host];
   redirectPlainHttp(edge, source, name);
-  const isGuarded = all.some(({ filters, location }) => location.source.isClosed || filters.some(isGuard));
-  if (isGuarded || site.host.sources.some((it) => it.has('auth-tls-secret'))) {
+  const isGuarded = all.some((it) => it.location.source.isClosed || it.answers || it.filters.some(isGuard));
+  const { snippet } = site;
+  const hasRules = snippet && (decidesAccess(snippet) || snippet.rules.length > 0);
+  if (isGuarded || hasRules || site.host.sources.some((it) => it.has('auth-tls-secret'))) {
     const text = "The host's guards cannot apply to a connection that is passed through, in nginx either; remove one.";
     source.mark('ssl-passthrough', 'closes', text);
     source.mark(at, 'closes', 'No TLSRoute is printed.');
@@ -82,11 +86,13 @@ function addPassthrough(edge: Edge, site: Site, all: readonly Plan[]): void {
   edge.routes.add({ kind: 'TLSRoute', source, parentRefs, hostnames: [name] }, [{ rules }]);
 }
 
-function httpGroupOf(edge: Edge, site: Site, plan: Plan): RuleGroup {
+function httpGroupOf(edge: Edge, site: Site, name: string, plan: Plan): RuleGroup {
   const { isImplied, backend, source } = plan.location;
-  if (!isImplied || backend || plan.redirects)
+  if (!isImplied || backend || plan.answers)
     return { rules: httpRulesOf(edge.context, plan, isClosed(site, plan)), plainHttp: plainHttpMatches(plan) };
-  return hasBroaderHost(edge, site.host.name) ? answering(edge, source, EVERY_PATH, [NOT_FOUND]) : { rules: [] };
+  const { redirects = [] } = plan;
+  if (redirects.length === 0 && !hasBroaderHost(edge, name)) return { rules: [] };
+  return answering(edge, source, EVERY_PATH, [...redirects, NOT_FOUND]);
 }
 
 /** `app-root` is the whole host's, and nginx applies it before it looks at the locations. */
@@ -96,7 +102,7 @@ function appRootOf({ matches }: Site): { source: Source; filters: Filter[] } | u
 }
 
 export function addRoutes(edge: Edge, site: Site, all: readonly Plan[]): void {
-  const { host, passthrough, www } = site;
+  const { host, passthrough, snippet, www } = site;
   if (passthrough) return addPassthrough(edge, site, all);
   const appRoot = appRootOf(site);
   const plans = all.filter(({ match }) => !appRoot || match.type !== 'Exact' || match.value !== '/');
@@ -105,7 +111,7 @@ export function addRoutes(edge: Edge, site: Site, all: readonly Plan[]): void {
     const common = { parentRefs: parentsOf(edge, site, name), hostnames: [name] };
     for (const some of bySource.values()) {
       const { source } = some[0]!.location;
-      const http = some.map((plan) => httpGroupOf(edge, site, plan));
+      const http = some.map((plan) => httpGroupOf(edge, site, name, plan));
       edge.routes.add({ ...common, source, kind: 'HTTPRoute' }, http);
       const grpc = some.map((plan) => ({
         rules: plan.isGrpc ? grpcRulesOf(edge.context, plan, isClosed(site, plan)) : [],
@@ -121,6 +127,10 @@ export function addRoutes(edge: Edge, site: Site, all: readonly Plan[]): void {
         source.isClosed || host.isClosed ? [CLOSED, ...filters] : filters,
       );
       edge.routes.add({ ...common, source, kind: 'HTTPRoute', suffix: 'app-root' }, [group]);
+    }
+    if (snippet) {
+      const groups = snippet.rules.map(({ match, filters }) => answering(edge, snippet.source, match, filters));
+      edge.routes.add({ ...common, source: snippet.source, kind: 'HTTPRoute', suffix: 'locations' }, groups);
     }
     if (site.clientCa) redirectPlainHttp(edge, host.sources[0]!, name);
   }

@@ -1,13 +1,12 @@
 // What holds for a whole host, whichever of its Ingresses says so.
 import { clientCaOf } from './annotations/client-certificates.ts';
-import { snippetEdits } from './annotations/headers.ts';
-import type { HeaderEdit } from './annotations/snippets.ts';
 import { certificateIn, certificateOf, wildcardOf, type Certificate } from './certificates.ts';
 import type { Context } from './context.ts';
 import type { Secured } from './gateways.ts';
 import { ROOT, type Host, type Location } from './hosts.ts';
 import type { Named } from './output.ts';
 import { matchesOf, type PathMatch } from './paths.ts';
+import { serverSnippetOf, type ServerSnippet } from './server-snippet.ts';
 import type { Source } from './source.ts';
 
 export interface Site {
@@ -18,7 +17,7 @@ export interface Site {
   readonly clientCa?: Named;
   /** The location that gets its TLS connections. */
   readonly passthrough?: Location;
-  readonly edits: readonly HeaderEdit[];
+  readonly snippet?: ServerSnippet;
   /** Its name with or without `www.`, which is redirected to it. */
   readonly www?: { readonly name: string; readonly source: Source };
 }
@@ -36,14 +35,6 @@ function passthroughOf(host: Host): Location | undefined {
   return root;
 }
 
-function serverEdits(host: Host): HeaderEdit[] {
-  const all = host.sources.map((source) => snippetEdits(source, 'server-snippet'));
-  if (all.includes(undefined)) host.isClosed = true;
-  // nginx uses the first. Its locations set request headers themselves, and so inherit none.
-  const first = all[host.sources.findIndex((source) => source.peek('server-snippet'))];
-  return first?.filter(({ of }) => of === 'response') ?? [];
-}
-
 function wwwOf(host: Host, taken: ReadonlySet<string>): Site['www'] {
   const source = host.sources.find((it) => it.flag('from-to-www-redirect'));
   const name = host.name.startsWith('www.') ? host.name.slice(4) : `www.${host.name}`;
@@ -59,12 +50,13 @@ export function sitesOf(context: Context, hosts: ReadonlyMap<string, Host>): Sit
     const secret = certificate && (certificate.secret ?? context.options.defaultSslCertificate);
     const passthrough = passthroughOf(host);
     const clientCa = clientCaOf(context, host, Boolean(host.name && secret && !passthrough));
-    const edits = serverEdits(host);
+    const matches = matchesOf(host);
+    const snippet = serverSnippetOf(host, matches);
     if (host.name.startsWith('*'))
       context.report.note(
         'A wildcard host matches several labels too, as in a.b.example.com. In nginx it matches one.',
       );
-    return { host, matches: matchesOf(host), certificate, clientCa, passthrough, edits, www: wwwOf(host, taken) };
+    return { host, matches, certificate, clientCa, passthrough, snippet, www: wwwOf(host, taken) };
   });
 }
 

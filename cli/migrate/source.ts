@@ -57,7 +57,7 @@ export class Source {
   #judge(name: string, value: string): void {
     const row = rowOf(name);
     if (row?.isRead) return;
-    const { verdict, text } = row ?? otherVerdict(name, this.#own.has(`${name.split('/')[1]}`));
+    const { verdict, text } = row ?? otherVerdict(name, value, this.#own.has(`${name.split('/')[1]}`));
     const isOff = row && (verdict === 'lost' || verdict === 'closes') && /^(false|off|)$/i.test(value);
     if (isOff) this.mark(name, 'carried', 'It is off.');
     else if (!this.isCanary || !row) this.mark(name, verdict, text);

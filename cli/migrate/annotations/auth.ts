@@ -3,6 +3,8 @@ import { RE2JS } from 're2js';
 import type { RouteFilterSpec } from '../../../crds/routefilter.generated.ts';
 import type { Context } from '../context.ts';
 import { checked, type Filter } from '../filters.ts';
+import { isHostname } from '../ingress.ts';
+import { digest } from '../output.ts';
 import { rewriteTargetOf, type PathMatch } from '../paths.ts';
 import { backendOf, noteExternalName, resolvePort, serviceNamed, type Backend } from '../services.ts';
 import type { Site } from '../sites.ts';
@@ -44,12 +46,36 @@ function servedBy(context: Context, site: Site | undefined, target: string): Bac
   return location.source.names().some((name) => changes.test(name)) ? undefined : backendOf(context, location);
 }
 
+/** Prints an ExternalName Service for a host outside the cluster. */
+function outside({ output }: Context, source: Source, hostname: string, port: number, isTls: boolean): Backend {
+  const { namespace, name: ingress, title } = source.ingress;
+  const wish = { namespace, name: `auth-${digest(`${ingress} ${hostname}:${port}`)}` };
+  const spec = { type: 'ExternalName', externalName: hostname, ports: [{ port }] };
+  const service = { namespace, name: output.add('Service', wish, spec, title) };
+  if (isTls) {
+    const targetRefs = [{ group: '', kind: 'Service', name: service.name }];
+    const validation = { hostname, wellKnownCACertificates: 'System' };
+    output.add('BackendTLSPolicy', service, { targetRefs, validation }, title);
+  }
+  return { ...service, port, externalName: hostname };
+}
+
 /** A string says why there is none. */
-function serviceFor(context: Context, sites: Sites, site: Site, url: RegExpExecArray): Backend | string {
+function serviceFor(
+  context: Context,
+  sites: Sites,
+  site: Site,
+  source: Source,
+  url: RegExpExecArray,
+): Backend | string {
   const [, scheme, hostname = '', port, path = '/'] = url;
   const service = serviceNamed(context, hostname);
   if (service && scheme === 'http') return resolvePort(context, service, Number(port ?? 80));
   const served = port ? undefined : servedBy(context, OWN_HOST.test(hostname) ? site : sites.get(hostname), path);
+  const number = Number(port ?? (scheme === 'https' ? 443 : 80));
+  const isOutside = !service && !sites.has(hostname) && /^[^*]+\./.test(hostname) && isHostname(hostname);
+  if (isOutside && scheme !== '$scheme' && number > 0 && number <= 65_535)
+    return outside(context, source, hostname, number, scheme === 'https');
   return (
     served ??
     'Its URL leads to no Service in these files. Add the Ingress that serves it, or write http://SERVICE.NAMESPACE.svc/PATH.'
@@ -77,7 +103,7 @@ function externalAuth(context: Context, sites: Sites, site: Site, source: Source
   }
   const url = URL_PARTS.exec(source.text(name) ?? '');
   if (!url) return source.mark(name, 'closes', 'Only a URL with a fixed path and query is carried; write one.') ?? [];
-  const service = serviceFor(context, sites, site, url);
+  const service = serviceFor(context, sites, site, source, url);
   if (typeof service === 'string') return source.mark(name, 'closes', service) ?? [];
   noteExternalName(context, service, source, name);
 

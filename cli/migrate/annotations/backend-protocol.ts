@@ -1,5 +1,6 @@
 import type { IBackendTLSPolicySpec } from '@kubernetes-models/gateway-api/gateway.networking.k8s.io/v1/index';
 import { find, type Context } from '../context.ts';
+import type { Host } from '../hosts.ts';
 import { isHostname } from '../ingress.ts';
 import type { Named } from '../output.ts';
 import type { Backend } from '../services.ts';
@@ -24,8 +25,12 @@ export function clientSecretOf(context: Context, source: Source): Named | undefi
   return found && !found.data?.['tls.key'] ? undefined : secret;
 }
 
-/** A check that is asked for and cannot be carried closes the rules. */
-export function backendTlsOf(source: Source, backend: Backend): BackendTls {
+/**
+ * A check that is asked for and cannot be carried closes the rules. The first Ingress of a host that has a CA gives its
+ * settings to those that have none.
+ */
+export function backendTlsOf(host: Host, own: Source, backend: Backend): BackendTls {
+  const source = [own, ...host.sources].find((it) => it.peek('proxy-ssl-secret')) ?? own;
   const written = source.text('proxy-ssl-name');
   const hostname = written && isHostname(written) && !written.includes('*') ? written : undefined;
   const verify = source.text('proxy-ssl-verify') ?? 'off';
@@ -37,9 +42,9 @@ export function backendTlsOf(source: Source, backend: Backend): BackendTls {
     if (verify === 'on' && hostname && secret?.namespace === backend.namespace)
       return { validation: { hostname, caCertificateRefs: [{ group: '', kind: 'Secret', name: secret.name }] } };
     const text = "It must be `on`, with a proxy-ssl-name, and a proxy-ssl-secret in the Service's namespace.";
-    source.mark('proxy-ssl-verify', 'closes', text);
+    own.mark('proxy-ssl-verify', 'closes', text);
   }
-  source.mark(NAME, 'carried', "As in nginx, the backend's certificate is not verified.");
+  own.mark(NAME, 'carried', "As in nginx, the backend's certificate is not verified.");
   return {
     validation: { hostname: hostname ?? `${backend.name}.${backend.namespace}.svc`, wellKnownCACertificates: 'System' },
     options: { 'plimsoll.dev/insecure-skip-verify': 'true' },

@@ -3,6 +3,8 @@ import { groupBy, type Context } from '../context.ts';
 import type { Source } from '../source.ts';
 
 const PREFIX = 'cert-manager.io/';
+const TLS_ACME = 'kubernetes.io/tls-acme';
+const REPLACED = 'A Certificate is printed in its place.';
 const FIELDS = { 'common-name': 'commonName', duration: 'duration', 'renew-before': 'renewBefore' };
 const KEY_FIELDS = { algorithm: 'algorithm', encoding: 'encoding', size: 'size', 'rotation-policy': 'rotationPolicy' };
 
@@ -10,7 +12,7 @@ const SOLVERS =
   'cert-manager: before DNS moves, give each ACME issuer that solves HTTP-01 through an Ingress a gatewayHTTPRoute solver. Delete Ingresses with --cascade=orphan, to keep their Certificates.';
 
 function read(source: Source, name: string): string | undefined {
-  source.mark(PREFIX + name, 'differs', 'A Certificate is printed in its place.');
+  source.mark(PREFIX + name, 'differs', REPLACED);
   return source.peek(PREFIX + name);
 }
 
@@ -23,18 +25,21 @@ function fieldsOf(source: Source, prefix: string, fields: Record<string, string>
   );
 }
 
-export function printCertificates({ output, report }: Context, source: Source, printed: Set<string>): void {
+export function printCertificates({ options, output, report }: Context, source: Source, printed: Set<string>): void {
   const { namespace, title, spec } = source.ingress;
   const entries = (spec.tls ?? []).filter(({ hosts, secretName }) => secretName && hosts?.length);
   if (entries.length === 0) return;
-  const clusterIssuer = read(source, 'cluster-issuer');
-  const name = clusterIssuer ?? read(source, 'issuer');
+  const [isAcme, issuer] = [source.peek(TLS_ACME) === 'true', read(source, 'issuer')];
+  const clusterIssuer =
+    read(source, 'cluster-issuer') ?? (isAcme && !issuer ? options.defaultClusterIssuer : undefined);
+  const name = clusterIssuer ?? issuer;
   if (name === undefined) {
-    if (source.peek('kubernetes.io/tls-acme') !== 'true') return;
-    const text = 'The default issuer is not known. Name it in cert-manager.io/cluster-issuer, to get a Certificate.';
-    return source.mark('kubernetes.io/tls-acme', 'lost', text);
+    if (!isAcme) return;
+    const text = 'The default issuer is not known. Give --default-cluster-issuer, to get a Certificate.';
+    return source.mark(TLS_ACME, 'lost', text);
   }
   report.note(SOLVERS);
+  if (isAcme) source.mark(TLS_ACME, 'differs', REPLACED);
   const kind = clusterIssuer ? 'ClusterIssuer' : (read(source, 'issuer-kind') ?? 'Issuer');
   const issuerRef = { name, kind, group: read(source, 'issuer-group') ?? 'cert-manager.io' };
   const privateKey = fieldsOf(source, 'private-key-', KEY_FIELDS);

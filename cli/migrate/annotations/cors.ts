@@ -7,14 +7,18 @@ const HEADERS =
   'DNT,Keep-Alive,User-Agent,X-Requested-With,If-Modified-Since,Cache-Control,Content-Type,Range,Authorization';
 const MAX_AGE_SECONDS = 1_728_000;
 const ORIGIN = /^https?:\/\/(\*\.)?[a-z0-9-]+(\.[a-z0-9-]+)*(:\d{1,5})?$/;
+const WITHOUT_SCHEME = /^(\*\.)?[-a-z0-9.]+(:\d+)?$/;
 
 function orWildcard(items: string[]): string[] {
   return items.includes('*') ? ['*'] : items;
 }
 
 function originsOf(source: Source): string[] {
-  const written = listOf(source.text('cors-allow-origin')?.toLowerCase() ?? '*');
-  if (written.includes('*')) return ['*'];
+  const all = listOf(source.text('cors-allow-origin')?.toLowerCase() ?? '*');
+  if (all.includes('*')) return ['*'];
+  const written = all.filter((origin) => origin === 'null' || !WITHOUT_SCHEME.test(origin));
+  if (written.length < all.length)
+    source.mark('cors-allow-origin', 'differs', 'An origin without a scheme is dropped. ingress-nginx skips it too.');
   const origins = written.filter((origin) => ORIGIN.test(origin));
   if (origins.length < written.length) {
     source.mark(
@@ -31,6 +35,7 @@ function originsOf(source: Source): string[] {
 export function corsFilters(source: Source): Filter[] {
   if (source.peek('enable-cors') === undefined || !source.flag('enable-cors')) return [];
   const allowOrigins = originsOf(source);
+  if (allowOrigins.length === 0) return [];
   // nginx answers `*`, which browsers refuse with credentials. The filter names the origin, which they would accept.
   const isForAll = allowOrigins[0] === '*';
   const wantsCredentials = source.flag('cors-allow-credentials') ?? true;

@@ -1,27 +1,10 @@
 import type { IHTTPHeaderFilter } from '@kubernetes-models/gateway-api/gateway.networking.k8s.io/v1/index';
-import { TOKEN } from '../../../crds/validation.ts';
 import { find, type Context } from '../context.ts';
 import { checked, type Filter } from '../filters.ts';
 import { booleanOf, type Source } from '../source.ts';
-import { readSnippet, type HeaderEdit } from './snippets.ts';
+import { isUsable, type HeaderEdit } from './header-directives.ts';
 
 const HSTS_SECONDS = 31_536_000;
-
-function isUsable({ of, action, name, value }: HeaderEdit): boolean {
-  if (!TOKEN.test(name) || /[$\p{Cc}]/u.test(value)) return false;
-  if (name.toLowerCase() === 'host') return action === 'set' && /^[-\w.:[\]]+$/.test(value);
-  return !(of === 'request' && name.toLowerCase() === 'upgrade');
-}
-
-/** `undefined`: it closes the rules. */
-export function snippetEdits(source: Source, name: string): HeaderEdit[] | undefined {
-  const read = readSnippet(source.text(name) ?? '');
-  if (typeof read !== 'string' && read.every(isUsable)) return read;
-  const what = typeof read === 'string' ? `Its directive ${read}` : 'One of its headers';
-  const scope = name === 'server-snippet' ? ', on any path of the host' : '';
-  const text = `${what} has no counterpart, and may guard the backend${scope}. Write it as filters, or move it to the backend.`;
-  return source.mark(name, 'closes', text);
-}
 
 export function requestHeader(source: Source, annotation: string, name: string): HeaderEdit[] {
   const value = source.text(annotation);
@@ -58,12 +41,12 @@ export function hstsEdits(source: Source): HeaderEdit[] {
   return [{ of: 'response', action: 'set', name: 'Strict-Transport-Security', value }];
 }
 
-export function ownEdits(context: Context, source: Source): HeaderEdit[] {
+export function ownEdits(context: Context, source: Source, ofSnippet: readonly HeaderEdit[]): HeaderEdit[] {
   return [
     ...requestHeader(source, 'upstream-vhost', 'Host'),
     ...configMapEdits(context, source, 'configmap/proxy-set-headers', 'request'),
     ...configMapEdits(context, source, 'configmap/add-headers', 'response'),
-    ...(snippetEdits(source, 'configuration-snippet') ?? []),
+    ...ofSnippet,
     ...configMapEdits(context, source, 'custom-headers', 'response'),
   ];
 }

@@ -10,22 +10,26 @@ const NAMES = TABLE.flatMap(({ names }) => names);
 const CONTROLLER = /ingress|nginx|ngnix|traefik|haproxy|konghq|contour|apisix|zalando|pomerium|appgw|citrix|gke\.io/i;
 const GUARD =
   /auth|(white|allow|deny|black|block)-?list|source-range|cidr|snippet|modsec|owasp|waf|jwt|oidc|satisfy|middleware|plugin|polic(y|ies)$|security|client-cert|mtls|skipper-filter|app-protect/i;
+const GUARD_DIRECTIVE = /deny|auth|return|rewrite|lua|internal|limit|verify|secur|referer|include/i;
 
 /** ExternalDNS reads these on a route. Its `target` it reads on the Gateway. */
 export function isForRoutes(name: string): boolean {
   return name.startsWith('external-dns.alpha.kubernetes.io/') && name !== DNS_TARGET;
 }
 
-function unknownVerdict(name: string): Pick<Row, 'verdict' | 'text'> {
+/** Traffic is served alike without it. If it was meant as a guard, a person must still see that it never was one. */
+function unknownVerdict(name: string, value: string): Pick<Row, 'verdict' | 'text'> {
   const meant = nearestName(name, NAMES);
-  const verdict = GUARD.test(`${name} ${meant}`) ? 'closes' : 'lost';
-  const fix = meant ? `Did you mean ${meant}?` : 'Remove it, or give its setting in another way.';
-  return { verdict, text: `ingress-nginx has no such annotation, and ignores it. ${fix}` };
+  const isSnippet = meant === 'server-snippet' || meant === 'configuration-snippet';
+  const isGuard = isSnippet ? GUARD_DIRECTIVE.test(value) : GUARD.test(`${name} ${meant}`);
+  const text = `ingress-nginx has no such annotation, and ignores it.${meant ? ` Did you mean ${meant}?` : ''}`;
+  if (isGuard) return { verdict: 'closes', text: `${text} It may be meant as a guard; correct it, or remove it.` };
+  return { verdict: /limit/.test(name) ? 'differs' : 'carried', text };
 }
 
 /** `hasTwin`: the Ingress also has ingress-nginx's annotation of this name, as charts for several controllers do. */
-export function otherVerdict(name: string, hasTwin: boolean): Pick<Row, 'verdict' | 'text'> {
-  if (!name.includes('/')) return unknownVerdict(name);
+export function otherVerdict(name: string, value: string, hasTwin: boolean): Pick<Row, 'verdict' | 'text'> {
+  if (!name.includes('/')) return unknownVerdict(name, value);
   const [domain = '', rest = ''] = name.split('/');
   if (name === 'kubernetes.io/ingress.class') return { verdict: 'carried', text: 'It selects the Ingress.' };
   if (isForRoutes(name)) return { verdict: 'carried', text: 'It is copied to the routes.' };

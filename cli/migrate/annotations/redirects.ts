@@ -5,7 +5,7 @@ import type { Source } from '../source.ts';
 
 type Redirect = NonNullable<IHTTPRouteFilter['requestRedirect']>;
 
-const STATUSES = [301, 302, 303, 307, 308];
+export const STATUSES = [301, 302, 303, 307, 308];
 const VARIABLES = new Map([
   ['scheme', '{scheme}'],
   ['pass_access_scheme', '{scheme}'],
@@ -35,6 +35,11 @@ export function templateOf(source: Source, annotation: string, url: string): str
     .replace(/\$(?:\{([a-z_]+)\}|([a-z_]+))/g, (all, braced, bare) => VARIABLES.get(braced ?? bare) ?? all);
   if (!/\$(?![1-9])/.test(template)) return template;
   return source.mark(annotation, 'closes', "Only the request's scheme, host, path and query can be variables in it.");
+}
+
+/** nginx's `rewrite` adds the request's query to a redirect, unless the URL ends with `?`. */
+export function withQuery(url: string): string {
+  return /\?|\$request_uri/.test(url) ? url.replace(/\?$/, '') : `${url}$is_args$args`;
 }
 
 /** The backend is not meant to get these requests, so a redirect that cannot be carried closes the rules. */

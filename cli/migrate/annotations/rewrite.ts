@@ -3,7 +3,7 @@ import { checkPattern } from '../../../operator/translate/patterns.ts';
 import { checked, type Filter } from '../filters.ts';
 import type { Location } from '../hosts.ts';
 import { rewriteTargetOf, wholePattern } from '../paths.ts';
-import { redirectTo } from './redirects.ts';
+import { redirectTo, withQuery } from './redirects.ts';
 
 const NAME = 'rewrite-target';
 
@@ -18,9 +18,7 @@ export function rewriteFilters(location: Location): Filter[] {
   const replacement = target.replace(/\$\{?([1-9])\}?/g, (_all, group) => (group <= groups ? `$${group}` : ''));
   const pattern = wholePattern(path).replace('(?i)', '(?i)^');
   if (/^(https?|\$scheme):\/\//.test(replacement)) {
-    // nginx redirects, and adds the request's query.
-    const url = /\?|\$request_uri/.test(replacement) ? replacement.replace(/\?$/, '') : `${replacement}$is_args$args`;
-    return redirectTo(source, NAME, url, 302, pattern);
+    return redirectTo(source, NAME, withQuery(replacement), 302, pattern);
   }
   if (/[?#]|\$(?![1-9])/.test(replacement)) {
     const text = 'A rewrite makes a path from text and $1 to $9, with no query or variable; move it to the backend.';

@@ -49,6 +49,8 @@ const READ: readonly Written[] = [
   ['auth-tls-pass-certificate-to-upstream', 'carried', "It is in a RouteFilter's `clientCertificateHeaders`."],
   ['auth-tls-verify-depth', 'differs', 'A chain of any length is accepted, if it ends at the CA.'],
   ['limit-rps limit-rpm', 'differs', "A RouteFilter's `rateLimit` counts each client address in each replica. It refuses with 429, not 503."],
+  ['limit-connections', 'differs', "A RouteFilter's `concurrencyLimit` counts each client address in each replica. It refuses with 429, not 503."],
+  ['limit-allowlist limit-whitelist', 'carried', "It is the limits' `exempt`."],
   ['limit-burst-multiplier', 'carried', "It sets the rate limit's `burst`."],
   ['proxy-body-size', 'carried', "It is a RouteFilter's `maxRequestBodySize`; 0 is no limit."],
   ['backend-protocol', 'carried', 'gRPC gets a GRPCRoute, and TLS a BackendTLSPolicy.'],
@@ -58,7 +60,7 @@ const READ: readonly Written[] = [
   ['proxy-read-timeout', 'differs', 'A response has no timeout, so none is cut short. A rule\'s `timeouts` would bound all of it, not the wait between reads.'],
   ['proxy-next-upstream proxy-next-upstream-tries', 'differs', "Statuses and `off` become the rule's `retry`. Only a body of up to 64 kB is sent again, and a pod that takes no connection is always passed over."],
   ['custom-headers', 'carried', "A ResponseHeaderModifier sets the ConfigMap's headers."],
-  ['configuration-snippet server-snippet', 'differs', 'Fixed headers become header modifiers, and tuning of buffers, timeouts and upgrades is dropped. Any other directive would close the rules.'],
+  ['configuration-snippet server-snippet', 'differs', 'Fixed headers, `allow`, `deny`, `return`, a `rewrite` that redirects, and a `location` that only denies or returns become filters. Tuning of buffers, timeouts and upgrades is dropped. Any other directive would close the rules.'],
 ];
 
 // prettier-ignore
@@ -85,8 +87,7 @@ const UNREAD: readonly Written[] = [
   ['disable-proxy-intercept-errors', 'carried', "A backend's errors are never replaced."],
   ['proxy-cookie-domain proxy-cookie-path proxy-redirect-from proxy-redirect-to', 'lost', "A response's cookies and `Location` are not edited. Give the backend its public URL."],
   ['upstream-hash-by-subset upstream-hash-by-subset-size', 'lost', 'Each key goes to one pod. To spread a busy key, set `consistentHash.maxLoadPercent`.'],
-  ['limit-connections limit-rate limit-rate-after', 'lost', "Connections and bandwidth are not limited for each client. Use a policy's `circuitBreaker`, with a `queue` that is fair by `SourceIP`."],
-  ['limit-allowlist limit-whitelist', 'lost', 'The rate limit applies to these addresses too. Give them a hostname without it.'],
+  ['limit-rate limit-rate-after', 'lost', 'Bandwidth is not limited. Limit it in the backend.'],
   ['mirror-host', 'lost', "The copy has the request's own `Host`. Make the mirror accept it."],
   ['ssl-ciphers ssl-prefer-server-ciphers proxy-ssl-ciphers proxy-ssl-protocols', 'lost', 'TLS versions and ciphers cannot be chosen. Check that TLS 1.2 and 1.3 suit the peers.'],
   ['fastcgi-index fastcgi-params-configmap', 'lost', 'Put an HTTP server in front of the FastCGI backend.'],

@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { get } from 'node:http';
 import { connect, createServer } from 'node:http2';
 import { expect } from 'chai';
 import { afterEach, beforeEach, describe, it } from 'mocha';
@@ -21,15 +22,7 @@ describe('plimsoll migrate', () => {
     backend.close();
   });
 
-  it('serves gRPC only to clients with a certificate', async () => {
-    const [server, client] = await Promise.all([selfSigned('rpc.test'), selfSigned('ana')]);
-    const annotations = { 'backend-protocol': 'GRPC', 'auth-tls-secret': 'shop/ca' };
-    const items = [
-      ingress('rpc', { '/': 'a' }, annotations, { tls: [{ hosts: ['rpc.test'], secretName: 'cert' }] }),
-      ...service('a', [backend.address().port]),
-      secret('cert', { 'tls.crt': server.cert, 'tls.key': server.key }),
-      secret('ca', { 'ca.crt': client.cert }),
-    ];
+  async function migrateAndRun(items) {
     box.write({ 'in.json': JSON.stringify({ kind: 'List', items }) });
     const { code, stdout } = await box.plimsoll(['migrate', 'in.json', '-o', 'json']).ended;
     expect(code).to.equal(0);
@@ -39,6 +32,38 @@ describe('plimsoll migrate', () => {
     box.write({ 'out.json': JSON.stringify(list) });
     const running = box.plimsoll(['run', '.', '--admin-port', '0', '--metrics-port', '0', '--workers', '1']);
     await running.until(() => running.stderr.includes('"serving"'));
+    return ports;
+  }
+
+  it('redirects to HTTPS behind a trusted proxy, unless that says the client used it', async () => {
+    const { cert, key } = await selfSigned('web.test');
+    const data = { 'use-forwarded-headers': 'true', 'proxy-real-ip-cidr': '127.0.0.0/8' };
+    const items = [
+      ingress('web', { '/': 'a' }, {}, { tls: [{ hosts: ['web.test'], secretName: 'cert' }] }),
+      ...service('a', [await box.serve((_request, response) => response.end())]),
+      secret('cert', { 'tls.crt': cert, 'tls.key': key }),
+      { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'ingress-nginx-controller' }, data },
+    ];
+    const [port] = await migrateAndRun(items);
+    async function status(headers) {
+      const request = get({ host: '127.0.0.1', port, agent: false, headers: { host: 'web.test', ...headers } });
+      return (await once(request, 'response'))[0].resume().statusCode;
+    }
+    expect(await status({ 'x-forwarded-proto': 'https' })).to.equal(200);
+    expect(await status({ 'x-forwarded-proto': 'http' })).to.equal(308);
+    expect(await status({})).to.equal(308);
+  });
+
+  it('serves gRPC only to clients with a certificate', async () => {
+    const [server, client] = await Promise.all([selfSigned('rpc.test'), selfSigned('ana')]);
+    const annotations = { 'backend-protocol': 'GRPC', 'auth-tls-secret': 'shop/ca' };
+    const items = [
+      ingress('rpc', { '/': 'a' }, annotations, { tls: [{ hosts: ['rpc.test'], secretName: 'cert' }] }),
+      ...service('a', [backend.address().port]),
+      secret('cert', { 'tls.crt': server.cert, 'tls.key': server.key }),
+      secret('ca', { 'ca.crt': client.cert }),
+    ];
+    const ports = await migrateAndRun(items);
 
     async function call(origin, credentials = {}) {
       const session = connect(origin, { servername: 'rpc.test', rejectUnauthorized: false, ...credentials });
