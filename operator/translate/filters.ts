@@ -166,10 +166,6 @@ function compileExternalAuth(spec: ExternalAuthSpec, { resolve }: FilterContext)
   };
 }
 
-function refuseUnknown(type: string): CompiledFilter {
-  return refuse(`The filter ${type} is not supported. ${REPLACE_FILTER}`);
-}
-
 /** A rule names its RouteFilter even while that cannot be used. The snapshot then lacks it, and the proxy answers 500. */
 function compileExtension({ group, kind, name }: ILocalObjectReference, { resolve }: FilterContext): CompiledFilter {
   if (group === OWN_GROUP && kind === 'RouteFilter') {
@@ -179,10 +175,7 @@ function compileExtension({ group, kind, name }: ILocalObjectReference, { resolv
   const isMeantAsOurs = group.startsWith(OWN_GROUP) || kind === 'RouteFilter';
   const fix = isMeantAsOurs ? `Set group to ${OWN_GROUP}, and kind to RouteFilter.` : REPLACE_FILTER;
   const message = `${qualifiedKind(group, kind)} is not a known filter. ${fix}`;
-  return {
-    ...(isMeantAsOurs ? refuse(message) : refuseUnknown('ExtensionRef')),
-    unresolved: new Refusal('InvalidKind', message),
-  };
+  return { ...refuse(message), unresolved: new Refusal('InvalidKind', message) };
 }
 
 /** Returns undefined if the filter lacks the field for its type. */
@@ -210,7 +203,7 @@ function compileFilter(spec: IHTTPRouteFilter, context: FilterContext): Compiled
     case 'ExtensionRef':
       return spec.extensionRef && compileExtension(spec.extensionRef, context);
     default:
-      return refuseUnknown(type);
+      return refuse(`The filter ${type} is not supported. ${REPLACE_FILTER}`);
   }
 }
 

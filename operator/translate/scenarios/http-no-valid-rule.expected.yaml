@@ -22,10 +22,10 @@ statuses:
       - parentRef: { group: gateway.networking.k8s.io, kind: Gateway, name: public }
         controllerName: plimsoll.dev/gateway-controller
         conditions:
-          - { type: Accepted, status: 'False', reason: UnsupportedValue, message: 'Dropped Rule spec.rules[0], whose requests get 500: The filter ExtensionRef is not supported. If it protects the backend, anyone can reach the backend without it. First move its work to a RouteFilter, to the backend, or to a proxy in front of the backend.', observedGeneration: 1 }
+          - { type: Accepted, status: 'False', reason: UnsupportedValue, message: 'Dropped Rule spec.rules[0], whose requests get 500: Auth.example.com is not a known filter. If it protects the backend, anyone can reach the backend without it. First move its work to a RouteFilter, to the backend, or to a proxy in front of the backend.', observedGeneration: 1 }
           - { type: ResolvedRefs, status: 'False', reason: InvalidKind, message: 'Auth.example.com is not a known filter. If it protects the backend, anyone can reach the backend without it. First move its work to a RouteFilter, to the backend, or to a proxy in front of the backend.', observedGeneration: 1 }
 errors:
-  - HTTPRoute shop/orders spec.rules[0].filters[0] [UnsupportedValue] The filter ExtensionRef is not supported. If it protects the backend, anyone can reach the backend without it. First move its work to a RouteFilter, to the backend, or to a proxy in front of the backend.
+  - HTTPRoute shop/orders spec.rules[0].filters[0] [UnsupportedValue] Auth.example.com is not a known filter. If it protects the backend, anyone can reach the backend without it. First move its work to a RouteFilter, to the backend, or to a proxy in front of the backend.
   - HTTPRoute shop/orders spec.rules[0].filters[0] [InvalidKind] Auth.example.com is not a known filter. If it protects the backend, anyone can reach the backend without it. First move its work to a RouteFilter, to the backend, or to a proxy in front of the backend.
 notes: []
 snapshots:
