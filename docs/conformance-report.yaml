@@ -8,7 +8,7 @@ implementation:
   organization: plimsoll-dev
   project: plimsoll
   url: https://github.com/plimsoll-dev/plimsoll
-  version: 0.4.0
+  version: 0.4.1
 kind: ConformanceReport
 mode: default
 profiles:

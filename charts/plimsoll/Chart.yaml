@@ -2,8 +2,8 @@ apiVersion: v2
 name: plimsoll
 description: A Kubernetes Gateway API implementation with sticky sessions, load balancing and exact limits in one policy
 type: application
-version: 0.4.0
-appVersion: 0.4.0
+version: 0.4.1
+appVersion: 0.4.1
 # For the webhook's matchConditions.
 kubeVersion: '>=1.30.0-0'
 keywords: [gateway-api, load-balancing, session-affinity, circuit-breaker]
