@@ -1,11 +1,10 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { SharedCounters } from '../balancing/shared-counters.ts';
 import type { RateLimitRegistry } from '../filters/rate-limit/registry.ts';
-import type { LogBacklog } from '../telemetry/access-log.ts';
+import type { Backlog } from '../telemetry/backlog.ts';
 import type { ControllerOf } from '../telemetry/load-readings.ts';
 import { readService, STATE_FAMILIES, TRAFFIC_FAMILIES, type Reading } from '../telemetry/service-metrics.ts';
 import { sumOverWorkers, type StatsStore } from '../telemetry/stats-store.ts';
-import type { SpanBacklog } from '../tracing/span-queue.ts';
 
 interface MetricsConfig {
   readonly requestMetrics: boolean;
@@ -35,9 +34,9 @@ export class ProxyMetrics {
   readonly #counters: SharedCounters;
   readonly #controllerOf: ControllerOf;
   readonly #config: MetricsConfig;
-  readonly #backlog: LogBacklog | undefined;
+  readonly #backlog: Backlog | undefined;
   readonly #rateLimits: RateLimitRegistry;
-  readonly #spans: SpanBacklog | undefined;
+  readonly #spans: Backlog | undefined;
   #appliedAt: number | undefined;
   #confirmedAt: number | undefined;
 
@@ -46,9 +45,9 @@ export class ProxyMetrics {
     counters: SharedCounters,
     controllerOf: ControllerOf,
     config: MetricsConfig,
-    backlog: LogBacklog | undefined,
+    backlog: Backlog | undefined,
     rateLimits: RateLimitRegistry,
-    spans: SpanBacklog | undefined,
+    spans: Backlog | undefined,
   ) {
     this.#store = store;
     this.#counters = counters;
@@ -110,7 +109,7 @@ export class ProxyMetrics {
         'plimsoll_access_log_dropped_lines_total',
         'counter',
         'Lines of the access log that standard output did not take.',
-        this.#backlog?.droppedLines,
+        this.#backlog?.dropped,
       ),
       single(
         'plimsoll_tracing_dropped_spans_total',

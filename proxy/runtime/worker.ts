@@ -13,9 +13,10 @@ import { loadRe2For } from '../routing/re2.ts';
 import { ServiceStats } from '../stats/service-stats.ts';
 import { MAX_TOTAL_UDP_FLOWS, MAX_UDP_FLOWS } from '../streams/limits.ts';
 import { UdpPort, type UdpContext } from '../streams/udp-port.ts';
-import { AccessLog, LogBacklog } from '../telemetry/access-log.ts';
+import { AccessLog } from '../telemetry/access-log.ts';
+import { Backlog } from '../telemetry/backlog.ts';
 import { Recorder } from '../telemetry/recorder.ts';
-import { SpanBacklog, SpanQueue } from '../tracing/span-queue.ts';
+import { SpanQueue } from '../tracing/span-queue.ts';
 import { Tracer } from '../tracing/tracer.ts';
 import { Certificates } from '../transport/certificates.ts';
 import { clusterAddressCheck, httpsGet } from '../transport/https-get.ts';
@@ -51,9 +52,9 @@ await useTransport(config.transport);
 
 const accessLog =
   logBacklog &&
-  new AccessLog(new LogBacklog(logBacklog), (lines) => report({ type: 'accessLog', lines }), config.accessLogHeaders);
+  new AccessLog(new Backlog(logBacklog), (lines) => report({ type: 'accessLog', lines }), config.accessLogHeaders);
 const { spanBacklog } = workerData as WorkerSetup;
-const spans = spanBacklog && new SpanQueue(new SpanBacklog(spanBacklog), (batch) => report({ type: 'spans', batch }));
+const spans = spanBacklog && new SpanQueue(new Backlog(spanBacklog), (batch) => report({ type: 'spans', batch }));
 let newStats: ApplyOrder['stats'];
 
 const rateLimits = new RateLimitState(config.rateLimitStore, rateLimitFallbacks, (problem) =>

@@ -1,3 +1,4 @@
+import type { Backlog } from './backlog.ts';
 import { JsonLines } from './json-lines.ts';
 import { LoggedHeaders } from './logged-headers.ts';
 
@@ -10,40 +11,10 @@ const BATCH_BYTES = 448 * 1024;
 const SHARED_BYTES = 512 * 1024;
 const BATCH_MS = 50;
 
-const WAITING = 0;
-const DROPPED = 1;
-
-/** The size of the lines that wait to be written. Workers check it before they post, so no queue can grow. */
-export class LogBacklog {
-  readonly memory: SharedArrayBuffer;
-  readonly #cells: BigInt64Array;
-
-  constructor(memory: SharedArrayBuffer = new SharedArrayBuffer(2 * BigInt64Array.BYTES_PER_ELEMENT)) {
-    this.memory = memory;
-    this.#cells = new BigInt64Array(memory);
-  }
-
-  get isFull(): boolean {
-    return Atomics.load(this.#cells, WAITING) >= MAX_BACKLOG_BYTES;
-  }
-
-  get droppedLines(): number {
-    return Number(Atomics.load(this.#cells, DROPPED));
-  }
-
-  add(bytes: number): void {
-    Atomics.add(this.#cells, WAITING, BigInt(bytes));
-  }
-
-  /** The batch has been written or dropped. Its worker may use the memory again, which it sees by the first byte. */
-  release(batch: Uint8Array): void {
-    Atomics.store(batch, 0, 0);
-    this.add(-batch.length);
-  }
-
-  drop(lines: number): void {
-    Atomics.add(this.#cells, DROPPED, BigInt(lines));
-  }
+/** The batch has been written or dropped. Its worker may use the memory again, which it sees by the first byte. */
+export function releaseBatch(backlog: Backlog, batch: Uint8Array): void {
+  Atomics.store(batch, 0, 0);
+  backlog.release(batch.length);
 }
 
 /** Something that has ended. */
@@ -56,7 +27,7 @@ export interface Entry {
 export class AccessLog {
   readonly requestHeaders: LoggedHeaders | undefined;
   readonly responseHeaders: LoggedHeaders | undefined;
-  readonly #backlog: LogBacklog;
+  readonly #backlog: Backlog;
   readonly #post: (lines: Uint8Array) => void;
   #entries: Entry[] = [];
   readonly #batch = new JsonLines();
@@ -65,7 +36,7 @@ export class AccessLog {
   #timer: NodeJS.Timeout | undefined = undefined;
 
   constructor(
-    backlog: LogBacklog,
+    backlog: Backlog,
     post: (lines: Uint8Array) => void,
     { request, response }: Readonly<Record<'request' | 'response', readonly string[]>>,
   ) {
@@ -77,7 +48,7 @@ export class AccessLog {
 
   /** The line is made after this returns, so it can show the proxy's own response. One that would be dropped is never made. */
   add(entry: Entry): void {
-    if (this.#backlog.isFull) return this.#backlog.drop(1);
+    if (this.#backlog.waiting >= MAX_BACKLOG_BYTES) return this.#backlog.drop(1);
     if (this.#entries.length >= GROUP_ENTRIES) this.#makeLines();
     if (this.#batch.length >= BATCH_BYTES) this.flush();
     this.#entries.push(entry);

@@ -3,7 +3,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { Backoff } from '../../platform/backoff.ts';
 import type { Logger } from '../../platform/log.ts';
-import { LogBacklog } from './access-log.ts';
+import { releaseBatch } from './access-log.ts';
+import { Backlog } from './backlog.ts';
 
 /** How long a proxy that is stopping waits for the reader. */
 const CLOSE_MS = 1000;
@@ -17,7 +18,7 @@ const writeSome = promisify(write);
  * pipe keeps the process from ending.
  */
 export class LogWriter {
-  readonly backlog = new LogBacklog();
+  readonly backlog = new Backlog();
   readonly #fd: number;
   readonly #log: Logger;
   readonly #backoff = new Backoff(1, MAX_RETRY_MS);
@@ -38,7 +39,7 @@ export class LogWriter {
   async close(): Promise<void> {
     this.#giveUpAt = performance.now() + CLOSE_MS;
     await this.#written;
-    const lines = this.backlog.droppedLines;
+    const lines = this.backlog.dropped;
     if (lines > 0) this.#log.warn({ lines }, 'lines of the access log were dropped');
   }
 
@@ -61,6 +62,6 @@ export class LogWriter {
       }
     }
     this.backlog.drop(rest.filter((byte) => byte === NEWLINE).length);
-    this.backlog.release(lines);
+    releaseBatch(this.backlog, lines);
   }
 }

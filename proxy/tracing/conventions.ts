@@ -1,5 +1,6 @@
 // Names, attributes and errors of spans, by OpenTelemetry's semantic conventions for HTTP and gRPC.
 import type { Attributes } from '@opentelemetry/api';
+import { hostAndPort } from '../../platform/http-syntax.ts';
 import type { FinishedAttempt, FinishedRequest } from './finished.ts';
 
 export interface Description {
@@ -62,8 +63,9 @@ function addMethod(attributes: Attributes, request: FinishedRequest, target: str
 export function describeRequest(request: FinishedRequest): Description {
   const { status = 0, cause, clientLeft } = request;
   const attributes: Attributes = {
-    'server.address': request.host,
-    'server.port': request.listenerPort,
+    'server.address': request.host?.replace(/^\[(.*)\]$/, '$1'),
+    'server.port': request.host && request.port,
+    'network.local.port': request.listenerPort,
     'client.address': request.client,
     'plimsoll.request_id': request.requestId,
     'plimsoll.route': request.route,
@@ -115,7 +117,7 @@ export function describeAttempt(attempt: FinishedAttempt, request: FinishedReque
   if (request.isGrpc) {
     attributes['rpc.status_code'] = code;
   } else {
-    const origin = `${attempt.scheme}://${address.includes(':') ? `[${address}]` : address}:${port}`;
+    const origin = `${attempt.scheme}://${hostAndPort(address, port)}`;
     if (!attempt.isRewritten && request.path?.startsWith('/')) attributes['url.full'] = origin + request.path;
     attributes['http.response.status_code'] = attempt.status;
     if (attempt.index > 0) attributes['http.request.resend_count'] = attempt.index;

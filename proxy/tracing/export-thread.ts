@@ -3,43 +3,21 @@ import { randomUUID } from 'node:crypto';
 import { hostname } from 'node:os';
 import { parentPort, workerData } from 'node:worker_threads';
 import { ROOT_CONTEXT, SpanKind, SpanStatusCode, trace, TraceFlags, type Context, type Span } from '@opentelemetry/api';
-import { ExportResultCode } from '@opentelemetry/core';
-import { OTLPTraceExporter } from '@opentelemetry/exporter-trace-otlp-proto';
 import { defaultResource, detectResources, envDetector, resourceFromAttributes } from '@opentelemetry/resources';
-import { BatchSpanProcessor, TracerProvider, type SpanExporter } from '@opentelemetry/sdk-trace';
+import { BatchSpanProcessor, TracerProvider } from '@opentelemetry/sdk-trace';
+import { Backlog } from '../telemetry/backlog.ts';
 import { describeAttempt, describeRequest, type Description } from './conventions.ts';
+import { countingExporter } from './counting-exporter.ts';
 import type { FinishedAttempt, FinishedRequest } from './finished.ts';
-import { EXPORT_TIMEOUT_MS, MAX_WAITING_SPANS } from './limits.ts';
+import { MAX_WAITING_SPANS } from './limits.ts';
 import type { ExportReport, ExportSetup } from './span-export.ts';
-import { SpanBacklog } from './span-queue.ts';
 
 const EXPORT_DELAY_MS = 1000;
 const BATCH_SPANS = 1024;
 
-const { endpoint, memory } = workerData as ExportSetup;
-const backlog = new SpanBacklog(memory);
-const otlp = new OTLPTraceExporter({
-  url: `${endpoint.replace(/\/+$/, '')}/v1/traces`,
-  timeoutMillis: EXPORT_TIMEOUT_MS,
-});
-
-function problemOf(error: (Error & { code?: number | string }) | undefined): string {
-  if (typeof error?.code === 'number') return `status ${error.code}`;
-  return error?.message || (error?.code ?? 'unknown');
-}
-
-const exporter: SpanExporter = {
-  export(spans, done) {
-    otlp.export(spans, (result) => {
-      const hasFailed = result.code !== ExportResultCode.SUCCESS;
-      if (hasFailed) backlog.drop(spans.length);
-      backlog.release(spans.length);
-      parentPort!.postMessage({ problem: hasFailed ? problemOf(result.error) : undefined } satisfies ExportReport);
-      done(result);
-    });
-  },
-  shutdown: () => otlp.shutdown(),
-};
+const { endpoint, timeoutMs, memory } = workerData as ExportSetup;
+const report = (problem?: string): void => parentPort!.postMessage({ problem } satisfies ExportReport);
+const exporter = countingExporter(endpoint, timeoutMs, new Backlog(memory), report);
 
 /** A worker has chosen the ids, and has sent them to the backend. The SDK takes ids only from a generator. */
 const next = { traceId: '', spanId: '' };
@@ -85,7 +63,7 @@ function emitAll(request: FinishedRequest): void {
 
 /** One failed batch must not cut the others short. It has been counted and reported. */
 async function stop(): Promise<void> {
-  await provider.shutdown().catch(() => otlp.shutdown());
+  await provider.shutdown().catch(() => exporter.shutdown());
   process.exit();
 }
 
@@ -93,4 +71,4 @@ parentPort!.on('message', (batch: string | null) => {
   if (batch === null) void stop();
   else for (const request of JSON.parse(batch) as FinishedRequest[]) emitAll(request);
 });
-parentPort!.postMessage({ problem: undefined } satisfies ExportReport);
+report();

@@ -36,6 +36,8 @@ export interface FinishedRequest extends Finished {
   method: string;
   scheme: string;
   host: string | undefined;
+  /** That of `Host`, or else the scheme's. */
+  port: number;
   path: string | undefined;
   listenerPort: number;
   client: string;

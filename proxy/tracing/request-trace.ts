@@ -5,6 +5,7 @@ import type { Client } from '../routing/client.ts';
 import type { Request } from '../routing/request.ts';
 import { CLIENT_LEFT } from '../stats/service-stats.ts';
 import { strategyName } from '../telemetry/access-entry.ts';
+import { rounded } from '../telemetry/load-readings.ts';
 import type { RequestRecord } from '../telemetry/request-record.ts';
 import { clipped, withoutParameters } from '../telemetry/shown-text.ts';
 import type { FinishedAttempt } from './finished.ts';
@@ -12,7 +13,7 @@ import { MAX_ATTEMPT_SPANS } from './limits.ts';
 import type { SpanQueue } from './span-queue.ts';
 import { flagsOf, formatTraceparent, newSpanId, parentIdOf, traceIdOf } from './trace-context.ts';
 
-const rounded = (ms: number): number => Math.round(ms * 100) / 100;
+const PORT = /:(\d{1,5})$/;
 
 /** Gathers what the spans of one sampled request will say. */
 export class RequestTrace {
@@ -116,8 +117,9 @@ export class RequestTrace {
 
   /** Call it once, after the record's own end. */
   end(record: RequestRecord, request: Request | undefined): void {
-    if (!this.#queue.backlog.take(1 + this.#attempts.length)) return;
+    if (!this.#queue.reserve(1 + this.#attempts.length)) return;
     const client = this.#client;
+    const { secure } = request ?? client;
     record.traceId = traceIdOf(this.#traceparent);
     this.#queue.add({
       traceId: record.traceId,
@@ -132,8 +134,9 @@ export class RequestTrace {
       requestId: record.requestId,
       isGrpc: isGrpcCall(this.#head),
       method: clipped(this.#head.method)!,
-      scheme: (request ?? client).secure ? 'https' : 'http',
+      scheme: secure ? 'https' : 'http',
       host: clipped(request?.host),
+      port: Number(PORT.exec(this.#head.authority)?.[1] ?? (secure ? 443 : 80)),
       path: clipped(request && withoutParameters(request.path)),
       listenerPort: client.localPort,
       client: client.sourceAddress(this.#head.headers),

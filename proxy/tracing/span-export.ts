@@ -1,16 +1,17 @@
 import { extname } from 'node:path';
 import { Worker } from 'node:worker_threads';
 import type { Logger } from '../../platform/log.ts';
-import { FLUSH_TIMEOUT_MS } from './limits.ts';
-import { SpanBacklog } from './span-queue.ts';
+import { Backlog } from '../telemetry/backlog.ts';
+import { EXPORT_TIMEOUT_MS, FLUSH_TIMEOUT_MS } from './limits.ts';
 
 export interface ExportSetup {
   /** An OTLP/HTTP base URL. */
   readonly endpoint: string;
+  readonly timeoutMs: number;
   readonly memory: SharedArrayBuffer;
 }
 
-/** How the export of one batch ended. The first says only that the SDK has loaded. */
+/** How the export of one batch ended, or that it is overdue. The first says only that the SDK has loaded. */
 export interface ExportReport {
   readonly problem: string | undefined;
 }
@@ -23,17 +24,17 @@ const RESOURCE_LIMITS = { maxYoungGenerationSizeMb: 12, maxOldGenerationSizeMb: 
  * and a stuck export can be ended at shutdown.
  */
 export class SpanExport {
-  readonly backlog = new SpanBacklog();
+  readonly backlog = new Backlog();
   readonly #thread: Worker;
   readonly #exited: Promise<unknown>;
   readonly #loaded: Promise<unknown>;
   readonly #log: Logger;
   #isFailing = false;
 
-  constructor(endpoint: string, log: Logger) {
+  constructor(endpoint: string, log: Logger, timeoutMs = EXPORT_TIMEOUT_MS) {
     this.#log = log;
     const entry = new URL(`export-thread${extname(import.meta.url)}`, import.meta.url);
-    const workerData: ExportSetup = { endpoint, memory: this.backlog.memory };
+    const workerData: ExportSetup = { endpoint, timeoutMs, memory: this.backlog.memory };
     this.#thread = new Worker(entry, { name: 'span-export', workerData, resourceLimits: RESOURCE_LIMITS });
     this.#exited = new Promise((resolve) => this.#thread.on('exit', resolve));
     this.#loaded = new Promise((resolve) => this.#thread.once('message', resolve).once('exit', resolve));

@@ -58,7 +58,8 @@ describe('spans, as a real collector gets them', () => {
       'url.scheme': 'http',
       'url.path': '/orders',
       'server.address': 'shop.test',
-      'server.port': gateway.port,
+      'server.port': 80,
+      'network.local.port': gateway.port,
       'client.address': '127.0.0.1',
       'plimsoll.route': 'HTTPRoute/ns/route',
       'plimsoll.rule': 0,
@@ -98,6 +99,20 @@ describe('spans, as a real collector gets them', () => {
       'http.response.status_code': 404,
       'plimsoll.cause': 'no_route',
     });
+  });
+
+  it('give the host and port that the client asked for', async () => {
+    const gateway = await start([], { trustedProxies: ['127.0.0.2/32'] });
+    const secure = { 'x-forwarded-proto': 'https' };
+    for (const host of ['shop.test:8443', '[::1]:81', '[::1]']) await gateway.send('/', { headers: { host } });
+    await gateway.send('/', { headers: { host: 'shop.test', ...secure }, localAddress: '127.0.0.2' });
+    const asked = ({ attributes }) => [attributes['server.address'], attributes['server.port']];
+    expect((await requestsOf(gateway, 4)).map(asked)).to.eql([
+      ['shop.test', 8443],
+      ['::1', 81],
+      ['::1', 80],
+      ['shop.test', 443],
+    ]);
   });
 
   it('show each failover and retry', async () => {

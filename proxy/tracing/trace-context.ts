@@ -1,11 +1,12 @@
 // W3C Trace Context. The SDK's propagator is not used, since this runs for every request, and workers do not load the SDK.
 import { randomFillSync } from 'node:crypto';
 import type { Headers } from '../http/exchange.ts';
+import { headerValue } from '../http/headers.ts';
 
 export const TRACEPARENT = 'traceparent';
 const TRACESTATE = 'tracestate';
 
-export const SAMPLED = 1;
+const SAMPLED = 1;
 /** The trace id is random. This flag must be passed on, and all others must be cleared. */
 const RANDOM = 2;
 
@@ -16,6 +17,15 @@ export const isTraceparent = (value: string): boolean => FORMAT.test(value);
 export const traceIdOf = (traceparent: string): string => traceparent.slice(3, 35);
 export const parentIdOf = (traceparent: string): string => traceparent.slice(36, 52);
 export const flagsOf = (traceparent: string): number => Number.parseInt(traceparent.slice(53, 55), 16);
+
+/** Only for the proxy's own, whose flags are one decimal digit. */
+export const isSampled = (own: string): boolean => (own.charCodeAt(54) & SAMPLED) !== 0;
+
+/** The request's `traceparent`, if it is valid. */
+export function parentIn(headers: Headers): string | undefined {
+  const given = headerValue(headers, TRACEPARENT);
+  return given !== undefined && isTraceparent(given) ? given : undefined;
+}
 
 export function formatTraceparent(traceId: string, spanId: string, flags: number): string {
   return `00-${traceId}-${spanId}-0${flags}`;
@@ -60,8 +70,18 @@ export function newTraceparent(): string {
 
 export const newSpanId = (): string => parentIdOf(newTraceparent());
 
-/** Of a new span in the same trace. */
-export function childOf(traceparent: string, isSampled: boolean): string {
-  const flags = (flagsOf(traceparent) & RANDOM) | (isSampled ? SAMPLED : 0);
-  return formatTraceparent(traceIdOf(traceparent), newSpanId(), flags);
+/**
+ * The `traceparent` of the proxy's own span. Its ids come from `fresh`, but a `parent`'s trace is continued. `isDrawn`
+ * decides whether it is sampled, unless a trusted proxy has.
+ */
+export function ownTraceparent(
+  parent: string | undefined,
+  isTrusted: boolean,
+  isDrawn: boolean,
+  fresh: string,
+): string {
+  if (parent === undefined && !isDrawn) return fresh;
+  const given = parent === undefined ? 0 : flagsOf(parent);
+  const sampled = parent !== undefined && isTrusted ? given & SAMPLED : Number(isDrawn);
+  return formatTraceparent(traceIdOf(parent ?? fresh), parentIdOf(fresh), (given & RANDOM) | sampled);
 }

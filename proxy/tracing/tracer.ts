@@ -1,17 +1,8 @@
 import type { RequestHead } from '../http/exchange.ts';
-import { headerValue } from '../http/headers.ts';
 import type { Client } from '../routing/client.ts';
 import { RequestTrace } from './request-trace.ts';
 import type { SpanQueue } from './span-queue.ts';
-import {
-  childOf,
-  flagsOf,
-  isTraceparent,
-  newTraceparent,
-  SAMPLED,
-  setTraceparent,
-  TRACEPARENT,
-} from './trace-context.ts';
+import { isSampled, newTraceparent, ownTraceparent, parentIn, setTraceparent } from './trace-context.ts';
 
 /** Decides which of a worker's requests are sampled. */
 export class Tracer {
@@ -28,12 +19,10 @@ export class Tracer {
    * unless the request is sampled.
    */
   begin(client: Client, head: RequestHead): RequestTrace | undefined {
-    const given = headerValue(head.headers, TRACEPARENT);
-    const parent = given !== undefined && isTraceparent(given) ? given : undefined;
-    // The SDK would derive it from the trace id, which a client can choose.
-    const isSampled = parent && client.trusted ? (flagsOf(parent) & SAMPLED) !== 0 : Math.random() < this.#sampleRatio;
-    const own = parent || isSampled ? childOf(parent ?? newTraceparent(), isSampled) : newTraceparent();
+    const parent = parentIn(head.headers);
+    // The SDK would derive the draw from the trace id, which a client can choose.
+    const own = ownTraceparent(parent, client.trusted, Math.random() < this.#sampleRatio, newTraceparent());
     setTraceparent(head.headers, own, parent !== undefined);
-    return isSampled ? new RequestTrace(own, parent, this.#queue, client, head) : undefined;
+    return isSampled(own) ? new RequestTrace(own, parent, this.#queue, client, head) : undefined;
   }
 }
