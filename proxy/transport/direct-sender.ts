@@ -1,6 +1,7 @@
 import { DirectQueues } from './direct-queues.ts';
 import * as epoll from './linux/epoll.ts';
 import * as tcp from './linux/tcp.ts';
+import { SEND_BUFFER } from './send-buffer.ts';
 import type { TransportHandler } from './transport.ts';
 import { UnsentQueue } from './unsent-queue.ts';
 
@@ -50,18 +51,14 @@ export abstract class DirectSender {
   }
 
   write(data: string | Buffer, more = false): boolean {
-    if (!this.writable) return false;
     const { length } = data;
-    let bytes = data as Buffer;
-    if (typeof data === 'string') {
-      bytes = length <= TEXT_BUFFER.length ? TEXT_BUFFER : Buffer.allocUnsafeSlow(length);
-      bytes.write(data, 0, 'latin1');
-    }
-    const sent = this.unsent === undefined ? this.send(bytes, length, more) : 0;
-    if (sent < 0) return false;
-    this.bytesWritten += length;
-    if (sent < length) (this.unsent ??= new UnsentQueue()).append(bytes, sent, length);
-    return true;
+    if (typeof data !== 'string') return this.writeBytes(data, 0, length, more);
+    const bytes = length <= TEXT_BUFFER.length ? TEXT_BUFFER : Buffer.allocUnsafeSlow(length);
+    return this.writeBytes(bytes, 0, bytes.write(data, 0, 'latin1'), more);
+  }
+
+  writeRange(start: number, end: number, more: boolean): boolean {
+    return this.writeBytes(SEND_BUFFER, start, end, more);
   }
 
   end(): void {
@@ -101,10 +98,19 @@ export abstract class DirectSender {
     transport.advance();
   };
 
+  private writeBytes(bytes: Buffer, start: number, end: number, more: boolean): boolean {
+    if (!this.writable) return false;
+    const sent = this.unsent === undefined ? this.send(bytes, start, end, more) : 0;
+    if (sent < 0) return false;
+    this.bytesWritten += end - start;
+    if (start + sent < end) (this.unsent ??= new UnsentQueue()).append(bytes, start + sent, end);
+    return true;
+  }
+
   /** Returns how much the kernel took, which is negative if the connection has failed. */
-  private send(bytes: Buffer, length: number, more: boolean): number {
-    const count = tcp.send(this.fd, bytes, length, more);
-    if (count === length) return count;
+  private send(bytes: Buffer, start: number, end: number, more: boolean): number {
+    const count = tcp.send(this.fd, bytes, start, end, more);
+    if (count === end - start) return count;
     this.events &= ~WRITABLE;
     if (count >= 0 || count === tcp.WOULD_BLOCK) return Math.max(count, 0);
     this.error = tcp.systemError(count, 'write');
@@ -121,7 +127,7 @@ export abstract class DirectSender {
     this.closeTimer?.refresh();
     while (unsent.length > 0) {
       const bytes = unsent.first;
-      const count = this.send(bytes, bytes.length, bytes.length < unsent.length);
+      const count = this.send(bytes, 0, bytes.length, bytes.length < unsent.length);
       if (count > 0) unsent.consume(count);
       if (count < bytes.length) return;
     }

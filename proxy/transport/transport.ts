@@ -56,6 +56,8 @@ export interface Transport {
    * `more` promises another write or `end` at once, with which the bytes may share a packet.
    */
   write(data: string | Buffer, more?: boolean): boolean;
+  /** Like `write`, for a part of `SEND_BUFFER`. A transport has it if it `copiesUnsent`. */
+  writeRange?(start: number, end: number, more: boolean): boolean;
   /** Sends FIN after what was written. */
   end(): void;
   /** Closes now. Unsent bytes are lost. */

@@ -2,6 +2,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { expect } from 'chai';
 import * as fc from 'fast-check';
 import { describe, it } from 'mocha';
+import { SEND_BUFFER } from './send-buffer.ts';
 import { UnsentQueue } from './unsent-queue.ts';
 import { WriteBuffer } from './write-buffer.ts';
 
@@ -17,7 +18,8 @@ function sink(copiesUnsent) {
     transport.isCorked = more;
     return true;
   };
-  const transport = { copiesUnsent, unsentBytes: 1, flushed: true, isCorked: false, write };
+  const writeRange = copiesUnsent ? (start, end, more) => write(SEND_BUFFER.subarray(start, end), more) : undefined;
+  const transport = { copiesUnsent, unsentBytes: 1, flushed: true, isCorked: false, write, writeRange };
   return { transport, parts, buffer: new WriteBuffer(transport), expected: '' };
 }
 

@@ -1,4 +1,5 @@
 import { NARROW_READ_BUFFER } from './read-buffer.ts';
+import { SEND_BUFFER } from './send-buffer.ts';
 import type { Transport } from './transport.ts';
 
 /** Up to this size, bytes join the text around them, so that a head and a small body share one system call. */
@@ -11,20 +12,20 @@ let unflushed: WriteBuffer[] = [];
  */
 const scratches: (Buffer | undefined)[] = [undefined, undefined];
 /**
- * A run of chunks of up to `MAX_TEXT_BYTES`, such as HTTP/2's frames, is gathered here and sent as one, if the
- * transport copies. It belongs to one write buffer at a time, and comes before that one's text.
+ * A run of chunks of up to `MAX_TEXT_BYTES`, such as HTTP/2's frames, is gathered in `SEND_BUFFER` and sent as
+ * one, if the transport copies. It belongs to one write buffer at a time, and comes before that one's text.
  */
-const gathered = Buffer.allocUnsafeSlow(8 * MAX_TEXT_BYTES);
 let gatheredBytes = 0;
 let gatherer: WriteBuffer | undefined = undefined;
 
 function flushAll(): void {
   const writeBuffers = unflushed;
   unflushed = [];
-  // Encoding and system calls each run faster back to back, so all texts are first encoded into `gathered`.
   gatherer?.flush();
-  let used = 0;
-  for (const writeBuffer of writeBuffers) used += writeBuffer.encodeAt(used);
+  // One call encodes all the texts, and system calls run faster back to back.
+  let texts = '';
+  for (const writeBuffer of writeBuffers) texts += writeBuffer.takeText(texts.length);
+  if (texts !== '') SEND_BUFFER.write(texts, 0, 'latin1');
   for (const writeBuffer of writeBuffers) writeBuffer.flushQueued();
 }
 
@@ -38,8 +39,9 @@ export class WriteBuffer {
   private readonly transport: Transport;
   private text = '';
   private queued = false;
-  /** Only inside `flushAll`. */
-  private encoded: Buffer | undefined = undefined;
+  /** Where its text is in `SEND_BUFFER`. Only inside `flushAll` is the end above 0. */
+  private encodedStart = 0;
+  private encodedEnd = 0;
 
   constructor(transport: Transport) {
     this.transport = transport;
@@ -71,7 +73,7 @@ export class WriteBuffer {
     if (isShort && !isInRun) return this.write(before + chunk.toString('latin1') + after);
     const text = this.text + before;
     this.text = '';
-    if (isShort && text.length + chunk.length <= gathered.length) {
+    if (isShort && text.length + chunk.length <= SEND_BUFFER.length) {
       this.gather(text, chunk);
       return this.write(after);
     }
@@ -99,21 +101,22 @@ export class WriteBuffer {
     this.transport.end();
   }
 
-  /** Returns the number of bytes that it has used. */
-  encodeAt(offset: number): number {
+  /** Gives up its text, if that can be sent from this offset in `SEND_BUFFER`. */
+  takeText(offset: number): string {
     const { text } = this;
-    if (text === '' || !this.transport.copiesUnsent || offset + text.length > gathered.length) return 0;
+    if (text === '' || !this.transport.copiesUnsent || offset + text.length > SEND_BUFFER.length) return '';
     this.text = '';
-    this.encoded = gathered.subarray(offset, offset + gathered.write(text, offset, 'latin1'));
-    return text.length;
+    this.encodedStart = offset;
+    this.encodedEnd = offset + text.length;
+    return text;
   }
 
   flushQueued(): void {
-    const { encoded } = this;
+    const { encodedEnd } = this;
     this.queued = false;
-    this.encoded = undefined;
-    if (encoded === undefined) this.flush();
-    else this.send(encoded);
+    this.encodedEnd = 0;
+    if (encodedEnd === 0) this.flush();
+    else this.sendRange(this.encodedStart, encodedEnd, false);
   }
 
   flush(more = false): void {
@@ -124,19 +127,23 @@ export class WriteBuffer {
   }
 
   private gather(text: string, chunk: Buffer): void {
-    if (gatherer !== this || gatheredBytes + text.length + chunk.length > gathered.length)
+    if (gatherer !== this || gatheredBytes + text.length + chunk.length > SEND_BUFFER.length)
       gatherer?.sendGathered(false);
     // oxlint-disable-next-line typescript/no-this-alias
     gatherer = this;
-    gatheredBytes += gathered.write(text, gatheredBytes, 'latin1');
-    gatheredBytes += chunk.copy(gathered, gatheredBytes);
+    gatheredBytes += SEND_BUFFER.write(text, gatheredBytes, 'latin1');
+    gatheredBytes += chunk.copy(SEND_BUFFER, gatheredBytes);
   }
 
   private sendGathered(more: boolean): void {
-    const bytes = gathered.subarray(0, gatheredBytes);
+    const end = gatheredBytes;
     gatherer = undefined;
     gatheredBytes = 0;
-    this.send(bytes, more);
+    this.sendRange(0, end, more);
+  }
+
+  private sendRange(start: number, end: number, more: boolean): void {
+    if (this.transport.writeRange!(start, end, more)) this.handedOver = true;
   }
 
   private send(data: string | Buffer, more = false): void {

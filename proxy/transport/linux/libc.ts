@@ -42,7 +42,7 @@ export const EPOLLET = 0x80000000;
 
 /** The process itself, and so whichever C library Node was linked with. */
 const library = koffi.load(null);
-const declare = (prototype: string): ((...args: (number | bigint | string | ArrayBufferView | null)[]) => number) =>
+const declare = (prototype: string): ((...args: (number | string | ArrayBufferView | null)[]) => number) =>
   library.func(prototype);
 
 export const socket = declare('int socket(int, int, int)');
@@ -53,6 +53,7 @@ export const connect = declare('int connect(int, void *, uint32_t)');
 // Linux moves less than 2 GB in one call, so the result fits an `int`. A lasting buffer is quicker to pass by address.
 export const recv = declare('int recv(int, uintptr_t, size_t, int)');
 export const send = declare('int send(int, void *, size_t, int)');
+export const sendFromAddress = declare('int send(int, uintptr_t, size_t, int)');
 export const shutdown = declare('int shutdown(int, int)');
 export const close = declare('int close(int)');
 export const getsockopt = declare('int getsockopt(int, int, int, void *, void *)');
@@ -69,8 +70,14 @@ export const ifIndexToName = library.func('const char *if_indextoname(uint32_t, 
   ...args: [index: number, name: Buffer]
 ) => string | null;
 
-export const { address: addressOf } = koffi;
 const { errno } = koffi;
+
+/** Of a buffer outside V8's heap. It is a number, since sums of bigints are slow. */
+export function addressOf(buffer: Buffer): number {
+  const address = Number(koffi.address(buffer));
+  if (!Number.isSafeInteger(address + buffer.length)) throw new Error('addresses have more than 53 bits');
+  return address;
+}
 
 /** Gives a call's result, or the negative error number if it failed. No other call may come between the two. */
 export function orErrno(result: number): number {

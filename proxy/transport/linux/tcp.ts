@@ -9,6 +9,7 @@ import {
   TCP_KEEPALIVE_MS,
 } from '../limits.ts';
 import { BATCH_BUFFER, READ_BUFFER } from '../read-buffer.ts';
+import { SEND_BUFFER } from '../send-buffer.ts';
 import * as libc from './libc.ts';
 import { encodeAddress, familyOf, hostOf, IPV6_SIZE } from './socket-address.ts';
 
@@ -34,6 +35,7 @@ const option = new Uint32Array(new ArrayBuffer(4 * (TCPI_MIN_RTT + 1)));
 const length = new Uint32Array(new ArrayBuffer(4));
 const READ_ADDRESS = libc.addressOf(READ_BUFFER);
 const BATCH_ADDRESS = libc.addressOf(BATCH_BUFFER);
+const SEND_ADDRESS = libc.addressOf(SEND_BUFFER);
 const peer = Buffer.alloc(IPV6_SIZE);
 
 function setOption(fd: number, level: number, name: number, value: number): number {
@@ -110,13 +112,17 @@ export function receive(fd: number, maxBytes: number): number {
 /** Reads into `BATCH_BUFFER`, from an offset within it. */
 export function receiveAhead(fd: number, offset: number, maxBytes: number): number {
   const room = Math.min(maxBytes, BATCH_BUFFER.length - offset);
-  return libc.orErrno(libc.recv(fd, BATCH_ADDRESS + BigInt(offset), room, 0));
+  return libc.orErrno(libc.recv(fd, BATCH_ADDRESS + offset, room, 0));
 }
 
-/** With `more`, a short segment waits for the next call or for FIN. */
-export function send(fd: number, buffer: Buffer, byteCount: number, more: boolean): number {
+/** `start` is 0, except in `SEND_BUFFER`. With `more`, a short segment waits for the next call or for FIN. */
+export function send(fd: number, buffer: Buffer, start: number, end: number, more: boolean): number {
   const flags = libc.MSG_NOSIGNAL | (more ? libc.MSG_MORE : 0);
-  return libc.orErrno(libc.send(fd, buffer, byteCount, flags));
+  return libc.orErrno(
+    buffer === SEND_BUFFER
+      ? libc.sendFromAddress(fd, SEND_ADDRESS + start, end - start, flags)
+      : libc.send(fd, buffer, end, flags),
+  );
 }
 
 /** It fails only on a connection that was reset, which epoll reports. */
