@@ -1,6 +1,6 @@
 import { ProtocolError } from '../http/protocol-error.ts';
 import { MAX_HEAD_BYTES } from '../http/limits.ts';
-import { COMMON_NAMES } from './common-names.ts';
+import { commonNameAt } from './common-names.ts';
 
 const TAB = 9;
 const LF = 10;
@@ -17,22 +17,6 @@ const NAME_BYTES = Uint8Array.from({ length: 256 }, (_, byte) => {
   const character = String.fromCharCode(byte);
   return /[\w!#$%&'*+.^`|~-]/.test(character) ? character.toLowerCase().charCodeAt(0) : 0;
 });
-
-const NAMES_BY_LENGTH = Array.from({ length: Math.max(...COMMON_NAMES.map(({ length }) => length)) + 1 }, (_, length) =>
-  COMMON_NAMES.filter((name) => name.length === length).map((name) => ({ name, bytes: Buffer.from(name) })),
-);
-
-function commonName(start: number, length: number): string | undefined {
-  if (length >= NAMES_BY_LENGTH.length) return undefined;
-  const candidates = NAMES_BY_LENGTH[length]!;
-  for (let index = 0; index < candidates.length; index++) {
-    const { name, bytes } = candidates[index]!;
-    let at = length - 1;
-    while (at >= 0 && NAME_BYTES[BYTES[start + at]!] === bytes[at]) at--;
-    if (at < 0) return name;
-  }
-  return undefined;
-}
 
 /** Not 0 if the word has a control byte: one below 0x20 borrows into its top bit, and 0x7f carries into it. */
 function controlBits(word: number): number {
@@ -67,7 +51,8 @@ export function readFieldLines(section: string, start: number, sink: FieldSink):
   const last = BYTES.write(section, 0, 'latin1') - 2;
   let at = start;
   while (at < last) {
-    let colon = at;
+    const common = commonNameAt(WORDS, at);
+    let colon = at + (common?.length ?? 0);
     let caseBits = 0;
     for (let lower; (lower = NAME_BYTES[BYTES[colon]!]!) !== 0; colon++) caseBits |= lower ^ BYTES[colon]!;
     if (colon === at || BYTES[colon] !== COLON) break;
@@ -78,13 +63,8 @@ export function readFieldLines(section: string, start: number, sink: FieldSink):
     let to = lineEnd;
     while (to > from && isBlank(BYTES[to - 1]!)) to--;
 
-    const common = commonName(at, colon - at);
     const name = common ?? section.slice(at, colon);
-    sink.add(
-      common !== undefined || caseBits === 0 ? name : name.toLowerCase(),
-      section.slice(from, to),
-      common !== undefined,
-    );
+    sink.add(caseBits === 0 ? name : name.toLowerCase(), section.slice(from, to), common !== undefined);
     at = lineEnd + 2;
   }
   if (at !== last) throw new ProtocolError('malformed header line');

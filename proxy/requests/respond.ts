@@ -70,7 +70,8 @@ export class Responder {
     if (this.backendFilters) head.headers = this.backendFilters.onResponse(head.headers, request);
     if (this.edits) for (const edit of this.edits) head.headers = edit(head.headers);
     if (this.#sessions && (endpoint || this.affinity.honoured)) {
-      head.headers = withSessionCookies(head.headers, this.#sessions, request, this.affinity, endpoint, Date.now());
+      const now = this.record?.respondedAt || Date.now();
+      head.headers = withSessionCookies(head.headers, this.#sessions, request, this.affinity, endpoint, now);
     }
     if (this.requestId !== undefined) head.headers = withRequestId(head.headers, this.requestId);
     this.record?.onHeadSent(head);

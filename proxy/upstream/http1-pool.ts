@@ -1,3 +1,5 @@
+// The global `performance` is a getter, which each request would call.
+import { performance } from 'node:perf_hooks';
 import type { Endpoint } from '../balancing/cluster.ts';
 import { ClientConnection, type ConnectionOwner } from '../http1/client-connection.ts';
 import type { TlsProfile } from '../transport/tls-profile.ts';
