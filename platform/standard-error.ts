@@ -1,4 +1,5 @@
-import { constants, openSync, writeSync } from 'node:fs';
+import { writeSync } from 'node:fs';
+import { nonBlocking } from './non-blocking.ts';
 
 /** The buffer for a slow reader. Above it the oldest lines are dropped, since the last tell why a process ended. */
 export const MAX_LOG_BACKLOG_BYTES = 2 ** 20;
@@ -6,23 +7,12 @@ export const MAX_LOG_BACKLOG_BYTES = 2 ** 20;
 const LOG_EXIT_WAIT_MS = 1000;
 const RETRY_MS = 10;
 
-/** `process.stderr` makes a pipe or socket non-blocking, but not a terminal, which Ctrl-S can stop. */
-function nonBlockingDescriptor(): number {
-  if (!process.stderr.isTTY) return 2;
-  try {
-    return openSync('/dev/stderr', constants.O_WRONLY | constants.O_NONBLOCK | constants.O_NOCTTY);
-  } catch {
-    // Windows, or another user's terminal.
-    return 2;
-  }
-}
-
 /**
  * Writes each line at once if the reader has room, so that even a crash loses none, and else keeps it for later.
  * `process.stderr` would not do: its queue has no bound, keeps the process from ending, and is lost by `process.exit`.
  */
 class StandardError {
-  readonly #fd = nonBlockingDescriptor();
+  readonly #fd = nonBlocking(process.stderr.fd);
   readonly #lines: Buffer[] = [];
   #bytes = 0;
   #dropped = 0;

@@ -17,7 +17,7 @@ function budgetOf(memory, descriptors = Infinity) {
   let clock = 0;
   const connect = (stage, { service = '', client = 'nat', heldBytes = 0, ownBytes = MB, backendSockets = 0 } = {}) => {
     const usage = { stage, service, backendSockets, since: clock++ };
-    const consumer = { heldBytes, usage, cut: false, destroy: () => (consumer.cut = true) };
+    const consumer = { heldBytes, usage, cut: false, destroy: (why) => Object.assign(consumer, { cut: true, why }) };
     backends.openSockets += backendSockets;
     return Object.assign(consumer, { account: budget.add(consumer, client, ownBytes) });
   };
@@ -77,6 +77,7 @@ describe('the resource budget', () => {
     const consumers = [0, 4, 8, 4, 4, 1].map((held) => connect('active', { heldBytes: held * MB, ownBytes: 1024 }));
     budget.sweep(0);
     expect(cutAmong(consumers)).to.eql([2, 4]);
+    expect(consumers[2].why).to.equal('memory');
   });
 
   it('answers a waiting request instead of cutting its connection, if it can', () => {

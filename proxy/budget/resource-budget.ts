@@ -1,7 +1,7 @@
 import { afterEvent } from './after-event.ts';
 import { LinkedList, type Link } from './linked-list.ts';
 import { addTo, sheddingOrder } from './shedding-order.ts';
-import type { Resource, Usage } from './usage.ts';
+import type { CutReason, Resource, Usage } from './usage.ts';
 
 /** Of a budget. When responses and streams in progress take this much, the Service with the most gets no new ones. */
 export const ADMISSION_PERCENT = 90;
@@ -36,7 +36,7 @@ export interface Consumer {
   drain?(): void;
   /** Answers its waiting requests with 503. Returns whether it stays open for others. */
   refuseWaiting?(short: Resource): boolean;
-  destroy(): void;
+  destroy(why: CutReason): void;
 }
 
 /** A worker's connections to backends. */
@@ -233,7 +233,7 @@ export class ResourceBudget {
       excess -= amount;
       this.#stayingBytes -= bytes;
       counts[kind === 'idle' ? 'closed' : 'cut']++;
-      if (kind !== 'waiting' || !consumer.refuseWaiting) consumer.destroy();
+      if (kind !== 'waiting' || !consumer.refuseWaiting) consumer.destroy(short);
       else if (consumer.refuseWaiting(short)) continue;
       this.delete(link);
     }

@@ -2,6 +2,9 @@
 
 export type Resource = 'memory' | 'descriptors';
 
+/** Why the proxy cuts a request that its client has not given up. */
+export type CutReason = Resource | 'drain' | 'stalledBackend';
+
 export type ConnectionStage =
   /** It has sent no whole ClientHello, or no whole head of a request. */
   | 'opening'

@@ -49,7 +49,7 @@ describe('HTTP/1.1 server timeouts', () => {
     served.pass(limits.STALLED_READER_TIMEOUT_MS - 1);
     expect(served.exchanges[0].aborts).to.equal(0);
     served.pass(1);
-    expect(served.exchanges[0].aborts).to.equal(1);
+    expect(served.exchanges[0]).to.include({ aborts: 1, cutFor: 'stalledBackend' });
   });
 
   it('cut a client that has stopped reading', async () => {
@@ -61,7 +61,7 @@ describe('HTTP/1.1 server timeouts', () => {
     served.pass(limits.STALLED_READER_TIMEOUT_MS - 1);
     expect(exchange.aborts).to.equal(0);
     served.pass(1);
-    expect(exchange.aborts).to.equal(1);
+    expect(exchange).to.include({ aborts: 1 }).and.not.have.property('cutFor');
   });
 
   it('spare a slow backend, a quiet stream and a quiet WebSocket', async () => {

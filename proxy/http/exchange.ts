@@ -11,7 +11,7 @@
 // - After a 101 response, data and end carry the raw bytes and the half-close of each direction. The exchange is then
 //   over when both directions have ended, or either side aborts.
 
-import type { Resource, Usage } from '../budget/usage.ts';
+import type { CutReason, Resource, Usage } from '../budget/usage.ts';
 
 /** Name, value, name, value. Names are in lower case; values are latin1, one character a byte. */
 export type Headers = string[];
@@ -90,6 +90,8 @@ export interface RequestHandler {
   onRequestEnd(trailers: Headers | undefined): void;
   /** The client left, stalled, or sent a broken body. Nothing follows. */
   onClientAbort(badRequest?: BadRequest): void;
+  /** Comes just before `onClientAbort` if that is no fault of the client. */
+  onCut?(why: CutReason): void;
   onClientDrain(): void;
   /** Answers a waiting request with 503, to free what it holds. */
   onShortage?(short: Resource): void;

@@ -1,4 +1,4 @@
-import { FLUSHING, IDLE, OPENING, type Resource, type Usage } from '../budget/usage.ts';
+import { FLUSHING, IDLE, OPENING, type CutReason, type Resource, type Usage } from '../budget/usage.ts';
 import { ClientTimeouts, type Awaited } from '../http/client-timeouts.ts';
 import type { ExchangeFactory, Peer, RequestHandler } from '../http/exchange.ts';
 import { MAX_DISCARDED_BYTES, MAX_PIPELINED_BYTES } from '../http/limits.ts';
@@ -81,9 +81,10 @@ export class ServerConnection implements ExchangeHost, TransportHandler {
   }
 
   /** Closes now. An exchange in progress is cut, and its handler hears `onClientAbort`. */
-  destroy(): void {
+  destroy(why?: CutReason): void {
     const handler = this.release();
     this.reset();
+    if (why) handler?.onCut?.(why);
     handler?.onClientAbort();
   }
 
@@ -99,7 +100,7 @@ export class ServerConnection implements ExchangeHost, TransportHandler {
     if (awaited === 'head') this.refuse(new ProtocolError('the request head took too long', 408));
     else if (awaited === 'body') this.refuse(new ProtocolError('the request body stalled', 408));
     else if (awaited === 'request' || awaited === 'lastRequest') this.close();
-    else this.destroy();
+    else this.destroy(awaited === 'backend' ? 'stalledBackend' : undefined);
   }
 
   canPersist(bodyWithheld: boolean): boolean {

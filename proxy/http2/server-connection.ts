@@ -1,4 +1,4 @@
-import { FLUSHING, IDLE, OPENING, type Resource, type Usage } from '../budget/usage.ts';
+import { FLUSHING, IDLE, OPENING, type CutReason, type Resource, type Usage } from '../budget/usage.ts';
 import { ClientTimeouts, type Awaited } from '../http/client-timeouts.ts';
 import type { ExchangeFactory, Peer } from '../http/exchange.ts';
 import { LINGER_TIMEOUT_MS } from '../http/limits.ts';
@@ -90,8 +90,9 @@ export class Http2ServerConnection extends Connection<ServerExchange> implements
   }
 
   /** Closes now. The exchanges in progress are cut, and their handlers hear `onClientAbort`. */
-  destroy(): void {
+  destroy(why?: CutReason): void {
     const { transport } = this;
+    if (why) for (const exchange of this.streams.all()) exchange.onCut(why);
     // It tells an idle client that a request which is on its way can be sent again.
     if (!this.isClosed && this.streams.size === 0) this.writer.goaway(this.#lastServedId, NO_ERROR);
     this.writer.buffer.flush();

@@ -1,5 +1,5 @@
 import { REQUEST_BYTES } from '../budget/memory-weights.ts';
-import { FLUSHING, type Resource, type Usage } from '../budget/usage.ts';
+import { FLUSHING, type CutReason, type Resource, type Usage } from '../budget/usage.ts';
 import { ClientTimeouts, type Awaited } from '../http/client-timeouts.ts';
 import {
   STREAMED,
@@ -160,6 +160,10 @@ export class ServerExchange extends Stream implements Downstream {
     this.#handler?.onShortage?.(short);
   }
 
+  onCut(why: CutReason): void {
+    this.#handler?.onCut?.(why);
+  }
+
   /** `isClientReading` is asked only of a response that seems stalled, and is told whether its own window is open. */
   sweep(nowMs: number, isClientReading: (hasWindow: boolean) => boolean): void {
     // The rest of the request is not needed (RFC 9113, 8.1). Some clients lose a response that a reset follows at once.
@@ -179,6 +183,7 @@ export class ServerExchange extends Stream implements Downstream {
     }
     if (!timeouts.isOverdue(awaited, nowMs)) return;
     if (awaited === 'body') return this.onFault(new ProtocolError('the request body stalled', 408));
+    if (awaited === 'backend') this.onCut('stalledBackend');
     this.reset(INTERNAL_ERROR);
     this.onLost();
   }

@@ -5,7 +5,7 @@
 //     └─────── failover or retry ───────┘
 import type { KeySource } from '../balancing/key-reader.ts';
 import { PAUSED_BODY_BYTES, REQUEST_BYTES, weightOfHead } from '../budget/memory-weights.ts';
-import type { Resource, Usage } from '../budget/usage.ts';
+import type { CutReason, Resource, Usage } from '../budget/usage.ts';
 import type { CalledService, FilterAnswer } from '../filters/filter.ts';
 import { FilteredRequest } from '../filters/filtered-request.ts';
 import { areSameSteps, type Step } from '../filters/step.ts';
@@ -25,7 +25,7 @@ import type { LiveBackend, LiveRule } from './live-rule.ts';
 import { grpcStatusFor, REPLIES, SHORTAGE_REPLIES, type LocalReply } from './local-replies.ts';
 import { startMirrors } from './mirror.ts';
 import { RequestBody } from './request-body.ts';
-import { requestIdOf, withRequestId } from './request-id.ts';
+import { requestIdOf, withoutRequestId, withRequestId } from './request-id.ts';
 import { Responder } from './respond.ts';
 import type { ServiceCall, Subrequest } from './service-call.ts';
 import type { WorkerContext } from './worker-context.ts';
@@ -206,7 +206,10 @@ export class ActiveRequest implements RequestHandler, Requester, Filtered, Timed
   }
 
   onResponseHead(head: ResponseHead): void {
-    if (head.status < 200 && head.status !== 101) return this.#downstream.head(head);
+    if (head.status < 200 && head.status !== 101) {
+      if (this.requestId !== undefined) head.headers = withoutRequestId(head.headers);
+      return this.#downstream.head(head);
+    }
     this.#state = head.status === 101 ? 'tunnel' : 'responding';
     this.body.forget();
     if (head.status === 101) this.#clearTimers();
@@ -250,12 +253,16 @@ export class ActiveRequest implements RequestHandler, Requester, Filtered, Timed
   onResponseEnd(trailers: Headers | undefined): void {
     if (this.#state === 'tunnel' && !this.body.ended) this.#state = 'halfClosed';
     else this.#finish();
-    this.#downstream.end(trailers);
+    this.#downstream.end(trailers && this.requestId !== undefined ? withoutRequestId(trailers) : trailers);
+  }
+
+  onCut(why: CutReason): void {
+    this.record?.onCut(why, this.#responder.hasBegunGrpc);
   }
 
   onClientAbort(error?: BadRequest): void {
     this.record?.onClientAbort(error);
-    if (!error) this.trace?.onClientLeft();
+    if (!this.record?.cause) this.trace?.onClientLeft();
     this.#attempts.abort();
     this.#finish();
   }

@@ -277,7 +277,10 @@ export class Attempts implements ConnectionUser, ResponseHandler {
       picker.leave('exclude');
     } else {
       record?.onRetry('resend');
-      if (stays) return this.begin(this.#rule, this.#head, this.#isBackendHttp2);
+      if (stays) {
+        record?.onEndpoint(picker.endpoint!, dispatcher.since);
+        return this.begin(this.#rule, this.#head, this.#isBackendHttp2);
+      }
       picker.leave('avoid');
     }
     this.#requester.route(dispatcher.since);

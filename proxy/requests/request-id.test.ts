@@ -61,6 +61,20 @@ describe("a request's id", () => {
     expect(await loggedIds(gateway)).to.eql(ids);
   });
 
+  it("is the only one that the client gets, whatever the backend's interim heads and trailers say", async () => {
+    const pod = await startPod('a', (_request, response) => {
+      response.writeEarlyHints({ link: '</a>; rel=preload', [ID]: 'own' });
+      response.write('part');
+      response.addTrailers({ [ID]: 'own', 'x-sum': '1' });
+      response.end();
+    });
+    const socket = dial((await start(site(pod))).port);
+    socket.write('GET / HTTP/1.1\r\nhost: a\r\nte: trailers\r\nconnection: close\r\n\r\n');
+    const response = await text(socket);
+    expect(response).to.include('link: </a>').and.include('x-sum: 1');
+    expect(response.match(/(?<=^x-request-id: ).*/gm).join()).to.match(UUID);
+  });
+
   it("is a trusted proxy's, if that is one short word", async () => {
     const pod = await startPod('a');
     const gateway = await start(site(pod), { trustedProxies: ['127.0.0.1/32'] });

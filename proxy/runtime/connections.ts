@@ -67,7 +67,7 @@ export class Connections {
       this.#onEmpty = done;
       this.drainConnections();
     });
-    this.#open.forEach(({ connection }) => connection.destroy());
+    this.#open.forEach(({ connection }) => connection.destroy('drain'));
   }
 
   #passOnShutdown(connection: Connection): void {

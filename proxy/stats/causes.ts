@@ -9,6 +9,7 @@ export const REJECTIONS = [
   'no_share',
   'no_memory',
   'no_socket',
+  'drain_timeout',
   'invalid_filter',
   'address_denied',
   'body_too_large',

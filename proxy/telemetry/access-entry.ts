@@ -1,4 +1,5 @@
 // What the access log says. Of all that a client sends, it takes only the method, the host, the path and chosen headers.
+import type { Endpoint } from '../balancing/cluster.ts';
 import type { BadRequest, RequestHead, ResponseHead } from '../http/exchange.ts';
 import type { Client } from '../routing/client.ts';
 import type { Request } from '../routing/request.ts';
@@ -78,6 +79,11 @@ export class LoggedRequestRecord extends RequestRecord implements Entry {
     this.#head = head;
   }
 
+  override onEndpoint(endpoint: Endpoint, now: number): void {
+    super.onEndpoint(endpoint, now);
+    this.#sentAt = undefined;
+  }
+
   override onSent(): void {
     this.#sentAt = performance.now();
   }
@@ -97,7 +103,7 @@ export class LoggedRequestRecord extends RequestRecord implements Entry {
 
   override onClientAbort(error: BadRequest | undefined): void {
     super.onClientAbort(error);
-    if (!error) this.#clientLeft = true;
+    this.#clientLeft = !this.cause;
   }
 
   override end(store: SessionStore, request: Request | undefined): void {

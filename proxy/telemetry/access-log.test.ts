@@ -114,6 +114,7 @@ describe('the access log', () => {
     const jar = new Jar();
     const headers = { authorization: 'Bearer SECRET', 'x-key': 'SECRET', referer: '/?SECRET' };
     const paths = ['/?token=SECRET', '/a;jsessionid=SECRET/b', '/a%3bid=SECRET', '/a%3Fid=SECRET', '/%2F..%2F?SECRET'];
+    paths.push('/a;b%3Fnext=/SECRET');
     for (const path of paths) await gateway.send(path, { jar, headers });
     const heads = [
       'GET http://user:SECRET@a/ HTTP/1.1\r\nhost: a',
@@ -130,7 +131,7 @@ describe('the access log', () => {
     const lines = await linesOf(gateway);
     expect(lines).to.have.length(paths.length + heads.length);
     expect(lines[1].path).to.equal('/a/b');
-    expect(lines[6]).to.include({ status: 400, cause: 'bad_request', details: 'malformed Host' });
+    expect(lines[paths.length + 1]).to.include({ status: 400, cause: 'bad_request', details: 'malformed Host' });
     expect(written())
       .to.not.match(/secret/i)
       .and.not.include([...jar.cookies.values()][0]);

@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { Backoff } from '../../platform/backoff.ts';
 import type { Logger } from '../../platform/log.ts';
+import { nonBlocking } from '../../platform/non-blocking.ts';
 import { releaseBatch } from './access-log.ts';
 import { Backlog } from './backlog.ts';
 
@@ -26,9 +27,8 @@ export class LogWriter {
   #giveUpAt = Infinity;
   #isFailing = false;
 
-  /** `fd` does not block if it is a pipe or a socket, as holds for `process.stdout.fd`. */
   constructor(fd: number, log: Logger) {
-    this.#fd = fd;
+    this.#fd = nonBlocking(fd);
     this.#log = log;
   }
 

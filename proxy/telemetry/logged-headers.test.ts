@@ -65,6 +65,9 @@ describe('headers in the access log', () => {
   it("hold no URL's query, password or parameters, and no credential under another name", async () => {
     const cases = [
       ['referer', 'https://me:SECRET@a.test/b;jsessionid=SECRET/c?code=SECRET', 'https://a.test/b/c'],
+      ['referer', 'https://a.test/b;jsessionid=SECRET?next=/c&code=SECRET', 'https://a.test/b'],
+      ['referer', '/b;c#/SECRET', '/b'],
+      ['x-a', '</a?b=SECRET>; rel=next, <//me:SECRET@c/d;e=SECRET>; anchor="/?SECRET"', '</a>, <//c/d>'],
       ['referer', 'b#access_token=SECRET', 'b'],
       ['x-original-uri', 'b?c=SECRET@d', 'b'],
       ['x-a', 'https://a.test?b=SECRET', 'https://a.test'],
@@ -96,10 +99,11 @@ describe('headers in the access log', () => {
     await send('/nowhere', "the application's own");
     await gateway.load(site({}));
     await send('/a', `other, ${token}`);
+    await send('/a', `cart="${token}"; other`);
     await send('/a', 'no session');
     const lines = await gateway.lines();
     expect(lines.map(({ requestHeaders, responseHeaders }) => requestHeaders ?? responseHeaders)).to.eql([
-      ...Array.from({ length: 4 }),
+      ...Array.from({ length: 5 }),
       { 'x-cart': 'no session' },
     ]);
   });

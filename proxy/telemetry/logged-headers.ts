@@ -11,19 +11,28 @@ export const MAX_LOGGED_HEADER_BYTES = 512;
 /** A header holds a URL if its name says so, or if its value starts like one. */
 const URL_NAME = /refer|location|link|refresh|redirect|origin|destination|path|ur[il](?![a-z])/;
 const URL_START = /^<?(?:\/|[a-z][\w+.-]*:\/\/)/i;
+const LINK_TARGET = /(?:^|,\s*)<([^>]*)/g;
 /** A value of `Authorization`, or a JWT. */
 const CREDENTIAL = /(?:^|,)\s*(?:bearer|basic|negotiate|ntlm) |(?<![\w-])eyJ[\w-]{8}/i;
 const NON_ASCII = /[\x80-\xff]/;
 
 /** Clients send a token long after its policy has gone, so the name does not always tell. */
 function holdsToken(value: string): boolean {
-  return value.includes('A') && value.split(',').some((part) => looksLikeTokens(part.trim()));
+  return value.includes('A') && value.split(/[^\w.-]+/).some(looksLikeTokens);
+}
+
+const bareUrl = (url: string): string => withoutParameters(url.replace(/\/\/[^/?#]*@/g, '//'));
+
+/** Of a list such as `Link`, only the targets stay, since their parameters may hold URLs too. */
+function bareUrls(value: string): string {
+  if (!value.startsWith('<')) return bareUrl(value);
+  return Array.from(value.matchAll(LINK_TARGET), ([, url]) => `<${bareUrl(url!)}>`).join(', ');
 }
 
 /** `undefined`: it holds a secret. */
 function shown(value: string, isUrl: boolean): string | undefined {
   if (holdsToken(value)) return undefined;
-  const whole = isUrl || URL_START.test(value) ? withoutParameters(value.replace(/\/\/[^/?#]*@/g, '//')) : value;
+  const whole = isUrl || URL_START.test(value) ? bareUrls(value) : value;
   const bytes = whole.slice(0, MAX_LOGGED_HEADER_BYTES);
   if (CREDENTIAL.test(bytes)) return undefined;
   return NON_ASCII.test(bytes) ? Buffer.from(bytes, 'latin1').toString() : bytes;

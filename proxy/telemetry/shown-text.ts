@@ -6,5 +6,7 @@ export const clipped = (text: string | undefined): string | undefined => text?.s
 
 /** Servlet containers keep a session's id in a path parameter, and some clients escape their query by mistake. */
 export function withoutParameters(path: string): string {
-  return path.replace(/(?:[?#]|%3F|%23).*|(?:;|%3B)[^/]*/gi, '');
+  if (!/[?#;%]/.test(path)) return path;
+  // The query goes first, since a slash in it would end a parameter and leave the rest.
+  return path.replace(/(?:[?#]|%3F|%23).*/i, '').replace(/(?:;|%3B)[^/]*/gi, '');
 }

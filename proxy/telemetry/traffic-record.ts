@@ -54,8 +54,10 @@ export class TrafficRecord {
     return this.#counting.recent;
   }
 
+  /** Before each attempt. A backendRef's filter may yet answer in its place. */
   onEndpoint(endpoint: Endpoint, now: number): void {
-    if (this.endpoint) this.recent?.onRetried(this.endpoint, this.outcome);
+    if (this.outcome) this.recent?.onRetried(this.endpoint!, this.outcome);
+    this.outcome = this.reason = undefined;
     this.endpoint = endpoint;
     this.pickedAt = now;
     const { preferredZone } = endpoint.cluster;

@@ -53,6 +53,7 @@ export const CAUSE_TEXTS: Readonly<Record<ErrorCause, string>> = {
   no_share: 'No share of the Gateway’s limit',
   no_memory: 'The proxy is short of memory',
   no_socket: 'The proxy is short of sockets',
+  drain_timeout: 'Still open when the drain ended',
   invalid_filter: 'A filter is missing or invalid',
   address_denied: 'Client address not allowed',
   body_too_large: 'Request body too large',

@@ -42,6 +42,9 @@ export class Recorded {
     this.ended = true;
     this.trailers = trailers;
   }
+  onCut(why) {
+    this.cutFor = why;
+  }
   onClientAbort() {
     this.aborts++;
   }

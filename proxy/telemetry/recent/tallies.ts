@@ -41,10 +41,10 @@ const ownerKey = ({ cluster, split }: Tallied): string =>
 const endpointKey = ({ cluster, name, address, port }: Endpoint): string =>
   seriesKey('endpoint', cluster.spec.name, name, address, port);
 
-function causeOf({ cause, status, outcome }: TalliedRequest): ErrorCause | undefined {
+function causeOf({ cause, status, outcome, respondedAt }: TalliedRequest): ErrorCause | undefined {
   if (cause) return cause.name;
   if (status >= 500) return outcome ? 'backend' : 'direct_response';
-  return status === CLIENT_LEFT ? 'client_left' : undefined;
+  return status === CLIENT_LEFT && respondedAt === 0 ? 'client_left' : undefined;
 }
 
 /** What one worker has counted for the live page since its last batch. Only a series with traffic takes memory. */
@@ -84,7 +84,7 @@ export class Tallies {
   }
 
   /** For each attempt but the last. */
-  onRetried(endpoint: Endpoint, outcome: Outcome | undefined): void {
+  onRetried(endpoint: Endpoint, outcome: Outcome): void {
     const pod = this.#tallyAt(endpoint);
     pod.add(REQUESTS_CELL);
     if (outcome === 'failure') pod.add(RETRIED_CELL);
