@@ -31,7 +31,7 @@ export async function explainFromFiles(
   configFile: string | undefined,
 ): Promise<Explanation> {
   const config = loadDataplaneConfig(configFile);
-  const { sessionKeyFile, maxInflightRequests, trustedProxies, zone, externalNames } = config;
+  const { sessionKeyFile, maxInflightRequests, trustedProxies, zone, externalNames, requestId, tracing } = config;
   const { manifests } = await new ManifestLoader(paths).load();
   const cluster = new OfflineCluster({ externalNames });
   cluster.replace(manifests);
@@ -46,7 +46,7 @@ export async function explainFromFiles(
   );
   snapshot.setZone(zone);
   const explanation = await explain(
-    { snapshot, trustedProxies: new TrustedProxies(trustedProxies) },
+    { snapshot, trustedProxies: new TrustedProxies(trustedProxies), requestId, tracing },
     question,
     Date.now(),
   );

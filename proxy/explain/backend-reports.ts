@@ -43,7 +43,7 @@ function reportKey(cluster: Cluster, split: Split, request: KeySource): KeyRepor
     name: key.headerName ?? key.cookieName ?? key.queryParameterName,
     value: text ?? null,
     hashed: value !== undefined || !spreadsKeyless,
-    ...(isKeyUnknown(request, readKey) && { hashed: true, unknown: true }),
+    ...(isKeyUnknown(request, readKey) && { value: null, hashed: true, unknown: true }),
   };
 }
 

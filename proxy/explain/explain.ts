@@ -14,20 +14,29 @@ import { Request } from '../routing/request.ts';
 import { streamKey } from '../streams/stream-key.ts';
 import { reportBackends } from './backend-reports.ts';
 import type { Explanation, PossibleResult, ReplyReport, SessionReport } from './explanation.ts';
-import { previewRule, type RulePreview } from './filter-reports.ts';
+import { PreviewedRequest, previewRule, type RulePreview } from './filter-reports.ts';
+import { SAMPLES, samplesOf, type Generated, type GeneratingConfig } from './generated-headers.ts';
 import { withZoneOdds } from './load-reports.ts';
 import { listenersFor } from './ports.ts';
 import type { Question } from './question.ts';
-import { resultsOf, replyOf } from './results.ts';
+import { merged, resultsOf, replyOf } from './results.ts';
 import { reportSessions } from './session-reports.ts';
 
 /** What `explain` needs of a worker. */
-export interface ExplainContext {
+export interface ExplainContext extends GeneratingConfig {
   readonly snapshot: LiveSnapshot;
   readonly trustedProxies: TrustedProxies;
 }
 
 type Details = Partial<Pick<Explanation, 'listener' | 'route' | 'rule' | 'filters' | 'backends' | 'notes'>>;
+
+/** A rule, or the reason for none, and the first of the samples that led to it. */
+interface Matched {
+  readonly rule: ReturnType<LiveSnapshot['match']>;
+  readonly request: Request;
+  readonly generated: Generated;
+  samples: number;
+}
 
 function common<T>(values: readonly (T | null | undefined)[]): T | null {
   return values.every((value) => isDeepStrictEqual(value, values[0])) ? (values[0] ?? null) : null;
@@ -95,42 +104,75 @@ function explainRequest(
   const secure = port.protocol === 'TLS';
   const serverName = (secure && question.serverName) || undefined;
   const client = new Client({ address: question.peer, localPort: question.port, secure, serverName }, trustedProxies);
-  const request = Request.from(question.head, client);
-  if (!request) return answered(replyOf(REPLIES.badPath));
+  const byRule = new Map<Matched['rule'], Matched>();
+  for (const { head, generated } of samplesOf(context, snapshot, question.head, client)) {
+    const request = Request.from(head, client);
+    if (!request) return answered(replyOf(REPLIES.badPath));
+    const rule = snapshot.match(request);
+    if (!byRule.has(rule)) byRule.set(rule, { rule, request, generated, samples: 0 });
+    byRule.get(rule)!.samples++;
+  }
+  const matches = [...byRule.values()].toSorted((a, b) => b.samples - a.samples);
+  if (matches.length === 1) return explainMatch(snapshot, port, matches[0]!, now);
+  return Promise.all(matches.map(async (matched) => explainMatch(snapshot, port, matched, now))).then((all) =>
+    concludeFromSamples(matches, all),
+  );
+}
+
+/** The likeliest comes first, and gives the details. */
+function concludeFromSamples(matches: readonly Matched[], all: readonly Explanation[]): Explanation {
+  const outcomes = all.flatMap(({ outcomes: own }, index) =>
+    own.map((outcome) => ({ ...outcome, probability: (outcome.probability * matches[index]!.samples) / SAMPLES })),
+  );
+  const backends = all
+    .flatMap((each) => each.backends)
+    .filter(({ name }, index, list) => list.findIndex((other) => other.name === name) === index);
+  const names = [...matches[0]!.generated.keys()].join(' or ');
+  const note =
+    `The rule depends on the ${names} that the proxy generates. ` +
+    `The odds are estimated from ${SAMPLES} values, and the likeliest rule is shown.`;
+  return conclude(merged(outcomes), { ...all[0], backends, notes: [...all[0]!.notes, note] });
+}
+
+function explainMatch(
+  snapshot: LiveSnapshot,
+  port: PortListeners,
+  { rule, request, generated }: Matched,
+  now: number,
+): Explanation | Promise<Explanation> {
   const owner = snapshot.listenerOf(request);
   const listener = owner?.name;
-  const rule = snapshot.match(request);
   if (typeof rule === 'string') {
     const unmatched = rule === 'noRoute' ? [hostsServed(snapshot, port, request)] : [];
     const notes = owner?.closed ? [whyClosed(owner)] : unmatched;
     return answered(replyOf(REPLIES[rule]), { listener, notes });
   }
   const details = { listener, ...locate(snapshot, rule.split, request) };
-  const finish = (preview?: RulePreview): Explanation => explainRule(snapshot, rule, request, preview, details, now);
+  const finish = (preview: RulePreview): Explanation => explainRule(snapshot, rule, request, preview, details, now);
   return [rule, ...rule.backends].some(({ filters }) => filters)
-    ? previewRule(rule, request, listener!).then(finish)
-    : finish();
+    ? previewRule(rule, request, generated, listener!).then(finish)
+    : finish({ keys: new PreviewedRequest(request, generated), reports: [], reply: undefined, backendReplies: [] });
 }
 
 function explainRule(
   snapshot: LiveSnapshot,
   { split, spec }: LiveRule,
   request: Request,
-  preview: RulePreview | undefined,
+  preview: RulePreview,
   found: Details,
   now: number,
 ): Explanation {
-  const details = { ...found, filters: preview?.reports };
-  if (preview?.reply) return answered(preview.reply, details);
+  const details = { ...found, filters: preview.reports };
+  if (preview.reply) return answered(preview.reply, details);
   if (spec.unimplemented) return answered(replyOf(REPLIES.noBackend), details);
 
-  const decision = decideRequest(snapshot, split, request, now, [], undefined, preview?.keys);
+  const decision = decideRequest(snapshot, split, request, now, [], undefined, preview.keys);
   const sessionsOf = (service: string): SessionReport[] => {
     const config = snapshot.directory.configOf(service);
     return config ? reportSessions(snapshot, request, config, decision.affinity, now) : [];
   };
   const backends = reportBackends(split, decision.request, sessionsOf, now);
-  const answerOf = (index: number): ReplyReport | undefined => preview?.backendReplies[index];
+  const answerOf = (index: number): ReplyReport | undefined => preview.backendReplies[index];
   return conclude(resultsOf({ decision, backends, answerOf, canWait: true, now }), { ...details, backends });
 }
 
@@ -147,7 +189,7 @@ function explainStream(snapshot: LiveSnapshot, listener: Listener, question: Que
   return conclude(outcomes, { listener: listener.name, ...locate(snapshot, split), backends });
 }
 
-/** Throws `BadQuestion` if no listener has the URL's port and protocol. Only a rule with filters gives a promise. */
+/** Throws `BadQuestion` if no listener has the URL's port and protocol. It gives a promise only for filters, or for several rules. */
 export function explain(context: ExplainContext, question: Question, now: number): Explanation | Promise<Explanation> {
   const port = listenersFor(context.snapshot, question);
   if (port.protocol === 'HTTP') return explainRequest(context, question, port, now);

@@ -52,18 +52,18 @@ export interface PossibleResult {
   readonly reply?: ReplyReport;
   /** Its endpoint is chosen only when it leaves the queue. */
   readonly queued?: true;
-  /** Its endpoint depends on a header that an undecided filter sets. */
+  /** Its endpoint depends on a header that an undecided filter sets, or that the proxy generates. */
   readonly undecided?: true;
 }
 
 export interface KeyReport {
   readonly type: NonNullable<HashKey['keyType']>;
   readonly name?: string;
-  /** `null`: the request lacks it. */
+  /** `null`: the request lacks it, or it is `unknown`. */
   readonly value: string | null;
   /** If not, the request is served in turn. */
   readonly hashed: boolean;
-  /** An undecided filter sets it. */
+  /** An undecided filter sets it, or the proxy generates it. */
   readonly unknown?: true;
 }
 
@@ -72,7 +72,7 @@ export interface FairKeyReport extends Pick<KeyReport, 'type' | 'name'> {
   readonly value?: string;
   /** All requests that lack it have the same key. */
   readonly missing: boolean;
-  /** An undecided filter sets it. */
+  /** An undecided filter sets it, or the proxy generates it. */
   readonly unknown?: true;
 }
 

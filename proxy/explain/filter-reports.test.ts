@@ -53,6 +53,8 @@ describe('explaining filters', () => {
     const replica = replicaWith([{ ...AUTH, allowedResponseHeaders: ['x-tenant'] }]);
     const explanation = await explainIn(replica, { headers: { 'x-tenant': 'forged' } });
     expect(explanation.outcomes).to.eql([{ probability: 1, backend: 'ns/a:80', undecided: true }]);
-    expect(explanationText(explanation)).to.include('Hash key  not known here: a filter sets header x-tenant');
+    expect(explanationText(explanation)).to.include(
+      'Hash key  not known here: a filter or the proxy sets header x-tenant',
+    );
   });
 });

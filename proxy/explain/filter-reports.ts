@@ -8,15 +8,18 @@ import { forwardedHead } from '../requests/forwarding.ts';
 import type { LiveRule } from '../requests/live-rule.ts';
 import type { Request } from '../routing/request.ts';
 import type { FilterReport, ReplyReport } from './explanation.ts';
+import type { Generated } from './generated-headers.ts';
 import { replyOf } from './results.ts';
 
-/** Knows which headers an undecided filter may set. */
+/** Knows which headers an undecided filter may set, and which values only stand for those that the proxy generates. */
 export class PreviewedRequest extends FilteredRequest {
   readonly #unknown: (ProtectedHeaders | 'any')[];
+  readonly #generated: Generated;
   #unknownReads = 0;
 
-  constructor(request: Request, earlier?: PreviewedRequest) {
+  constructor(request: Request, generated: Generated, earlier?: PreviewedRequest) {
     super(request, earlier ? { ...earlier.head } : forwardedHead(request), earlier);
+    this.#generated = generated;
     this.#unknown = earlier ? [...earlier.#unknown] : [];
   }
 
@@ -27,7 +30,12 @@ export class PreviewedRequest extends FilteredRequest {
 
   override header(name: string): string | undefined {
     const value = super.header(name);
-    if (value === undefined && this.#unknown.some((names) => names === 'any' || names.has(name))) this.#unknownReads++;
+    const generated = this.#generated.get(name);
+    const isUnknown =
+      value === undefined
+        ? this.#unknown.some((names) => names === 'any' || names.has(name))
+        : generated !== undefined && value.includes(generated);
+    if (isUnknown) this.#unknownReads++;
     return value;
   }
 
@@ -56,7 +64,7 @@ function reportAnswer(answer: FilterAnswer): ReplyReport {
   return { status: answer.status, cause: answer.reason, ...(location !== undefined && { location }) };
 }
 
-const UNKNOWN_KEY: Undecided = { undecided: 'its key is a header that an earlier filter sets' };
+const UNKNOWN_KEY: Undecided = { undecided: 'its key is a header that an earlier filter or the proxy sets' };
 
 async function previewChain(
   steps: readonly Step[],
@@ -86,12 +94,17 @@ async function previewChain(
   return { reports, reply };
 }
 
-export async function previewRule(rule: LiveRule, request: Request, listener: string): Promise<RulePreview> {
-  const keys = new PreviewedRequest(request);
+export async function previewRule(
+  rule: LiveRule,
+  request: Request,
+  generated: Generated,
+  listener: string,
+): Promise<RulePreview> {
+  const keys = new PreviewedRequest(request, generated);
   const own = await previewChain(rule.filters?.steps ?? [], request, keys, listener);
   const ofBackends = await Promise.all(
     (own.reply ? [] : rule.backends).map(({ filters }) =>
-      previewChain(filters?.steps ?? [], request, new PreviewedRequest(request, keys), listener),
+      previewChain(filters?.steps ?? [], request, new PreviewedRequest(request, generated, keys), listener),
     ),
   );
   const later = ofBackends.flatMap(({ reports }, backendRef) => reports.map((report) => ({ ...report, backendRef })));

@@ -1,9 +1,8 @@
 import type { KeySource } from '../balancing/key-reader.ts';
-import { Request } from '../routing/request.ts';
 import { PreviewedRequest } from './filter-reports.ts';
 
 export function isStream(source: KeySource): boolean {
-  return !(source instanceof Request || source instanceof PreviewedRequest);
+  return !(source instanceof PreviewedRequest);
 }
 
 export function isKeyUnknown(source: KeySource, readKey: (source: KeySource) => unknown): boolean {

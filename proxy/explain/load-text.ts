@@ -40,7 +40,7 @@ export function describeBreaker({ inFlight, limit, gatewayLimit, adaptive, open 
 
 function describeFairKey(key: FairKeyReport): string {
   const source = keySource(key);
-  if (key.unknown) return `not known here: a filter sets ${source}`;
+  if (key.unknown) return `not known here: a filter or the proxy sets ${source}`;
   if (key.missing) return `${source} is missing, so it shares a key with all that lack it`;
   return `its key is ${key.value === undefined ? `the value of ${source}` : `${JSON.stringify(key.value)}, from ${source}`}`;
 }

@@ -57,7 +57,7 @@ function resultsIn(situation: Situation, group: BackendGroup | undefined, part: 
   return [{ probability: part, ...(backend && { backend }), reply: replyOf(replyWithoutEndpoint(group)) }];
 }
 
-function merged(results: readonly PossibleResult[]): PossibleResult[] {
+export function merged(results: readonly PossibleResult[]): PossibleResult[] {
   const byEnd = new Map<string, PossibleResult>();
   for (const { probability, ...end } of results) {
     const key = JSON.stringify(end);

@@ -62,7 +62,7 @@ function labelled(label: string, ...lines: readonly string[]): string[] {
 }
 
 export function destination({ endpoint, reply, queued, undecided }: PossibleResult): string {
-  if (undecided) return 'the endpoint of a hash key that a filter sets';
+  if (undecided) return 'the endpoint of a hash key that a filter or the proxy sets';
   if (queued) return 'the queue';
   if (reply) return `${reply.status ?? 'refused'}: ${reply.cause}${reply.location ? ` to ${reply.location}` : ''}`;
   const { name, address, port } = endpoint!;
@@ -144,7 +144,7 @@ function describeSession({ name, verdict, endpoint, createdAt }: SessionReport):
 export function describeKey(key: KeyReport): string {
   const { value, hashed } = key;
   const source = keySource(key);
-  if (key.unknown) return `not known here: a filter sets ${source}`;
+  if (key.unknown) return `not known here: a filter or the proxy sets ${source}`;
   if (value !== null) return `${JSON.stringify(value)}, from ${source}`;
   return `${source} is missing, so ${hashed ? 'the empty string is hashed' : 'endpoints take turns'}`;
 }

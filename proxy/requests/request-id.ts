@@ -9,9 +9,13 @@ const USABLE_ID = /^[!#-+\--[\]-~]{1,128}$/;
 
 const isRequestId = new ProtectedHeaders([REQUEST_ID]).has;
 
-export function requestIdOf(headers: Headers, { trusted }: Client): string {
+export function trustedRequestId(headers: Headers, { trusted }: Client): string | undefined {
   const given = trusted ? headerValue(headers, REQUEST_ID) : undefined;
-  return given !== undefined && USABLE_ID.test(given) ? given : randomUUID();
+  return given !== undefined && USABLE_ID.test(given) ? given : undefined;
+}
+
+export function requestIdOf(headers: Headers, client: Client): string {
+  return trustedRequestId(headers, client) ?? randomUUID();
 }
 
 export function withoutRequestId(headers: Headers): Headers {

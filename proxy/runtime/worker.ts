@@ -157,10 +157,11 @@ setInterval(() => {
   if (batch) report({ type: 'tallies', batch });
 }, BATCH_INTERVAL_MS);
 
+const explaining = { ...context, requestId: config.requestId, tracing: config.tracing };
 parentPort!.on('message', (order: Order | ExplainRequest | ReadingRequest | StopRequest) => {
   if (order.type === 'stop') process.exit();
   if (order.type === 'reading') return order.answers.postMessage(recent?.read(Date.now()));
   if (order.type === 'explain')
-    return void answer(context, order.question, Date.now()).then((it) => order.answers.postMessage(it));
+    return void answer(explaining, order.question, Date.now()).then((it) => order.answers.postMessage(it));
   void carryOut(order).then((failures) => report({ type: 'done', failures }));
 });
