@@ -27,7 +27,13 @@ function readSlowly(section) {
 
 describe('field lines', () => {
   it('judges every byte, at every place in a line, as the grammar does', () => {
-    for (const line of ['Accept: abcdefghi \t', 'TE: a', 'Http2-Settings:', 'content-length:1', 'X-Own:\xff\x80~ \xa0\t\x9f!']) {
+    for (const line of [
+      'Accept: abcdefghi \t',
+      'TE: a',
+      'Http2-Settings:',
+      'content-length:1',
+      'X-Own:\xff\x80~ \xa0\t\x9f!',
+    ]) {
       for (let at = 0; at < line.length + 2; at++) {
         for (let byte = 0; byte < 256; byte++) {
           const section = Buffer.from(`${line}\r\nb: c\r\n\r\n`, 'latin1')
