@@ -198,11 +198,11 @@ export class ActiveRequest implements RequestHandler, Requester, Filtered, Timed
     this.#attempts.begin(this.#rule!.spec, withoutHiddenCookies(this.#backendHead, this.#responder.affinity), http2);
   }
 
-  poolOf(http2: boolean, { headers }: RequestHead): Pool {
+  poolOf(http2: boolean, head: RequestHead): Pool {
     const { snapshot, pools } = this.#context;
     const endpoint = this.dispatcher.picker.endpoint!;
     const identity = endpoint.cluster.spec.tls && snapshot.listenerOf(this.request)?.backendCertificate;
-    return pools.of(endpoint, http2, identity, this.#client, headers);
+    return pools.of(endpoint, http2, identity, this.#client, head);
   }
 
   onResponseHead(head: ResponseHead): void {

@@ -2,7 +2,7 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readdirSync, readlinkSync } from 'node:fs';
-import { connect as connectTls, createServer as createTlsServer } from 'node:tls';
+import { connect as connectTls } from 'node:tls';
 import { Worker } from 'node:worker_threads';
 import { expect } from 'chai';
 import { afterEach, beforeEach, describe, it } from 'mocha';
@@ -15,8 +15,16 @@ import { cluster, route, rule } from '../testing/snapshots.ts';
 import { onTeardown, teardown } from '../testing/teardown.ts';
 import { MAX_NOTSENT_BYTES } from './limits.ts';
 import { HAS_DIRECT_SOCKETS, network, useTransport } from './network.ts';
-import { accepted, dialled, HOST, listen, MORE_THAN_THE_KERNEL_TAKES, record } from './testing/ends.ts';
-import { TlsProfile } from './tls-profile.ts';
+import {
+  accepted,
+  dialled,
+  dialledForUploads,
+  dialledWithTls,
+  HOST,
+  listen,
+  MORE_THAN_THE_KERNEL_TAKES,
+  record,
+} from './testing/ends.ts';
 import { TlsTerminator } from './tls-terminator.ts';
 
 const ignore = () => {};
@@ -42,26 +50,17 @@ async function acceptedWithTls() {
   return [await near.promise, far];
 }
 
-async function dialledWithTls() {
-  const { key, cert } = await selfSigned('a.test');
-  const server = createTlsServer({ key, cert });
-  await once(server.listen(0, HOST), 'listening');
-  onTeardown(() => server.close());
-  const near = Promise.withResolvers();
-  const tls = new TlsProfile({ hostname: 'a.test', caCertificates: cert });
-  const transport = network.dial({ host: HOST, port: server.address().port, tls }, (error) =>
-    error ? near.reject(error) : near.resolve(record(transport)),
-  );
-  const [[far]] = await Promise.all([once(server, 'secureConnection'), near.promise]);
-  onTeardown(() => far.destroy());
-  return [await near.promise, far.on('error', ignore)];
-}
-
 (HAS_DIRECT_SOCKETS ? describe : describe.skip)('direct sockets', () => {
   beforeEach(() => useTransport('direct'));
   afterEach(teardown);
 
-  for (const [kind, open] of Object.entries({ accepted, dialled, acceptedWithTls, dialledWithTls })) {
+  for (const [kind, open] of Object.entries({
+    accepted,
+    dialled,
+    acceptedWithTls,
+    dialledWithTls,
+    dialledForUploads,
+  })) {
     it(`bound and count what the kernel holds for a peer that does not read, and see it read: ${kind}`, async () => {
       const [{ transport }, far] = await open();
       expect(transport.kernelBytes).to.equal(0);
@@ -89,15 +88,6 @@ async function dialledWithTls() {
       await until(() => transport.kernelBytes >= 32_768);
     });
   }
-
-  it('report a refused connection to a TLS backend as such, before any handshake', async () => {
-    const heard = [];
-    const [tls, onHandshake] = [new TlsProfile({ hostname: 'a.test' }), () => heard.push('handshake')];
-    const options = { host: HOST, port: await freePort(), tls, onHandshake };
-    network.dial(options, (error) => heard.push(error.code)).onClosed = () => heard.push('closed');
-    await until(() => heard.includes('closed'));
-    expect(heard).to.eql(['ECONNREFUSED', 'closed']);
-  });
 
   it('run nextTick callbacks after a handler, with nothing else to wake the thread', async () => {
     const [near, far] = await accepted();

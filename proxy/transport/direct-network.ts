@@ -1,5 +1,5 @@
 import { lookup } from 'node:dns/promises';
-import { isIP, Socket } from 'node:net';
+import { isIP } from 'node:net';
 import { constants } from 'node:os';
 import { DirectQueues } from './direct-queues.ts';
 import { DirectTransport } from './direct-transport.ts';
@@ -83,7 +83,7 @@ function dialTls(options: DialOptions, done: (error?: Error) => void): Transport
     // Node meets the same shortage, and reports it.
     return dialWithNode(options, done);
   }
-  return dialWithNode(options, done, new Socket({ fd, allowHalfOpen: true }).connect(port, host), new DirectQueues(fd));
+  return dialWithNode(options, done, { fd, queues: new DirectQueues(fd) });
 }
 
 /** Linux's sockets, without libuv or Node's streams between them and the codecs. */

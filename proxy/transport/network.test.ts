@@ -12,7 +12,16 @@ import { freePort } from '../testing/gateway.ts';
 import { times } from '../testing/jar.ts';
 import { onTeardown, teardown } from '../testing/teardown.ts';
 import { network, useTransport } from './network.ts';
-import { accepted, dialled, HOST, listen, MORE_THAN_THE_KERNEL_TAKES, record } from './testing/ends.ts';
+import {
+  accepted,
+  dialled,
+  dialledForUploads,
+  HOST,
+  listen,
+  MORE_THAN_THE_KERNEL_TAKES,
+  record,
+} from './testing/ends.ts';
+import { TlsProfile } from './tls-profile.ts';
 
 const NETWORK = new URL('network.ts', import.meta.url).href;
 const ignore = () => {};
@@ -175,17 +184,41 @@ for (const name of ['direct', 'node']) {
       expect([near.text.length, distant.text.length, distant.events]).to.eql([200_000, 0, []]);
     });
 
-    it('delivers a reply that came before a write failed, if asked to', async () => {
-      const [near, far] = await dialled();
-      near.transport.holdWriteErrors(() => true);
-      near.transport.pause();
-      far.write('413');
-      await once(far.resetAndDestroy(), 'close');
-      await until(() => (near.transport.write(Buffer.alloc(1 << 20)), near.transport.congested));
-      near.transport.resume();
-      await until(() => near.isClosed);
-      expect([near.text, near.events]).to.eql(['413', ['error']]);
-    });
+    for (const [kind, open] of Object.entries({ dialled, dialledForUploads })) {
+      it(`delivers a reply that came before a write failed, if asked to: ${kind}`, async () => {
+        const [near, far, tcp = far] = await open();
+        near.transport.holdWriteErrors(() => true);
+        near.transport.pause();
+        await new Promise((resolve) => far.write('413', resolve));
+        tcp.resetAndDestroy();
+        await until(() => (near.transport.write(Buffer.alloc(1 << 20)), near.transport.congested));
+        near.transport.resume();
+        await until(() => near.isClosed);
+        await aMoment();
+        expect([near.text, near.events]).to.eql(['413', ['error']]);
+      });
+
+      it(`does not take a reset behind data for an end, while it holds write errors: ${kind}`, async () => {
+        const [near, far, tcp = far] = await open();
+        near.transport.holdWriteErrors(() => true);
+        far.write('part');
+        tcp.resetAndDestroy();
+        await until(() => near.isClosed);
+        await aMoment();
+        expect(near.events).to.eql(['error']);
+      });
+    }
+
+    for (const uploads of [false, true]) {
+      it(`reports a refused connection to a TLS backend as such, before any handshake, with uploads ${uploads}`, async () => {
+        const heard = [];
+        const [tls, onHandshake] = [new TlsProfile({ hostname: 'a.test' }), () => heard.push('handshake')];
+        const options = { host: HOST, port: await freePort(), tls, uploads, onHandshake };
+        network.dial(options, (error) => heard.push(error.code)).onClosed = () => heard.push('closed');
+        await until(() => heard.includes('closed'));
+        expect(heard).to.eql(['ECONNREFUSED', 'closed']);
+      });
+    }
 
     it('gives no event of a closed connection to the one that reuses its descriptor', async () => {
       const port = await listen((transport) => record(transport).transport.write('new'));

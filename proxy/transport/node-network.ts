@@ -1,21 +1,26 @@
 import { once } from 'node:events';
-import { createServer, type Socket } from 'node:net';
+import { createServer, Socket } from 'node:net';
 import { connect as connectTls } from 'node:tls';
-import { BackendSocket } from './late-write-errors.ts';
+import { BackendSocket, SocketStream } from './late-write-errors.ts';
 import { CLIENT_KEEPALIVE_MS, LISTEN_BACKLOG, TCP_KEEPALIVE_MS } from './limits.ts';
 import { NodeTransport } from './node-transport.ts';
 import { bytesJustRead, NARROW_READ_BUFFER, READ_BUFFER } from './read-buffer.ts';
-import type { KernelQueues } from './send-queue.ts';
+import { SendQueue, type KernelQueues } from './send-queue.ts';
 import type { DialOptions, Network, Transport } from './transport.ts';
 
 const ACCEPTED = { allowHalfOpen: true, noDelay: true, keepAlive: true, keepAliveInitialDelay: CLIENT_KEEPALIVE_MS };
 
-/** TLS uses `tcp` if there is one, which is connecting. */
+/** A descriptor that is not yet connected. */
+export interface OpenedSocket {
+  readonly fd: number;
+  readonly queues: KernelQueues;
+}
+
+/** Only TLS takes an `opened` socket. */
 export function dialWithNode(
-  { host, port, tls, alpn, narrow, unref, onHandshake }: DialOptions,
+  { host, port, tls, alpn, narrow, uploads, unref, onHandshake }: DialOptions,
   done: (error?: Error) => void,
-  tcp?: Socket,
-  queues?: KernelQueues,
+  opened?: OpenedSocket,
 ): Transport {
   const callback = (length: number): boolean => {
     transport.handler?.onData(bytesJustRead(length));
@@ -23,12 +28,16 @@ export function dialWithNode(
   };
   const onread = { buffer: narrow ? NARROW_READ_BUFFER : READ_BUFFER, callback };
   const options = { host, port, allowHalfOpen: true, onread };
+  const tcpOptions = { fd: opened?.fd, allowHalfOpen: true };
+  const stream = tls && uploads ? new SocketStream(tcpOptions) : undefined;
+  const tcp = (stream?.socket ?? (opened && new Socket(tcpOptions)))?.connect(port, host);
   const socket = tls
-    ? connectTls({ ...options, ...tls.options, socket: tcp, ALPNProtocols: alpn && [alpn] })
+    ? connectTls({ ...options, ...tls.options, socket: stream ?? tcp, ALPNProtocols: alpn && [alpn] })
     : new BackendSocket(options).connect(options);
-  const transport = new NodeTransport(socket.setNoDelay().setKeepAlive(true, TCP_KEEPALIVE_MS), tcp, queues);
-  if (unref) socket.unref();
-  if (tls && onHandshake) socket.once('connect', onHandshake);
+  const transport = new NodeTransport(socket, tcp, opened?.queues ?? (tcp && new SendQueue(tcp)));
+  const connection = (stream?.socket ?? socket).setNoDelay().setKeepAlive(true, TCP_KEEPALIVE_MS);
+  if (unref) connection.unref();
+  if (tls && onHandshake) connection.once('connect', onHandshake);
   socket.once('error', done).once(tls ? 'secureConnect' : 'connect', () => {
     socket.off('error', done);
     done();

@@ -1,7 +1,7 @@
 import type { X509Certificate } from 'node:crypto';
 import type { Socket } from 'node:net';
 import type { TLSSocket } from 'node:tls';
-import { holdWriteErrors } from './late-write-errors.ts';
+import { BackendSocket } from './late-write-errors.ts';
 import { SendQueue, type KernelQueues } from './send-queue.ts';
 import type { Transport, TransportHandler } from './transport.ts';
 
@@ -62,6 +62,7 @@ export class NodeTransport implements Transport {
 
   /** TLS reports a write as done only in the next turn of the event loop. The reply to it may arrive before that. */
   get flushed(): boolean {
+    if (this.tcp instanceof BackendSocket) return this.tcp.writableLength === 0;
     return this.socket.writableLength === 0 || (this.secure && !this.congested);
   }
 
@@ -110,7 +111,7 @@ export class NodeTransport implements Transport {
   write(data: string | Buffer): boolean {
     if (!this.socket.writable) return false;
     this.socket.write(data, 'latin1');
-    return this.socket.errored === null;
+    return !this.hasFailed;
   }
 
   end(): void {
@@ -136,7 +137,7 @@ export class NodeTransport implements Transport {
   /** libuv reports a reset that comes right behind data as a normal end. */
   confirmEnd(onConfirmed: () => void): void {
     this.probe();
-    setImmediate(() => this.socket.errored === null && onConfirmed());
+    setImmediate(() => !this.hasFailed && onConfirmed());
   }
 
   probe(readAheadBytes = 0): void {
@@ -152,7 +153,7 @@ export class NodeTransport implements Transport {
   }
 
   holdWriteErrors(mayHaveReply: () => boolean): void {
-    holdWriteErrors(this.socket, mayHaveReply);
+    if (this.tcp instanceof BackendSocket) this.tcp.holdWriteErrors(this.socket, mayHaveReply);
   }
 
   takeForTls(): this {
@@ -164,6 +165,11 @@ export class NodeTransport implements Transport {
   /** The transport of the TLS socket that has taken this one's. */
   securedBy(socket: Socket): NodeTransport {
     return new NodeTransport(socket, this.socket, this.queues);
+  }
+
+  /** Behind a `SocketStream`, the TCP socket knows first. */
+  private get hasFailed(): boolean {
+    return Boolean(this.socket.errored ?? this.tcp?.errored);
   }
 
   private finish(error?: Error): void {

@@ -73,7 +73,10 @@ export interface Transport {
   probe(readAheadBytes?: number): void;
   /** Whether the peer has taken some of the waiting bytes since the last call. Costly: ask only if it seems stalled. */
   isPeerReading(nowMs: number): boolean;
-  /** From now on, if a write fails while `mayHaveReply()`, what has arrived is delivered before `onClose`. */
+  /**
+   * From now on, if a write fails while `mayHaveReply()`, what has arrived is delivered before `onClose`. Only for a
+   * dialled transport, which with TLS needs the option `uploads`.
+   */
   holdWriteErrors(mayHaveReply: () => boolean): void;
 }
 
@@ -91,6 +94,8 @@ export interface DialOptions {
   readonly alpn?: 'h2' | 'http/1.1' | undefined;
   /** Read into `NARROW_READ_BUFFER`. */
   readonly narrow?: boolean;
+  /** `holdWriteErrors` may be called. With TLS this makes every read and write cost more. */
+  readonly uploads?: boolean;
   /** The connection does not keep the process running. */
   readonly unref?: boolean;
   /** TCP has connected, and the TLS handshake begins. */

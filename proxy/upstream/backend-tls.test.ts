@@ -9,6 +9,7 @@ import { Secret } from '../../snapshot/secret.ts';
 import { inHttp2, podOf } from '../http2/testing/peers.ts';
 import { startPod } from '../testing/backends.ts';
 import { startGateway } from '../testing/gateway.ts';
+import { times } from '../testing/jar.ts';
 import { cluster, LISTENER, route, rule } from '../testing/snapshots.ts';
 import { teardown } from '../testing/teardown.ts';
 import { createAuthority } from './testing/authority.ts';
@@ -49,11 +50,20 @@ for (const alpn of ['http/1.1', 'h2']) {
       const pod = await startSecurePod(await authority.issue(HOSTNAME));
       const { gateway, configure } = await start(pod);
       await configure();
-      for (const body of [randomBytes(5_000_000), randomBytes(10)]) {
+      for (const body of [5_000_000, 10, ...times(20, (n) => 100_000 + 7001 * n)].map((length) =>
+        randomBytes(length),
+      )) {
         const { headers, bytes } = await gateway.send('/', { method: 'POST', body });
         expect([headers['x-tls'], bytes.equals(body)]).to.eql([`${HOSTNAME} ${alpn} undefined`, true]);
       }
       expect(pod.connections).to.equal(1);
+    });
+
+    it('verifies the certificate for a request with a body too', async () => {
+      const { gateway, configure } = await start(await startSecurePod(await stranger.issue(HOSTNAME)));
+      await configure();
+      const { headers } = await gateway.send('/', { method: 'POST', body: 'a' });
+      expect(headers['proxy-status']).to.contain('error=tls_protocol_error');
     });
 
     it('refuses a certificate of another name or authority, says why, and leaves the endpoint healthy', async () => {
@@ -132,3 +142,29 @@ for (const alpn of ['http/1.1', 'h2']) {
     });
   });
 }
+
+describe('an upload to a backend with TLS', () => {
+  afterEach(teardown);
+
+  it('gets the reply of a backend that resets it, also after a request without a body', async () => {
+    const authority = await createAuthority('ca');
+    const server = createServer(await authority.issue(HOSTNAME), (request, response) => {
+      if (request.method === 'GET') return response.end();
+      let bytes = 0;
+      request.on('data', ({ length }) => {
+        if ((bytes += length) < 300_000) return;
+        request.socket.write('HTTP/1.1 413 X\r\ncontent-length: 0\r\n\r\n', () => request.socket.destroy());
+        request.pause();
+      });
+    });
+    const backend = {
+      ...cluster('a', [await podOf(server)]),
+      tls: { hostname: HOSTNAME, caCertificates: authority.cert },
+    };
+    const gateway = await startGateway([route(rule({ a: 1 })), backend]);
+    for (let round = 0; round < 10; round++) {
+      expect((await gateway.send('/')).status).to.equal(200);
+      expect((await gateway.send('/', { method: 'PUT', body: Buffer.alloc(3_000_000) })).status).to.equal(413);
+    }
+  });
+});

@@ -25,6 +25,8 @@ export interface ConnectionUser {
 export interface Pool {
   readonly endpoint: Endpoint;
   readonly http2: boolean;
+  /** Its connections are dialled with this option. */
+  readonly uploads: boolean;
   readonly tls: TlsProfile | undefined;
   readonly retired: boolean;
   /** It needs its sweeps even if it is retired. */

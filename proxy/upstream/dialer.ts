@@ -35,7 +35,7 @@ export class Dialer {
    */
   dial(
     endpoint: Endpoint,
-    { tls, alpn }: Pick<DialOptions, 'tls' | 'alpn'>,
+    { tls, alpn, uploads }: Pick<DialOptions, 'tls' | 'alpn' | 'uploads'>,
     done: (failure?: DialFailure, reason?: string) => void,
   ): Transport {
     const answers = endpoint.counters.answers(endpoint.slot);
@@ -70,7 +70,7 @@ export class Dialer {
 
     const narrow = ++this.openSockets > MAX_WIDE_READERS;
     const onHandshake = (): void => limitStage('handshake', HANDSHAKE_TIMEOUT_MS);
-    const options = { host: endpoint.address, port: endpoint.port, tls, alpn, narrow, onHandshake };
+    const options = { host: endpoint.address, port: endpoint.port, tls, alpn, uploads, narrow, onHandshake };
     const transport = network.dial(options, (error) => (error ? fail(error) : settle()?.()));
     transport.onClosed = (): void => {
       this.openSockets--;

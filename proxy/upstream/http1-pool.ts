@@ -22,6 +22,7 @@ export class Http1Pool implements Pool, ConnectionOwner {
   readonly busy = false;
   readonly endpoint: Endpoint;
   readonly tls: TlsProfile | undefined;
+  readonly uploads: boolean;
   retired = false;
   readonly #dialer: Dialer;
   /** The most recently used is last and is taken first, so that spare ones time out. */
@@ -30,7 +31,8 @@ export class Http1Pool implements Pool, ConnectionOwner {
   readonly #dials = new Set<Dial>();
   #sweptAt = performance.now();
 
-  constructor(endpoint: Endpoint, tls: TlsProfile | undefined, dialer: Dialer) {
+  constructor(endpoint: Endpoint, tls: TlsProfile | undefined, dialer: Dialer, uploads = false) {
+    this.uploads = uploads;
     this.endpoint = endpoint;
     this.tls = tls;
     this.#dialer = dialer;
@@ -50,7 +52,8 @@ export class Http1Pool implements Pool, ConnectionOwner {
   }
 
   connect(user: ConnectionUser): void {
-    const transport = this.#dialer.dial(this.endpoint, { tls: this.tls, alpn: 'http/1.1' }, (failure, reason) => {
+    const { endpoint, tls, uploads } = this;
+    const transport = this.#dialer.dial(endpoint, { tls, alpn: 'http/1.1', uploads }, (failure, reason) => {
       this.#dials.delete(dial);
       if (failure) return user.onNoConnection(failure, reason!);
       const connection = new ClientConnection(transport, this);

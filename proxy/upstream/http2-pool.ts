@@ -14,6 +14,7 @@ import type { Dialer } from './dialer.ts';
 
 export class Http2Pool implements Pool, Http2ConnectionOwner {
   readonly http2 = true;
+  readonly uploads = false;
   readonly endpoint: Endpoint;
   readonly tls: TlsProfile | undefined;
   retired = false;

@@ -1,7 +1,7 @@
 import type { Endpoint } from '../balancing/cluster.ts';
 import { HTTP2_BYTES, SOCKET_BYTES, TLS_BYTES } from '../budget/memory-weights.ts';
 import type { Resource } from '../budget/usage.ts';
-import type { Headers } from '../http/exchange.ts';
+import type { RequestHead } from '../http/exchange.ts';
 import type { TlsProfile } from '../transport/tls-profile.ts';
 import { TlsProfiles, type PemSource } from './backend-tls.ts';
 import type { Pool } from './connection-pool.ts';
@@ -27,21 +27,32 @@ export class Pools {
   }
 
   /**
-   * The pool for a request of `client` that is sent with these `headers`. `clientCertificate` names a secret, and counts
+   * The pool for a request of `client` that is sent with this `head`. `clientCertificate` names a secret, and counts
    * only if the endpoint's cluster uses TLS.
    */
-  of(endpoint: Endpoint, http2: boolean, clientCertificate: string | undefined, client: Owner, headers: Headers): Pool {
+  of(
+    endpoint: Endpoint,
+    http2: boolean,
+    clientCertificate: string | undefined,
+    client: Owner,
+    head: RequestHead,
+  ): Pool {
     const tls = this.tlsProfiles.of(endpoint.cluster, clientCertificate);
     const own = this.private.get(client, endpoint.cluster);
     if (own?.endpoint === endpoint && own.http2 === http2 && own.tls === tls) return own;
     // The client has moved, and must authenticate again.
     own?.retire();
-    if (authenticatesConnection(headers)) return this.private.add(client, this.#create(endpoint, http2, tls));
+    if (authenticatesConnection(head.headers))
+      return this.private.add(client, this.#create(endpoint, http2, tls, true));
 
+    // Over TLS, a connection that can carry a body costs more, so other requests have their own.
+    const uploads = !http2 && tls !== undefined && Boolean(head.bodyLength);
     let pools = this.#shared.get(endpoint);
     if (!pools) this.#shared.set(endpoint, (pools = []));
-    for (const pool of pools) if (pool.http2 === http2 && pool.tls === tls && !pool.retired) return pool;
-    const pool = this.#create(endpoint, http2, tls);
+    for (const pool of pools) {
+      if (pool.http2 === http2 && pool.tls === tls && pool.uploads === uploads && !pool.retired) return pool;
+    }
+    const pool = this.#create(endpoint, http2, tls, uploads);
     pools.push(pool);
     return pool;
   }
@@ -89,8 +100,8 @@ export class Pools {
     yield* this.private.all;
   }
 
-  #create(endpoint: Endpoint, http2: boolean, tls: TlsProfile | undefined): Pool {
-    return new (http2 ? Http2Pool : Http1Pool)(endpoint, tls, this.dialer);
+  #create(endpoint: Endpoint, http2: boolean, tls: TlsProfile | undefined, uploads: boolean): Pool {
+    return http2 ? new Http2Pool(endpoint, tls, this.dialer) : new Http1Pool(endpoint, tls, this.dialer, uploads);
   }
 
   #isCurrent({ endpoint: { gone, cluster }, tls }: Pool): boolean {

@@ -1,8 +1,11 @@
 import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
+import { createServer as createTlsServer } from 'node:tls';
+import { selfSigned } from '../../../platform/testing/key-pair.ts';
 import { freePort } from '../../testing/gateway.ts';
 import { onTeardown } from '../../testing/teardown.ts';
 import { network } from '../network.ts';
+import { TlsProfile } from '../tls-profile.ts';
 
 export const HOST = '127.0.0.1';
 export const MORE_THAN_THE_KERNEL_TAKES = Buffer.alloc(32 << 20);
@@ -54,3 +57,23 @@ export async function dialled() {
   const [far] = await once(server, 'connection');
   return [await near.promise, kept(far)];
 }
+
+/** Its third item is the TCP socket under the far end. */
+export async function dialledWithTls(uploads = false) {
+  const { key, cert } = await selfSigned('a.test');
+  const [server, near] = [createTlsServer({ key, cert, allowHalfOpen: true }), Promise.withResolvers()];
+  await once(server.listen(0, HOST), 'listening');
+  onTeardown(() => server.close());
+  const tls = new TlsProfile({ hostname: 'a.test', caCertificates: cert });
+  const transport = network.dial({ host: HOST, port: server.address().port, tls, uploads }, (error) =>
+    error ? near.reject(error) : near.resolve(record(transport)),
+  );
+  const [[tcp], [far]] = await Promise.all([
+    once(server, 'connection'),
+    once(server, 'secureConnection'),
+    near.promise,
+  ]);
+  return [await near.promise, kept(far), tcp];
+}
+
+export const dialledForUploads = () => dialledWithTls(true);
