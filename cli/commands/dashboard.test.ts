@@ -81,7 +81,12 @@ describe('plimsoll dashboard', () => {
 
   it('follows a rollout from the previous release, and keeps what a replica saw before it ended', async () => {
     const [a, b, restarted] = await Promise.all([1, 2, 3].map(() => startProxyPod(site)));
-    const old = { adminPort: await box.serve((_, response) => response.writeHead(404).end('Cannot GET /report')) };
+    let reportsOfOld = 0;
+    const answerAsOld = (_, response) => {
+      reportsOfOld++;
+      response.writeHead(200, { 'content-type': 'application/json' }).end('{"format":1}');
+    };
+    const old = { adminPort: await box.serve(answerAsOld) };
     const api = await startProxyPods(box, { a, old });
     const dashboard = await startDashboard(api);
     const before = await listing(dashboard, ['a serving 0/0', 'old otherRelease']);
@@ -98,6 +103,8 @@ describe('plimsoll dashboard', () => {
     await b.gateway.send('/fail');
     await listing(dashboard, ['a gone 1/1', 'b serving 1/1']);
 
+    expect(reportsOfOld).to.equal(1);
+
     api.set('b', restarted);
     await b.gateway.drain();
     await restarted.gateway.send('/');
@@ -109,6 +116,34 @@ describe('plimsoll dashboard', () => {
     api.stop();
     const cut = await listing(dashboard, ['a gone 1/1', 'b unreachable 2/1'], 'window=60');
     expect(cut.replicas.gaps.join()).to.include('The API server is not answering');
+  });
+
+  it('is not green while a replica counts nothing or cannot be summed, or while none is ready', async () => {
+    const [a, b] = await Promise.all([startProxyPod(site), startProxyPod(site, { requestMetrics: false })]);
+    await Promise.all([a.gateway.send('/'), b.gateway.send('/fail')]);
+    const api = await startProxyPods(box, { a, b });
+    const dashboard = await startDashboard(api);
+    const news = async (...expected) => {
+      const { verdict, replicas } = await listing(dashboard, expected);
+      return [verdict.tone, ...replicas.gaps];
+    };
+    expect(await news('a serving 1/0', 'b serving')).to.eql([
+      'warn',
+      '1 of 2 replicas has request_metrics off, so its traffic is missing.',
+    ]);
+    api.remove('b');
+    expect(await news('a serving 1/0')).to.eql(['good']);
+    api.set('a', { unready: true });
+    expect(await news('a unready 1/0')).to.eql(['bad', 'No replica is ready, so clients may be unable to connect.']);
+    api.set('c', { adminPort: await box.serve((_, response) => response.writeHead(404).end('Cannot GET /report')) });
+    const delta = await (await fetch(`http://127.0.0.1:${a.adminPort}/report`)).json();
+    const withOtherCauses = JSON.stringify({ ...delta, cells: delta.cells.replace('"timeout"', '"new","timeout"') });
+    const json = { 'content-type': 'application/json' };
+    api.set('d', { adminPort: await box.serve((_, response) => response.writeHead(200, json).end(withOtherCauses)) });
+    expect(await news('a unready 1/0', 'c otherRelease', 'd otherRelease')).to.eql([
+      'warn',
+      '2 of 3 replicas run another release, so their traffic is missing.',
+    ]);
   });
 
   it('says why it cannot start', async () => {

@@ -4,12 +4,13 @@ import { refuseForeign } from '../../proxy/admin/local-only.ts';
 import type { Overview } from '../../proxy/admin/page/overview-types.ts';
 import { Overviews } from '../../proxy/admin/page/overviews.ts';
 import { pageRoutes } from '../../proxy/admin/page/page-routes.ts';
+import type { Report } from '../../proxy/admin/page/report-types.ts';
 import { verdictOf } from '../../proxy/admin/page/trouble.ts';
 import type { Answer } from '../../proxy/explain/answer.ts';
 import { BadQuestion, type Asked } from '../../proxy/explain/question.ts';
 import { explainFromReplicas } from '../explain/from-replicas.ts';
 import { isServing } from '../replicas/pods.ts';
-import type { GatewayReport, GatewayReports } from './gateway-reports.ts';
+import type { GatewayReading, GatewayReadings } from './gateway-readings.ts';
 import type { ReplicaSet } from './replica-set.ts';
 
 async function explain(asked: Asked, replicas: ReplicaSet): Promise<Answer> {
@@ -26,16 +27,18 @@ async function explain(asked: Asked, replicas: ReplicaSet): Promise<Answer> {
 }
 
 /** The replicas that are missing may be those that fail, so such a sum is never good news. */
-function withReplicas(report: GatewayReport): Partial<Overview> {
-  const { replicas } = report;
+function withReplicas({ replicas, isDown }: GatewayReading, report: Report): Partial<Overview> {
   if (replicas.gaps.length === 0) return { replicas };
   const { text, tone } = verdictOf(report);
-  return { replicas, verdict: { text: `${text}, as far as is known`, tone: tone === 'bad' ? 'bad' : 'warn' } };
+  return {
+    replicas,
+    verdict: { text: `${text}, as far as is known`, tone: isDown || tone === 'bad' ? 'bad' : 'warn' },
+  };
 }
 
 /** The admin port's page and `explain`, for all replicas together. */
-export function dashboardApp(replicas: ReplicaSet, reports: GatewayReports, boundTo: string): Express {
-  const overviews = new Overviews((windowMs) => reports.read(windowMs), withReplicas);
+export function dashboardApp(replicas: ReplicaSet, readings: GatewayReadings, boundTo: string): Express {
+  const overviews = new Overviews((windowMs) => readings.read(windowMs), withReplicas);
   return express()
     .disable('x-powered-by')
     .disable('etag')

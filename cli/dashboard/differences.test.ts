@@ -36,7 +36,7 @@ describe('how a replica differs', () => {
       return rounds.map((round, second) => {
         const current = round.split(' ').map((each, n) => {
           const [version, digest] = each.split(':');
-          return { report: { replica: `r${n}`, version, digest }, askedAt: second * 1000, receivedAt: second * 1000 };
+          return { state: { replica: `r${n}`, version, digest }, askedAt: second * 1000, receivedAt: second * 1000 };
         });
         return [...lag.laggards(current)].join();
       });

@@ -1,6 +1,6 @@
 import { sumOf } from '../../proxy/admin/page/groups.ts';
 import type { ReplicaView } from '../../proxy/admin/page/replica-types.ts';
-import type { EndpointReport, Report } from '../../proxy/admin/page/report-types.ts';
+import type { ProxyState } from '../../proxy/admin/page/reading-types.ts';
 import { groupNames } from '../replicas/groups.ts';
 
 const MAX_LISTED_ENDPOINTS = 3;
@@ -26,24 +26,21 @@ export function excessErrors(own: Counts, all: readonly Counts[]): string | unde
   return `Has ${Math.round((100 * own.errors) / errors)}% of the errors, and ${Math.round(100 * share)}% of the requests`;
 }
 
-function* endpointsOf({ services }: Report): Generator<EndpointReport> {
-  for (const { ports } of services) for (const { endpoints } of ports) yield* endpoints;
-}
-
 /** For each replica, the pods whose health it sees otherwise than most do. In a tie, it is the one that sees a fault. */
-export function healthDifferences(reports: readonly Report[]): Map<string, string[]> {
+export function healthDifferences(states: readonly ProxyState[]): Map<string, string[]> {
+  const visit = (use: (replica: string, name: string, faults: readonly string[] | undefined) => void): void => {
+    for (const { replica, services } of states)
+      for (const { ports } of services)
+        for (const { endpoints } of ports) for (const { name, faults } of endpoints) use(replica, name, faults);
+  };
   const faulty = new Map<string, Map<string, string>>();
-  for (const report of reports)
-    for (const { name, faults } of endpointsOf(report)) if (faults?.length) faulty.set(name, new Map());
-  for (const report of faulty.size > 0 ? reports : []) {
-    for (const { name, faults, removed } of endpointsOf(report)) {
-      const seen = faulty.get(name);
-      // A pod is unhealthy if one of its ports is.
-      if (seen && !removed && !seen.get(report.replica))
-        seen.set(report.replica, faults?.join(', ').toLowerCase() ?? '');
-    }
-  }
-  const differences = new Map(reports.map(({ replica }) => [replica, [] as string[]]));
+  visit((_replica, name, faults) => faults && faulty.set(name, new Map()));
+  visit((replica, name, faults) => {
+    const seen = faulty.get(name);
+    // A pod is unhealthy if one of its ports is.
+    if (seen && !seen.get(replica)) seen.set(replica, faults?.join(', ').toLowerCase() ?? '');
+  });
+  const differences = new Map(states.map(({ replica }) => [replica, [] as string[]]));
   for (const [endpoint, seen] of faulty) {
     const healthyFirst = [...seen].toSorted(([, a], [, b]) => a.length - b.length);
     const groups = groupNames(healthyFirst.map(([replica, faults]) => [replica, faults ? 'unhealthy' : 'healthy']));

@@ -8,9 +8,11 @@ import type { GatewayName } from '../replicas/gateway-name.ts';
 import { labelSelectorOf } from '../replicas/pods.ts';
 import { forwardAdminPort } from '../replicas/port-forward.ts';
 import { Replica } from './replica.ts';
+import { Sums } from './sums.ts';
 
-/** Follows a Gateway's proxy pods. One that is deleted stays until its last report is too old to count. */
+/** Follows a Gateway's proxy pods. One that is deleted stays until its last answer is too old to count. */
 export class ReplicaSet {
+  readonly sums = new Sums();
   readonly #replicas = new Map<string, Replica>();
   readonly #connection: Connection;
   readonly #watch: Watch;
@@ -19,7 +21,8 @@ export class ReplicaSet {
     const { namespace } = gateway;
     const onChange = (_key: string, pod: KubeObject | undefined, previous: KubeObject | undefined): void => {
       const { name } = (pod ?? previous)!.metadata;
-      const replica = this.#replicas.get(name) ?? new Replica(name, forwardAdminPort(config, namespace, name));
+      const replica =
+        this.#replicas.get(name) ?? new Replica(name, forwardAdminPort(config, namespace, name), this.sums);
       this.#replicas.set(name, replica);
       replica.pod = pod as V1Pod | undefined;
       if (!pod) replica.admin.agent.destroy();

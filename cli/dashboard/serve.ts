@@ -4,7 +4,7 @@ import { serve } from '../../proxy/admin/serve.ts';
 import type { GatewayName } from '../replicas/gateway-name.ts';
 import { listPods, loadKubeConfig } from '../replicas/pods.ts';
 import { dashboardApp } from './app.ts';
-import { GatewayReports } from './gateway-reports.ts';
+import { GatewayReadings } from './gateway-readings.ts';
 import { ReplicaSet } from './replica-set.ts';
 
 /** The page has no login, and reads the cluster with the user's rights. */
@@ -26,13 +26,13 @@ export async function serveDashboard({ gateway, context, port }: DashboardOption
   });
   const replicas = new ReplicaSet(config, gateway, createLogger('warn'));
   await replicas.whenListed;
-  const reports = new GatewayReports(name, replicas);
-  const app = dashboardApp(replicas, reports, ADDRESS);
+  const readings = new GatewayReadings(name, replicas);
+  const app = dashboardApp(replicas, readings, ADDRESS);
   const server = await serve(async (request, response) => app(request, response), 'dashboard', port, ADDRESS);
   const stopped = shutdownRequested();
   process.stdout.write(`Gateway ${name} is at http://${ADDRESS}:${server.port}/\n`);
   await stopped;
-  reports.close();
+  readings.close();
   replicas.close();
   await server.close();
 }

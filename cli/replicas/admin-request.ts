@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import http, { type IncomingMessage } from 'node:http';
 import https from 'node:https';
-import { buffer } from 'node:stream/consumers';
-import { promisify } from 'node:util';
-import { gunzip } from 'node:zlib';
+import { pipeline } from 'node:stream';
+import { text } from 'node:stream/consumers';
+import { createGunzip } from 'node:zlib';
 
 export const TIMEOUT_MS = 15_000;
 
@@ -22,10 +22,11 @@ export interface AdminResponse {
 }
 
 async function parse(response: IncomingMessage): Promise<AdminResponse> {
-  const sent = await buffer(response);
-  const plain = response.headers['content-encoding'] === 'gzip' ? await promisify(gunzip)(sent) : sent;
+  const isCompressed = response.headers['content-encoding'] === 'gzip';
+  // An error of either stream also ends the last, and is reported from there.
+  const plain = await text(isCompressed ? pipeline(response, createGunzip(), () => {}) : response);
   const isJson = response.headers['content-type']?.startsWith('application/json');
-  return { status: response.statusCode!, body: isJson ? JSON.parse(plain.toString()) : undefined, bytes: plain.length };
+  return { status: response.statusCode!, body: isJson ? JSON.parse(plain) : undefined, bytes: plain.length };
 }
 
 /** Posts `body` if there is one. Nothing on an admin port changes the proxy, so a request can be sent again. */

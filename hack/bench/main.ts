@@ -9,6 +9,7 @@ import { scale, workers } from './scenarios/against-headline.ts';
 import * as rivals from './scenarios/against-rivals.ts';
 import { balancing, type BalancingOptions } from './scenarios/balancing.ts';
 import { cluster, type ClusterOptions } from './scenarios/cluster.ts';
+import { dashboard } from './scenarios/dashboard.ts';
 import { edits } from './scenarios/edits.ts';
 import * as guards from './scenarios/guards.ts';
 import { healthChecks } from './scenarios/health-checks.ts';
@@ -73,6 +74,7 @@ const SCENARIOS: Record<string, Scenario> = {
   translation: [translation, 'a growth of 10 for all, and of 1 for one change'],
   edits: [edits, 'at most 130 CPU ms with 5,000 routes, and 980 with 50,000'],
   'health-checks': [healthChecks, 'at most 10% of a core'],
+  dashboard: [dashboard, 'new figures at each poll, in at most 300 MB'],
   cluster: [cluster],
 };
 

@@ -4,13 +4,12 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from '../../platform/log.ts';
 import { CapabilityFilter } from '../../snapshot/capabilities.ts';
 import { packUpdate, SnapshotState, type Delta, type Update } from '../../snapshot/delta.ts';
-import { digestOf } from '../../snapshot/digest.ts';
 import type { Secret } from '../../snapshot/secret.ts';
 import { parseSessionKeys, SESSION_KEYS } from '../../snapshot/session-keys.ts';
 import { loadAdminApp } from '../admin/admin-app.ts';
 import { ProxyMetrics } from '../admin/metrics.ts';
-import { readReport } from '../admin/page/read-report.ts';
-import type { ReplicaReport } from '../admin/page/report-types.ts';
+import type { Reading } from '../admin/page/reading-types.ts';
+import { takeReading } from '../admin/page/take-reading.ts';
 import { answerProbes } from '../admin/probes.ts';
 import { serve, type Responder, type Served } from '../admin/serve.ts';
 import { AdaptiveLimits } from '../balancing/overload/adaptive-limits.ts';
@@ -58,7 +57,6 @@ export class Proxy {
   /** What is wrong with the files that its snapshot came from, for the live page. */
   manifestProblems: readonly string[] = [];
   readonly #options: ProxyOptions;
-  readonly #instance = randomUUID();
   readonly #state = new SnapshotState();
   readonly #filter = new CapabilityFilter();
   readonly #counters = new SharedCounters();
@@ -245,14 +243,14 @@ export class Proxy {
       {
         // Waits for updates in progress, so that it shows the snapshot that the workers use.
         snapshot: () => this.#inTurn(() => ({ zone: this.#zone, ...this.#state.toSnapshot() })),
-        report: (windowMs) => this.#report(windowMs),
+        reading: () => this.#takeReading(),
         explain: (question) => this.#workers.explain(question),
       },
       this.#options.config.adminAddress,
     );
   }
 
-  async #report(windowMs: number): Promise<ReplicaReport> {
+  async #takeReading(): Promise<Reading> {
     const { maxInflightRequests, requestMetrics } = this.#options.config;
     const waiting = await this.#workers.catchUp();
     return this.#inTurn(() => {
@@ -269,11 +267,7 @@ export class Proxy {
         uncounted: !requestMetrics,
         problems: [...this.manifestProblems, ...this.#problems],
       };
-      return {
-        ...readReport(sources, windowMs, Date.now()),
-        digest: digestOf(this.#state),
-        instance: this.#instance,
-      };
+      return takeReading(sources, Date.now());
     });
   }
 

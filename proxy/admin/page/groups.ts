@@ -10,3 +10,9 @@ export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => string): Map<
 
 export const sumOf = <T>(items: readonly T[], count: (item: T) => number | undefined): number =>
   items.reduce((sum, item) => sum + (count(item) ?? 0), 0);
+
+export function sumCounts(parts: readonly ReadonlyMap<string, number>[]): Map<string, number> {
+  const sums = new Map<string, number>();
+  for (const part of parts) part.forEach((count, key) => sums.set(key, (sums.get(key) ?? 0) + count));
+  return sums;
+}

@@ -1,14 +1,14 @@
 import type { SnapshotState } from '../../../snapshot/delta.ts';
 import { keyIdentity } from '../../balancing/strategies/consistent-hash.ts';
-import type { EndpointReport } from './report-types.ts';
+import type { EndpointState } from './reading-types.ts';
 
 /** The endpoint's place in the order of balancing/priorities.ts. */
-function priorityOf({ faults, draining }: EndpointReport): number {
+function priorityOf({ faults, draining }: EndpointState): number {
   return (faults ? 2 : 0) + (draining ? 1 : 0);
 }
 
 /** With rendezvous hashing, each endpoint of the first priority owns an equal part of all keys. */
-export function withRingShares(endpoints: readonly EndpointReport[]): EndpointReport[] {
+export function withRingShares(endpoints: readonly EndpointState[]): EndpointState[] {
   const first = endpoints.reduce((best, endpoint) => Math.min(best, priorityOf(endpoint)), Infinity);
   const owners = endpoints.filter((endpoint) => priorityOf(endpoint) === first).length;
   return endpoints.map((endpoint) => ({ ...endpoint, ringShare: priorityOf(endpoint) === first ? 1 / owners : 0 }));

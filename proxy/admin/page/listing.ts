@@ -1,4 +1,5 @@
 // Which endpoints a port lists, and in which order.
+import { hostAndPort } from '../../../platform/http-syntax.ts';
 import type { Traffic } from '../../telemetry/recent/types.ts';
 import { sumOf } from './groups.ts';
 import type { EndpointReport } from './report-types.ts';
@@ -21,11 +22,18 @@ export const errorWords = (traffic: Traffic | undefined): string[] =>
 /** One that has been removed is of interest only for its errors. */
 export function endpointsMatching(endpoints: readonly EndpointReport[], words: readonly string[]): EndpointReport[] {
   return endpoints.filter((endpoint) => {
-    const { name, address, zone = '', removed, traffic } = endpoint;
+    const { name, address, port, zone = '', removed, traffic } = endpoint;
     if (removed && !traffic?.errors) return false;
     if (words.length === 0) return true;
     const { text, tone } = healthOf(endpoint);
-    const texts = [name, address, zone, text, tone === 'bad' ? 'unhealthy' : '', ...errorWords(traffic)];
+    const texts = [
+      name,
+      hostAndPort(address, port),
+      zone,
+      text,
+      tone === 'bad' ? 'unhealthy' : '',
+      ...errorWords(traffic),
+    ];
     return wordsMissingFrom(texts, words).length === 0;
   });
 }

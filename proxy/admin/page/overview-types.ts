@@ -113,7 +113,9 @@ export interface PortView extends Omit<PortReport, 'endpoints'> {
   readonly endpoints: readonly EndpointView[];
 }
 
-export interface EndpointView extends Pick<EndpointReport, 'name' | 'address' | 'zone' | 'ringShare'> {
+export interface EndpointView extends Pick<EndpointReport, 'name' | 'zone' | 'ringShare'> {
+  /** With its port. */
+  readonly address: string;
   readonly health: Toned;
   readonly inFlight: number;
   readonly traffic: TrafficView;

@@ -4,6 +4,7 @@ import { DOWN, EJECTED, FAILING_CHECKS, SUSPECT } from '../../balancing/shared-c
 import { cluster, draining, hashBy, limit, pods, route, rule } from '../../testing/snapshots.ts';
 import { teardown } from '../../testing/teardown.ts';
 import { Overviews } from './overviews.ts';
+import { reportOf } from './report.ts';
 import { QUERY, watch } from './testing/watch.ts';
 
 const column = (overview, field) => overview.services[0].ports[0].endpoints.map((endpoint) => endpoint[field]);
@@ -85,6 +86,20 @@ describe('the overview', () => {
     expect(read().errors[0]).to.include({ place: 'ns/a', isService: false, status: 502, count: 1, requests: 3 });
   });
 
+  it("does not count a removed pod's requests as having left the zone", () => {
+    const site = (prefix) => {
+      const endpoints = pods(prefix, 2).map((pod, n) => ({ ...pod, zone: ['west', 'east'][n] }));
+      return [route(rule({ a: 1 })), { ...cluster('a', endpoints), prefersSameZone: true }];
+    };
+    const { serve, load, reading } = watch(site('old'));
+    for (let sent = 0; sent < 8; sent++) {
+      if (sent === 6) load(site('new'));
+      serve();
+    }
+    const [port] = reportOf(reading({ zone: 'west' }), QUERY.windowMs).services[0].ports;
+    expect(port.zone).to.eql({ name: 'west', endpoints: 1, share: 0.5 });
+  });
+
   it('lets no flood hide another error', () => {
     const services = Array.from({ length: 100 }, (_, n) => `s${n}`);
     const { serve, read } = watch([
@@ -147,8 +162,8 @@ describe('the overview', () => {
   });
 
   it('holds a paused reading while others read on', async () => {
-    const { serve, report } = watch([route(rule({ a: 1 })), cluster('a', pods('a', 1))]);
-    const overviews = new Overviews(async (windowMs) => report(windowMs));
+    const { serve, reading: take } = watch([route(rule({ a: 1 })), cluster('a', pods('a', 1))]);
+    const overviews = new Overviews(async () => take());
     const { reading } = await overviews.read(QUERY);
     await overviews.read({ ...QUERY, reading });
     serve();

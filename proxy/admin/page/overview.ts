@@ -1,4 +1,5 @@
 // The page's view of a report. It is filtered and paged here, so that a large Gateway's answer stays small.
+import { hostAndPort } from '../../../platform/http-syntax.ts';
 import { serviceOf } from '../../../snapshot/shares.ts';
 import { serviceColumnMs } from '../../telemetry/recent/history.ts';
 import { STEP_MS } from '../../telemetry/recent/limits.ts';
@@ -77,7 +78,7 @@ function portView(port: PortReport, all: PortViewContext, words: readonly string
       const { name, address, zone, ringShare, inFlight = 0, traffic } = endpoint;
       return {
         name,
-        address,
+        address: hostAndPort(address, endpoint.port),
         zone,
         ringShare,
         inFlight,

@@ -1,11 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import type { Overview, OverviewQuery } from './overview-types.ts';
 import { overviewOf } from './overview.ts';
+import type { Reading } from './reading-types.ts';
 import type { Report } from './report-types.ts';
+import { reportOf } from './report.ts';
 
-/** A few reports, by name. They are in JSON, which takes a sixth of the memory. Each is forgotten some time after it was put here. */
-class Kept {
-  readonly #entries = new Map<string, { report: string; timer: NodeJS.Timeout }>();
+/** A few values, by name. Each is forgotten some time after it was put here. */
+class Kept<T> {
+  readonly #entries = new Map<string, { value: T; timer: NodeJS.Timeout }>();
   readonly #size: number;
   readonly #lifeMs: number;
 
@@ -14,38 +16,57 @@ class Kept {
     this.#lifeMs = lifeMs;
   }
 
-  put(name: string, report: string): void {
-    this.#entries.set(name, { report, timer: setTimeout(() => this.take(name), this.#lifeMs).unref() });
+  put(name: string, value: T): void {
+    this.take(name);
+    this.#entries.set(name, { value, timer: setTimeout(() => this.take(name), this.#lifeMs).unref() });
     if (this.#entries.size > this.#size) this.take(this.#entries.keys().next().value!);
   }
 
-  take(name: string): string | undefined {
+  take(name: string): T | undefined {
     const entry = this.#entries.get(name);
     clearTimeout(entry?.timer);
     this.#entries.delete(name);
-    return entry?.report;
+    return entry?.value;
   }
 }
 
-/** Answers the page. A paused page asks again for the reading that it shows, so that it can filter and page it. */
-export class Overviews<R extends Report = Report> {
-  readonly #readReport: (windowMs: number) => Promise<R>;
-  readonly #extend: ((report: R) => Partial<Overview>) | undefined;
-  readonly #latest = new Kept(4, 10_000);
-  readonly #paused = new Kept(2, 3_600_000);
+/** What `plimsoll dashboard` adds to the overview, or replaces in it. */
+type Extension = Partial<Overview>;
 
-  constructor(readReport: (windowMs: number) => Promise<R>, extend?: (report: R) => Partial<Overview>) {
-    this.#readReport = readReport;
+/** Answers the page. A paused page asks again for the reading that it shows, so that it can filter and page it. */
+export class Overviews<R extends Reading = Reading> {
+  readonly #read: (windowMs: number) => Promise<R>;
+  readonly #extend: ((reading: R, report: Report) => Extension) | undefined;
+  /** These share their steps with the history. */
+  readonly #latest = new Kept<{ reading: R; windowMs: number }>(4, 10_000);
+  /** A report and its extension, in JSON. That takes far less memory than they do, or than the reading's steps. */
+  readonly #paused = new Kept<string>(2, 3_600_000);
+
+  constructor(read: (windowMs: number) => Promise<R>, extend?: (reading: R, report: Report) => Extension) {
+    this.#read = read;
     this.#extend = extend;
   }
 
-  /** If the reading that is asked for is no longer kept, the answer has a new one, with its own time. */
+  /** If the reading that is asked for is no longer kept, the answer has a new one, with its own name and time. */
   async read(query: OverviewQuery): Promise<Overview> {
-    const { reading: asked } = query;
-    const kept = asked === undefined ? undefined : (this.#paused.take(asked) ?? this.#latest.take(asked));
-    const report = kept ? (JSON.parse(kept) as R) : await this.#readReport(query.windowMs);
-    const reading = kept ? asked! : randomUUID();
-    (asked === undefined ? this.#latest : this.#paused).put(reading, kept ?? JSON.stringify(report));
-    return { ...overviewOf(report, query), reading, ...this.#extend?.(report) };
+    const { reading: asked = '', windowMs } = query;
+    const answer = (name: string, [report, extension]: [Report, Extension]): Overview => ({
+      ...overviewOf(report, query),
+      ...extension,
+      reading: name,
+    });
+    const paused = this.#paused.take(asked);
+    if (paused) {
+      this.#paused.put(asked, paused);
+      return answer(asked, JSON.parse(paused) as [Report, Extension]);
+    }
+    const kept = this.#latest.take(asked);
+    const latest = kept ?? { reading: await this.#read(windowMs), windowMs };
+    const name = kept ? asked : randomUUID();
+    const report = reportOf(latest.reading, latest.windowMs);
+    const figures: [Report, Extension] = [report, this.#extend?.(latest.reading, report) ?? {}];
+    if (asked) this.#paused.put(name, JSON.stringify(figures));
+    else this.#latest.put(name, latest);
+    return answer(name, figures);
   }
 }

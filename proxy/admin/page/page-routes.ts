@@ -1,10 +1,11 @@
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import type { default as Express, Request, RequestHandler, Router } from 'express';
+import type { default as Express, Request, Router } from 'express';
 import { HISTORY_MS } from '../../telemetry/recent/limits.ts';
 import { ICON, MARKUP, WINDOWS } from './markup.ts';
 import type { Overview, OverviewQuery } from './overview-types.ts';
-import type { Report } from './report-types.ts';
+import { DeltaWriter } from './delta-writer.ts';
+import type { Reading } from './reading-types.ts';
 import { STYLES } from './styles.ts';
 
 /** With Trusted Types and no policy, the browser itself refuses to turn a string into markup. */
@@ -29,17 +30,18 @@ const HEADERS = {
 
 const queryOf = ({ url }: Request): URLSearchParams => new URL(url, 'http://localhost').searchParams;
 
-const windowMsOf = (query: URLSearchParams): number => 1000 * Number(query.get('window') ?? HISTORY_MS / 1000);
-
-const checkWindow: RequestHandler = (request, response, next) => {
-  if (WINDOWS.has(windowMsOf(queryOf(request)) / 1000)) next();
-  else response.status(400).json({ error: `window must be one of ${[...WINDOWS.keys()].join(', ')}` });
-};
-
 /** A dashboard reads it through the API server, so it is worth compressing. */
-export function reportRoutes(express: typeof Express, readReport: (windowMs: number) => Promise<Report>): Router {
-  return express.Router().get('/report', checkWindow, async (request, response) => {
-    const json = JSON.stringify(await readReport(windowMsOf(queryOf(request))));
+export function reportRoutes(express: typeof Express, read: () => Promise<Reading>): Router {
+  const writer = new DeltaWriter();
+  return express.Router().get('/report', async (request, response) => {
+    const query = queryOf(request);
+    const delta = writer.write(await read(), {
+      instance: query.get('instance') ?? '',
+      serial: Number(query.get('serial')) || 0,
+      steps: query.get('steps')?.split(',').map(Number) ?? [],
+      maxBytes: Number(query.get('maxBytes')) || 0,
+    });
+    const json = JSON.stringify(delta);
     response.type('json');
     if (!request.acceptsEncodings('gzip')) return void response.send(json);
     const { gzip } = await import('node:zlib');
@@ -59,8 +61,11 @@ export function pageRoutes(express: typeof Express, readOverview: (query: Overvi
     .get('/page/styles.css', (_request, response) => void response.type('css').send(STYLES))
     .get('/page/icon.svg', (_request, response) => void response.type('svg').send(ICON))
     .use('/page', express.static(join(import.meta.dirname, 'browser')))
-    .get('/overview', checkWindow, async (request, response) => {
+    .get('/overview', async (request, response) => {
       const query = queryOf(request);
+      const seconds = Number(query.get('window') ?? HISTORY_MS / 1000);
+      if (!WINDOWS.has(seconds))
+        return void response.status(400).json({ error: `window must be one of ${[...WINDOWS.keys()].join(', ')}` });
       const page = query.get('page') ?? '0';
       if (!/^\d+$/.test(page)) return void response.status(400).json({ error: 'page must be a whole number' });
       const overview = await readOverview({
@@ -68,7 +73,7 @@ export function pageRoutes(express: typeof Express, readOverview: (query: Overvi
         page: +page,
         open: query.getAll('open'),
         keep: query.getAll('keep'),
-        windowMs: windowMsOf(query),
+        windowMs: 1000 * seconds,
         reading: query.get('reading') ?? undefined,
       });
       // Without the app's indentation, since the page asks for it every second.

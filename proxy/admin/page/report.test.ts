@@ -3,17 +3,13 @@ import { connect } from 'node:net';
 import { expect } from 'chai';
 import { afterEach, describe, it } from 'mocha';
 import { until } from '../../../platform/testing/until.ts';
-import { EJECTED } from '../../balancing/shared-counters.ts';
 import { startPod, startPods } from '../../testing/backends.ts';
 import { freePort, startGateway } from '../../testing/gateway.ts';
-import { cluster, limit, pods, route, rule, sticky } from '../../testing/snapshots.ts';
+import { cluster, limit, route, rule, sticky } from '../../testing/snapshots.ts';
 import { teardown } from '../../testing/teardown.ts';
-import { overviewOf } from './overview.ts';
-import { sumReports } from './sum-reports.ts';
-import { QUERY, watch } from './testing/watch.ts';
 
 const ask = ({ proxy }, path) => fetch(`http://127.0.0.1:${proxy.adminPort}${path}`);
-const reportOf = async (gateway) => (await ask(gateway, '/report')).json();
+const overviewOf = async (gateway) => (await ask(gateway, '/overview')).json();
 const errorsOf = (traffic) => (traffic?.errors ?? []).map(({ status, cause, count }) => `${count} ${status} ${cause}`);
 
 describe("a replica's report", () => {
@@ -30,7 +26,7 @@ describe("a replica's report", () => {
     await until(() => backends.flatMap(({ held }) => held).length === 2);
     expect((await gateway.send()).status).to.equal(503);
 
-    const [service] = (await reportOf(gateway)).services;
+    const [service] = (await overviewOf(gateway)).services;
     const { endpoints } = service.ports[0];
     expect(service).to.deep.include({
       name: 'ns/a',
@@ -40,13 +36,19 @@ describe("a replica's report", () => {
       breaker: { inFlight: 2, limit: 2 },
     });
     expect([service.traffic.requests, ...errorsOf(service.traffic)]).to.eql([11, '1 503 breaker_open']);
-    expect(Object.values(service.traffic.latency).reduce((sum, count) => sum + count)).to.equal(10);
     expect(endpoints.map(({ traffic }) => traffic?.requests ?? 0)).to.eql(served);
     expect(endpoints.flatMap(({ traffic }) => errorsOf(traffic))).to.eql([]);
     expect(endpoints.map(({ inFlight = 0 }) => inFlight)).to.eql(backends.map(({ held }) => held.length));
-    for (const path of ['/overview?page=-1', '/overview?window=x', '/report?window=301']) {
+    for (const path of ['/overview?page=-1', '/overview?window=x', '/overview?window=301']) {
       expect((await ask(gateway, path)).status).to.equal(400);
     }
+  });
+
+  it('gives a refused request no latency', async () => {
+    const gateway = await startGateway([route(rule({ a: 1 })), cluster('a', [])]);
+    await gateway.send();
+    const { traffic } = await overviewOf(gateway);
+    expect([traffic.requests, traffic.p50Ms]).to.eql([1, undefined]);
   });
 
   it('blames a retried failure on its pod alone', async () => {
@@ -54,7 +56,7 @@ describe("a replica's report", () => {
     const retry = { attempts: 1, codes: [500], backoffMs: 0 };
     const gateway = await startGateway([route(rule({ a: 1 }, {}, { retry })), cluster('a', backends)]);
     for (let sent = 0; sent < 4; sent++) expect((await gateway.send()).status).to.equal(200);
-    const { traffic, failures, services } = await reportOf(gateway);
+    const { traffic, failures, services } = await overviewOf(gateway);
     expect([traffic.requests, errorsOf(traffic), failures]).to.eql([4, [], []]);
     const [bad, good] = services[0].ports[0].endpoints.map((endpoint) => endpoint.traffic);
     expect([errorsOf(bad), good.requests]).to.eql([[`${backends[0].seen.length} 0 retried`], 4]);
@@ -76,7 +78,7 @@ describe("a replica's report", () => {
     await gateway.send('/brief/hold');
     await once(connect(gateway.port, '127.0.0.1').end('nonsense\r\n\r\n').resume(), 'close');
     await new Promise((resolve) => connect(port, '127.0.0.1').on('error', resolve).on('close', resolve).resume());
-    const { traffic, failures } = await reportOf(gateway);
+    const { traffic, failures } = await overviewOf(gateway);
     expect(traffic.requests).to.equal(4);
     expect(failures.map(({ status, cause, endpoint, service }) => [status, cause, endpoint ?? service])).to.eql([
       [0, 'no_endpoint', 'ns/b'],
@@ -89,55 +91,7 @@ describe("a replica's report", () => {
   it('says so if requests are not counted', async () => {
     const gateway = await startGateway([], { requestMetrics: false });
     await gateway.send();
-    const { verdict } = await (await ask(gateway, '/overview')).json();
+    const { verdict } = await overviewOf(gateway);
     expect(verdict).to.eql({ text: 'Requests are not counted, since request_metrics is off' });
-  });
-});
-
-describe('a sum of reports', () => {
-  afterEach(teardown);
-
-  const site = [route(rule({ a: 1, b: 1 })), cluster('a', pods('a', 2), limit(5)), cluster('b', pods('b', 1))];
-  const asSent = (replica, name) => JSON.parse(JSON.stringify({ ...replica.report(), replica: name }));
-
-  it('has the traffic of one replica that served it all', () => {
-    const [whole, ...parts] = [site, site, site].map((entries) => watch(entries));
-    for (let sent = 0; sent < 80; sent++) {
-      const outcome = { status: sent % 7 ? 200 : 502, ms: sent * sent };
-      for (const one of [whole, parts[Math.floor(sent / 40)]]) one.serve(outcome);
-      for (const { replica } of [whole, ...parts]) replica.now += 1000;
-    }
-    const figures = ({ traffic, errors, services }) => [
-      traffic,
-      errors,
-      services.map((service) => [
-        service.traffic,
-        service.splits,
-        service.ports[0].endpoints.map((one) => one.traffic),
-      ]),
-    ];
-    const sum = sumReports(parts.map((part, index) => asSent(part, `edge-${index}`)));
-    expect(figures(overviewOf(sum, QUERY))).to.eql(figures(whole.read()));
-  });
-
-  it('names the replicas that differ, and takes only the traffic of one that has gone', () => {
-    const [first, second, gone] = [
-      watch(site),
-      watch(site),
-      watch([route(rule({ c: 1 })), site[1], cluster('c', pods('c', 1))]),
-    ];
-    first.replica.setHealth('a-0', EJECTED);
-    gone.begin();
-    gone.serve({ status: 500 });
-    const sum = sumReports([asSent(first, 'one'), asSent(second, 'two'), { ...asSent(gone, 'old'), gone: true }]);
-    expect(sum.services.map(({ name }) => name)).to.eql(['ns/a', 'ns/b']);
-    expect(sum.services[0].breaker).to.include({ inFlight: 0, limit: 10 });
-    expect(sum.services[0].ports[0].endpoints[0].faults).to.eql(['Ejected for failures on 1 of 2: one']);
-    expect([sum.elsewhere[0].name, errorsOf(sum.traffic), sum.failures[0].replica]).to.eql([
-      'ns/c',
-      ['1 500 backend'],
-      'old',
-    ]);
-    expect(overviewOf(sumReports([]), QUERY).verdict.text).to.equal('No requests');
   });
 });

@@ -1,5 +1,4 @@
-import { startOf } from '../../telemetry/recent/history.ts';
-import { STEP_MS } from '../../telemetry/recent/limits.ts';
+import { startOf, windowStart } from '../../telemetry/recent/history.ts';
 import { latencyQuantile } from '../../telemetry/recent/traffic.ts';
 import type { ErrorCount, Traffic } from '../../telemetry/recent/types.ts';
 import { groupBy, sumOf } from './groups.ts';
@@ -20,7 +19,7 @@ function errorView(error: ErrorCount, now: number): ErrorView {
 const worstFirst = (a: ErrorView, b: ErrorView): number => rankOf(a.tone) - rankOf(b.tone) || b.count - a.count;
 
 function columnsOf({ timeline }: Traffic, { at, windowMs }: Report, columnMs: number): TrafficView['columns'] {
-  const first = startOf(startOf(at, STEP_MS) + STEP_MS - windowMs, columnMs);
+  const first = startOf(windowStart(at, windowMs), columnMs);
   const length = 1 + Math.floor((at - first) / columnMs);
   return Array.from({ length }, (_, index) => timeline?.[(first + index * columnMs) / 1000] ?? [0, 0]);
 }

@@ -1,7 +1,7 @@
 import type { BackendCluster, HashKey } from '../../../snapshot/types.ts';
 import { DOWN, EJECTED, FAILING_CHECKS, SUSPECT } from '../../balancing/shared-counters.ts';
 import type { ErrorCause } from '../../telemetry/recent/types.ts';
-import type { BreakerReport } from './report-types.ts';
+import type { BreakerState } from './reading-types.ts';
 
 const FAULTS = [
   [DOWN, 'Unreachable'],
@@ -35,7 +35,7 @@ export function featuresOf(cluster: BackendCluster): string[] {
   ].filter((feature) => feature !== undefined);
 }
 
-export function breakerWarnings({ inFlight, limit, adaptive, queue }: BreakerReport): string[] {
+export function breakerWarnings({ limit, adaptive, queue }: BreakerState, inFlight: number): string[] {
   return [
     limit !== undefined && inFlight >= limit && (limit === 0 ? 'No share of the limit' : 'Breaker full'),
     adaptive !== undefined && adaptive.limit !== null && 'Overloaded',

@@ -1,7 +1,7 @@
 import { expect } from 'chai';
 import * as fc from 'fast-check';
 import { describe, it } from 'mocha';
-import { History } from './history.ts';
+import { History, summarise } from './history.ts';
 import { HISTORY_MS, STEP_MS } from './limits.ts';
 import { errorCell, packTallies, REQUESTS_CELL, Tally } from './tally.ts';
 import { errorsIn, seriesKey } from './traffic.ts';
@@ -36,7 +36,7 @@ describe('the history', () => {
         given.push(...counts.map((one) => ({ ...one, step: Math.floor(now / STEP_MS) })));
       }
       history.stop();
-      const { summaries, timeline } = history.read(windowMs, now);
+      const { summaries, timeline } = summarise(history.read(now), windowMs);
       const inWindow = given.filter(({ step }) => Math.floor(now / STEP_MS) - step < windowMs / STEP_MS);
       const totalsOf = (list) => [sum(list.map(({ requests }) => requests)), sum(list.map(({ errors }) => errors))];
       const totalsIn = (columns = {}) =>
@@ -59,17 +59,17 @@ describe('the history', () => {
       history.add(batchOf(Array.from({ length: 50 }, (_, n) => ({ name: `${step}-${n}`, requests: 1 }))), now);
     }
     history.stop();
-    const { since, summaries } = history.read(HISTORY_MS, now);
+    const { since, summaries } = summarise(history.read(now), HISTORY_MS);
     expect(history.bytes).to.be.within(150_000, 200_000);
     expect(summaries.size).to.equal((50 * (now - since)) / STEP_MS);
-    expect([history.read(HISTORY_MS, now + HISTORY_MS).summaries.size, history.bytes]).to.eql([0, 0]);
+    expect([summarise(history.read(now + HISTORY_MS), HISTORY_MS).summaries.size, history.bytes]).to.eql([0, 0]);
   });
 
   it('starts afresh if the clock is set far back', () => {
     const history = new History(START);
     const add = (now) => {
       history.add(batchOf([{ name: 'a', requests: 1 }]), now);
-      return history.read(HISTORY_MS, now).summaries.get(keyOf('a')).traffic.requests;
+      return summarise(history.read(now), HISTORY_MS).summaries.get(keyOf('a')).traffic.requests;
     };
     expect([START, START - 1000, START - 3_600_000].map(add)).to.eql([1, 2, 1]);
     history.stop();

@@ -2,7 +2,7 @@ import { latestFailures } from './failures.ts';
 import { HISTORY_MS, MAX_HISTORY_BYTES, STEP_MS } from './limits.ts';
 import { Summary, type Summarised } from './summary.ts';
 import { packTallies, Tally, unpackTallies } from './tally.ts';
-import type { Batch, Failure, Series, Timeline } from './types.ts';
+import type { Batch, Failure, KeyedSeries, Recent, Series, Step, Timeline } from './types.ts';
 
 /** A Service's timeline has about this many columns at most. That of all traffic has one for each step. */
 const SERVICE_COLUMNS = 20;
@@ -11,17 +11,13 @@ const SERVICE_COLUMNS = 20;
 const SERIES_BYTES = 400;
 const POINTER_BYTES = 8;
 
-interface Known {
-  readonly key: string;
-  readonly series: Series;
+interface Known extends KeyedSeries {
   /** The start of the last step that has it. */
   lastAt: number;
 }
 
-interface Step {
-  readonly at: number;
+interface OwnStep extends Step {
   readonly series: readonly Known[];
-  readonly words: Uint32Array;
 }
 
 export interface HistoryReading {
@@ -39,6 +35,33 @@ export const startOf = (time: number, lengthMs: number): number => time - (time 
 
 export const serviceColumnMs = (windowMs: number): number => Math.ceil(windowMs / SERVICE_COLUMNS / STEP_MS) * STEP_MS;
 
+/** A window is whole steps, the last of which is still open. */
+export const windowStart = (now: number, windowMs: number): number => startOf(now, STEP_MS) + STEP_MS - windowMs;
+
+export function summarise({ at: now, since, steps, failures }: Recent, windowMs: number): HistoryReading {
+  const from = windowStart(now, windowMs);
+  const columnMs = serviceColumnMs(windowMs);
+  const summaries = new Map<string, Summary>();
+  const timeline: Record<number, [number, number]> = {};
+  for (const { at, series, words } of steps) {
+    if (at < from || series.length === 0) continue;
+    const total = (timeline[at / 1000] ??= [0, 0]);
+    const place = { at, age: startOf(now, STEP_MS) - at, column: startOf(at, columnMs) / 1000, total };
+    unpackTallies(words, (index) => {
+      const one = series[index]!;
+      let summary = summaries.get(one.key);
+      if (!summary) summaries.set(one.key, (summary = new Summary(one.series)));
+      return summary.at(place);
+    });
+  }
+  return {
+    since: Math.max(from, since),
+    summaries: new Map([...summaries].map(([key, summary]) => [key, summary.result()])),
+    timeline,
+    failures: failures.filter(({ at }) => at >= from),
+  };
+}
+
 const bytesOf = ({ series, words }: Step): number => series.length * POINTER_BYTES + words.byteLength;
 
 /** A replica's last few minutes, on its main thread. A step holds only the counts that are above 0. */
@@ -46,7 +69,7 @@ export class History {
   readonly #maxBytes: number;
   readonly #known = new Map<string, Known>();
   /** The oldest is first. */
-  readonly #steps: Step[] = [];
+  readonly #steps: OwnStep[] = [];
   #stepBytes = 0;
   #open = new Map<Known, Tally>();
   #openAt = 0;
@@ -71,35 +94,10 @@ export class History {
     (this.#expiry ??= setTimeout(() => this.#advance(Date.now()), HISTORY_MS + STEP_MS).unref()).refresh();
   }
 
-  /** The window is whole steps, the last of which is still open. */
-  read(windowMs: number, now: number): HistoryReading {
+  /** The last step is the open one, even if it is empty. No earlier one changes again. */
+  read(now: number): Recent {
     this.#advance(now);
-    const from = this.#openAt + STEP_MS - windowMs;
-    const columnMs = serviceColumnMs(windowMs);
-    const summaries = new Map<Known, Summary>();
-    const timeline: Record<number, [number, number]> = {};
-    for (const { at, series, words } of [...this.#steps, this.#packOpen()]) {
-      if (at < from || series.length === 0) continue;
-      const place = {
-        at,
-        age: this.#openAt - at,
-        column: startOf(at, columnMs) / 1000,
-        total: [0, 0] as [number, number],
-      };
-      unpackTallies(words, (index) => {
-        const known = series[index]!;
-        let summary = summaries.get(known);
-        if (!summary) summaries.set(known, (summary = new Summary(known.series)));
-        return summary.at(place);
-      });
-      timeline[at / 1000] = place.total;
-    }
-    return {
-      since: Math.max(from, this.#since),
-      summaries: new Map([...summaries].map(([{ key }, summary]) => [key, summary.result()])),
-      timeline,
-      failures: this.#failures.filter(({ at }) => at >= from),
-    };
+    return { at: now, since: this.#since, steps: [...this.#steps, this.#packOpen()], failures: this.#failures };
   }
 
   stop(): void {
@@ -115,7 +113,7 @@ export class History {
     return tally;
   }
 
-  #packOpen(): Step {
+  #packOpen(): OwnStep {
     return { at: this.#openAt, series: [...this.#open.keys()], words: packTallies(this.#open.values()) };
   }
 
@@ -137,7 +135,7 @@ export class History {
     this.#failures = isSetBack ? [] : this.#failures.filter((failure) => failure.at > now - HISTORY_MS);
   }
 
-  #drop(step: Step): void {
+  #drop(step: OwnStep): void {
     this.#stepBytes -= bytesOf(step);
     this.#since = step.at + STEP_MS;
     for (const { key, lastAt } of step.series) if (lastAt === step.at) this.#known.delete(key);

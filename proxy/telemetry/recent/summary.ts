@@ -1,12 +1,4 @@
-import {
-  errorAt,
-  errorCell,
-  FIRST_ERROR_CELL,
-  FIRST_LATENCY_CELL,
-  LATENCY_BOUNDS_MS,
-  REQUESTS_CELL,
-  Tally,
-} from './tally.ts';
+import { errorAt, errorCell, FIRST_ERROR_CELL, FIRST_LATENCY_CELL, REQUESTS_CELL, Tally } from './tally.ts';
 import { CLIENT_LEFT } from '../../stats/service-stats.ts';
 import type { Series, Traffic } from './types.ts';
 
@@ -74,11 +66,6 @@ export class Summary {
 
   result(): Summarised {
     const { counts, errors } = this.#tally;
-    let latency: Record<number, number> | undefined;
-    LATENCY_BOUNDS_MS.forEach((bound, bucket) => {
-      const count = counts[FIRST_LATENCY_CELL + bucket]!;
-      if (count > 0) (latency ??= {})[bound] = count;
-    });
     // A stream may fail long after the step that counted it.
     const succeeded = Math.max(0, this.#succeeded);
     return {
@@ -87,7 +74,7 @@ export class Summary {
         requests: counts[REQUESTS_CELL]!,
         errors:
           errors && [...errors].map(([cell, count]) => ({ ...errorAt(cell), count, lastAt: this.#lastAt!.get(cell)! })),
-        latency,
+        latency: counts.slice(FIRST_LATENCY_CELL),
         timeline: this.#timeline,
       },
       latest: succeeded + this.#failed > 0 ? [succeeded, this.#failed] : undefined,

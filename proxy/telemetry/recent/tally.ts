@@ -25,6 +25,9 @@ const CAUSES: readonly ErrorCause[] = [
 /** The codecs let no higher status through. */
 const STATUSES = 600;
 
+/** Packed tallies mean the same only to releases in which this is the same. */
+export const CELL_LAYOUT = JSON.stringify([LATENCY_BOUNDS_MS, CAUSES, STATUSES]);
+
 export const errorCell = (status: number, cause: ErrorCause): number =>
   FIRST_ERROR_CELL + CAUSES.indexOf(cause) * STATUSES + status;
 

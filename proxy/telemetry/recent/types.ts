@@ -23,8 +23,8 @@ export interface Traffic {
   /** A stream counts as one. For a pod, each attempt does. */
   readonly requests: number;
   readonly errors?: readonly ErrorCount[];
-  /** The time to a response's head, of requests that went to a pod. Counts, by each bucket's upper bound in ms. */
-  readonly latency?: Readonly<Record<number, number>>;
+  /** The time to a response's head, of requests that went to a pod. A count for each of `LATENCY_BOUNDS_MS`. */
+  readonly latency?: readonly number[];
   /** Not for a pod. */
   readonly timeline?: Timeline;
 }
@@ -54,7 +54,34 @@ export interface Failure {
 export type Series =
   | readonly ['service' | 'elsewhere', name: string]
   | readonly ['endpoint', cluster: string, name: string, address: string, port: number]
-  | readonly ['split', route: string, rule: number, cluster: string];
+  | readonly ['split', route: string, rule: number, cluster: string]
+  // Only for a sum of replicas, which have different zones.
+  | readonly ['zone', cluster: string, endpointZone: 'same' | 'other'];
+
+export interface KeyedSeries {
+  /** The series in JSON. */
+  readonly key: string;
+  readonly series: Series;
+}
+
+/** What was counted in the `STEP_MS` from `at`. */
+export interface Step {
+  readonly at: number;
+  readonly series: readonly KeyedSeries[];
+  /** Their tallies, by `packTallies`. */
+  readonly words: Uint32Array;
+}
+
+/** The history at one moment. Times are by `Date.now()`. */
+export interface Recent {
+  readonly at: number;
+  /** Where the counts begin. */
+  readonly since: number;
+  /** The oldest is first. In a sum of replicas, several may begin together. */
+  readonly steps: readonly Step[];
+  /** The newest is first. */
+  readonly failures: readonly Failure[];
+}
 
 /** What a worker has counted since its last batch. */
 export interface Batch {

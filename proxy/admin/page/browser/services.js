@@ -70,10 +70,10 @@ function showSplit(element, { rule, weight, share }) {
 }
 
 /** @param {PortView} port */
-function noteOn({ ringSharedWith, zone, requests }) {
+function noteOn({ ringSharedWith, zone }) {
   if (ringSharedWith) return `On one ring with ${ringSharedWith.join(', ')}. These shares are of this Service’s part.`;
   if (!zone) return '';
-  const stayed = requests > 0 ? `${percent(zone.requests / requests)} of the traffic` : '';
+  const stayed = zone.share === undefined ? '' : `${percent(zone.share)} of the traffic`;
   if (zone.endpoints === undefined) return stayed && `${stayed} stayed in its replica’s zone.`;
   if (zone.name === undefined) return 'This replica has no zone, so it prefers none.';
   return `This replica’s zone, ${zone.name}, has ${plural(zone.endpoints, 'endpoint')}${stayed && ` and ${stayed}`}.`;

@@ -6,7 +6,8 @@ import { Replica } from '../../../testing/replica.ts';
 import { fullUpdate } from '../../../testing/snapshots.ts';
 import { onTeardown } from '../../../testing/teardown.ts';
 import { overviewOf } from '../overview.ts';
-import { readReport } from '../read-report.ts';
+import { reportOf } from '../report.ts';
+import { takeReading } from '../take-reading.ts';
 
 export const QUERY = { filter: '', page: 0, open: [], keep: [], windowMs: 300_000 };
 
@@ -39,17 +40,17 @@ export function watch(entries, defaultLimit = 0) {
     return [waiting];
   }
 
-  function report(windowMs = QUERY.windowMs) {
+  function reading(more = {}) {
     const { slots, counters, now } = replica;
     const sources = { state, slots, counters, defaultLimit, controllerOf() {}, history, problems: [] };
-    return readReport({ ...sources, waiting: catchUp() }, windowMs, now);
+    return takeReading({ ...sources, waiting: catchUp(), ...more }, now);
   }
 
   return {
     replica,
     begin,
-    report,
-    read: (query) => overviewOf(report(query?.windowMs), { ...QUERY, ...query }),
+    reading,
+    read: (query) => overviewOf(reportOf(reading(), query?.windowMs ?? QUERY.windowMs), { ...QUERY, ...query }),
     serve: (options) => {
       begin(options).end(options);
       catchUp();
