@@ -12,7 +12,8 @@ import type { FinishedAttempt, FinishedRequest } from './finished.ts';
 import { MAX_WAITING_SPANS } from './limits.ts';
 import type { ExportReport, ExportSetup } from './span-export.ts';
 
-const EXPORT_DELAY_MS = 1000;
+/** Spans that waited longer would reach V8's old generation, and collecting them costs more than a call does. */
+const EXPORT_DELAY_MS = 200;
 const BATCH_SPANS = 1024;
 
 const { endpoint, timeoutMs, memory } = workerData as ExportSetup;
@@ -69,6 +70,6 @@ async function stop(): Promise<void> {
 
 parentPort!.on('message', (batch: string | null) => {
   if (batch === null) void stop();
-  else for (const request of JSON.parse(batch) as FinishedRequest[]) emitAll(request);
+  else for (const line of batch.trimEnd().split('\n')) emitAll(JSON.parse(line) as FinishedRequest);
 });
 report();

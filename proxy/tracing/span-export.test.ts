@@ -69,7 +69,7 @@ describe('the export of spans', () => {
     const log = { warn: (fields) => warnings.push(fields), info() {} };
     const spans = new SpanExport(tracingTo(collector).endpoint, log, 500);
     onTeardown(() => spans.close());
-    spans.write(JSON.stringify([{ traceId: '1'.repeat(32), spanId: '1'.repeat(16), method: 'GET', attempts: [] }]));
+    spans.write(JSON.stringify({ traceId: '1'.repeat(32), spanId: '1'.repeat(16), method: 'GET', attempts: [] }));
     expect((await until(() => warnings[0])).cause).to.equal('no answer within 500 ms');
     collector.stop();
   });
