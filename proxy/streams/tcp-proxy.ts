@@ -1,6 +1,6 @@
 import type { Listener } from '../../snapshot/types.ts';
 import type { Endpoint } from '../balancing/cluster.ts';
-import type { Usage } from '../budget/usage.ts';
+import type { CutReason, Usage } from '../budget/usage.ts';
 import { decideStream } from '../requests/decision.ts';
 import { Dispatcher, type Traffic } from '../requests/dispatcher.ts';
 import { REPLIES, type LocalReply } from '../requests/local-replies.ts';
@@ -93,7 +93,8 @@ export class TcpProxy implements Traffic, RelayOwner {
     this.#relay?.sweep(nowMs);
   }
 
-  destroy(): void {
+  destroy(why?: CutReason): void {
+    if (why) this.record.onCut(why);
     this.#relay?.destroy();
     this.#client.transport.close();
     this.#backend?.close();

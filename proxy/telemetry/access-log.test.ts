@@ -156,6 +156,14 @@ describe('the access log', () => {
     expect(lines[1]).to.include({ protocol: 'udp', route: 'HTTPRoute/ns/udp', endpoint: 'ns/b', listenerPort: udp });
   });
 
+  it('gives the cause of a connection that the proxy cuts at the end of a drain', async () => {
+    const port = await freePort();
+    const listener = { name: 'tcp', port, protocol: 'TCP' };
+    const gateway = await start([listener, streamRoute('tcp', { a: 1 }), cluster('a', [await startStreamPod('a')])]);
+    await new Promise((resolve) => dial(port).once('data', resolve));
+    expect((await linesOf(gateway)).map(({ cause }) => cause)).to.eql(['drain_timeout']);
+  });
+
   it('has every line whole and in order after many batches, from each worker', async () => {
     const gateway = await start([], { workers: 2 });
     const pathsOf = (client) => Array.from({ length: 600 }, (_, index) => `/${client}/${index}/${'a'.repeat(900)}`);

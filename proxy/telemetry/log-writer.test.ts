@@ -1,5 +1,8 @@
-import { spawn } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { expect } from 'chai';
 import { afterEach, describe, it } from 'mocha';
 import { onTeardown, teardown } from '../testing/teardown.ts';
@@ -24,5 +27,25 @@ describe("the access log's writer", () => {
     onTeardown(() => child.kill('SIGKILL'));
     const [message] = await once(child.stdio[3], 'data');
     expect(String(message)).to.equal('lines of the access log were dropped');
+  });
+
+  it('begins a new line after one that a full file cut short', () => {
+    const folder = mkdtempSync(join(tmpdir(), 'log-'));
+    onTeardown(() => rmSync(folder, { recursive: true }));
+    const program = `
+      import { ftruncateSync, openSync } from 'node:fs';
+      import { LogWriter } from ${JSON.stringify(import.meta.resolve('./log-writer.ts'))};
+      const fd = openSync('log', 'a');
+      const writer = new LogWriter(fd, { warn() {} });
+      writer.write(Buffer.from('x'.repeat(5000) + '\\n'));
+      writer.write(Buffer.from('lost\\n'));
+      await writer.close();
+      ftruncateSync(fd, 3);
+      writer.write(Buffer.from('whole\\n'));
+      await writer.close();
+      console.log(writer.backlog.dropped);`;
+    const limited = ['-c', 'ulimit -f 1 && exec "$0" --input-type=module --eval "$1"', process.execPath, program];
+    const dropped = execFileSync('sh', limited, { cwd: folder, encoding: 'utf8' });
+    expect([readFileSync(join(folder, 'log'), 'utf8'), dropped]).to.eql(['xxx\nwhole\n', '2\n']);
   });
 });

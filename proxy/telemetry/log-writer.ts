@@ -26,6 +26,8 @@ export class LogWriter {
   #written: Promise<void> = Promise.resolve();
   #giveUpAt = Infinity;
   #isFailing = false;
+  /** The output ends within a line, as when the disk has filled. The next batch must not join that line. */
+  #isMidLine = false;
 
   constructor(fd: number, log: Logger) {
     this.#fd = nonBlocking(fd);
@@ -44,10 +46,12 @@ export class LogWriter {
   }
 
   async #deliver(lines: Uint8Array): Promise<void> {
-    let rest = lines;
+    let rest = this.#isMidLine ? Buffer.concat([Buffer.of(NEWLINE), lines]) : lines;
     while (rest.length > 0 && performance.now() < this.#giveUpAt) {
       try {
-        rest = rest.subarray((await writeSome(this.#fd, rest)).bytesWritten);
+        const { bytesWritten } = await writeSome(this.#fd, rest);
+        this.#isMidLine = rest[bytesWritten - 1] !== NEWLINE;
+        rest = rest.subarray(bytesWritten);
         this.#backoff.reset();
         this.#isFailing = false;
       } catch (error) {
@@ -61,7 +65,7 @@ export class LogWriter {
         break;
       }
     }
-    this.backlog.drop(rest.filter((byte) => byte === NEWLINE).length);
+    this.backlog.drop(rest.subarray(-lines.length).filter((byte) => byte === NEWLINE).length);
     releaseBatch(this.backlog, lines);
   }
 }

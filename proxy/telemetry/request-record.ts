@@ -1,24 +1,15 @@
 import type { Link } from '../budget/linked-list.ts';
-import type { CutReason } from '../budget/usage.ts';
 import type { BadRequest, ResponseHead } from '../http/exchange.ts';
 import { failureStatusOf } from '../http/grpc-status.ts';
 import type { Request } from '../routing/request.ts';
 import type { SessionStore } from '../sessions/affinity.ts';
-import { BAD_REQUEST, causeNamed, type LocalError } from '../stats/causes.ts';
+import { BAD_REQUEST, type LocalError } from '../stats/causes.ts';
 import { CLIENT_LEFT, MISSING_HASH_KEYS, SESSIONS } from '../stats/service-stats.ts';
 import type { TalliedRequest } from './recent/tallies.ts';
 import { sessionOutcome, type SessionOutcome } from './session-outcome.ts';
 import { TrafficRecord, type Counting } from './traffic-record.ts';
 
 const KEPT = SESSIONS.at.kept;
-
-/** The client gets a reset. The status is that of a local reply with the same cause. */
-const CUTS: Readonly<Record<CutReason, LocalError>> = {
-  memory: { status: 503, cause: causeNamed('no_memory'), details: 'the proxy cut it to free memory' },
-  descriptors: { status: 503, cause: causeNamed('no_socket'), details: 'the proxy cut it to free descriptors' },
-  drain: { status: 503, cause: causeNamed('drain_timeout'), details: 'it was still open when the drain ended' },
-  stalledBackend: { status: 504, cause: causeNamed('timeout'), details: 'the backend stopped reading the request' },
-};
 
 /** Follows one client's request, and counts it when it ends. The empty hooks are the access log's. */
 export class RequestRecord extends TrafficRecord {
@@ -67,10 +58,6 @@ export class RequestRecord extends TrafficRecord {
   override onLocalError(reply: LocalError, endsCall = false): void {
     super.onLocalError(reply);
     if (this.status === 0 || endsCall) this.status = reply.status;
-  }
-
-  onCut(why: CutReason, endsCall: boolean): void {
-    this.onLocalError(CUTS[why], endsCall);
   }
 
   /** Before the pick, it counts under its rule's Service, if the rule has only one. */

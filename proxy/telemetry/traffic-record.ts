@@ -1,8 +1,9 @@
 import type { Cluster, Endpoint } from '../balancing/cluster.ts';
 import type { Split } from '../balancing/split.ts';
 import type { Outcome } from '../balancing/strategy.ts';
+import type { CutReason } from '../budget/usage.ts';
 import { NO_AFFINITY, type Affinity } from '../sessions/affinity.ts';
-import type { Cause, LocalError } from '../stats/causes.ts';
+import { causeNamed, type Cause, type LocalError } from '../stats/causes.ts';
 import {
   RETRIES,
   UNCOUNTED,
@@ -12,6 +13,14 @@ import {
   type ServiceStats,
 } from '../stats/service-stats.ts';
 import type { Tallies } from './recent/tallies.ts';
+
+/** The client gets a reset. The status is that of a local reply with the same cause. */
+const CUTS: Readonly<Record<CutReason, LocalError>> = {
+  memory: { status: 503, cause: causeNamed('no_memory'), details: 'the proxy cut it to free memory' },
+  descriptors: { status: 503, cause: causeNamed('no_socket'), details: 'the proxy cut it to free descriptors' },
+  drain: { status: 503, cause: causeNamed('drain_timeout'), details: 'it was still open when the drain ended' },
+  stalledBackend: { status: 504, cause: causeNamed('timeout'), details: 'the backend stopped reading the request' },
+};
 
 /** Where a worker counts. */
 export interface Counting {
@@ -75,7 +84,11 @@ export class TrafficRecord {
     this.stats.count(RETRIES.at[kind]);
   }
 
-  onLocalError({ cause, details }: LocalError): void {
+  onCut(why: CutReason, endsCall = false): void {
+    this.onLocalError(CUTS[why], endsCall);
+  }
+
+  onLocalError({ cause, details }: LocalError, _endsCall = false): void {
     this.cause = cause;
     this.details = details;
   }
