@@ -8,7 +8,7 @@ import { onTeardown, teardown } from '../testing/teardown.ts';
 import { startLogging } from './testing/logging.ts';
 
 const start = (pod, policy) => startLogging([route(rule({ a: 1 })), cluster('a', [pod], policy)]);
-const reportOf = async ({ proxy }) => (await fetch(`http://127.0.0.1:${proxy.adminPort}/report`)).json();
+const overviewOf = async ({ proxy }) => (await fetch(`http://127.0.0.1:${proxy.adminPort}/overview?open=ns/a`)).json();
 
 describe("a request's record", () => {
   afterEach(teardown);
@@ -28,7 +28,7 @@ describe("a request's record", () => {
   it("does not take a backend's own 499 for a client that left", async () => {
     const gateway = await start(await startPod('a', (_request, response) => response.writeHead(499).end()));
     await gateway.send();
-    expect((await reportOf(gateway)).failures).to.eql([]);
+    expect((await overviewOf(gateway)).failures).to.eql([]);
   });
 
   it('counts a resend to the same pod as an attempt there', async () => {
@@ -38,7 +38,7 @@ describe("a request's record", () => {
     const gateway = await start(pod, hashBy('SourceIP'));
     for (let n = 0; n < 2; n++) await gateway.send();
     expect(pod.seen).to.have.length(3);
-    const [service] = (await reportOf(gateway)).services;
+    const [service] = (await overviewOf(gateway)).services;
     expect([service, service.ports[0].endpoints[0]].map(({ traffic }) => traffic.requests)).to.eql([2, 3]);
   });
 
