@@ -10,7 +10,7 @@ export async function dashboard(options: DashboardOptions, command: Command): Pr
   requireNode24("open one replica's page");
   // Each poll leaves garbage, and with memory to spare V8 would let the heap grow to several times what is in use.
   holdYoungGenerations();
-  setFlagsFromString('--heap-growing-percent=30');
+  setFlagsFromString('--heap-growing-percent=15');
   const { serveDashboard } = await import('../dashboard/serve.ts');
   await serveDashboard(options).catch((error: Error) => {
     if (error instanceof BadQuestion) command.error(`error: ${printable(error.message)}`);

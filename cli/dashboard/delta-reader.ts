@@ -35,7 +35,8 @@ function totalOf({ at, series, words }: Step): Total {
 
 /**
  * What to add to the times of a replica that read its clock as `at` while ours went from `from` to `to`. It is whole
- * steps, and 0 for clocks that nearly agree. Without it, one clock that is ahead would push all other traffic out of the window.
+ * steps, and 0 for clocks that nearly agree. Without it, one clock that is ahead would push all other traffic out of
+ * the window.
  */
 function clockShift(at: number, from: number, to: number): number {
   return STEP_MS * Math.trunc((Math.min(Math.max(at, from), to) - at) / STEP_MS);

@@ -46,7 +46,10 @@ export class GatewayReadings {
     };
   }
 
-  /** What a replica has seen ends with it, so it is read even while nobody looks, and most often when it is about to go or has more to send. */
+  /**
+   * What a replica has seen ends with it, so it is read even while nobody looks. It is read most often when it is about
+   * to go, or has more to send.
+   */
   #readAhead(): void {
     this.#replicas.sums.compact(Date.now());
     const { intervalMs, maxBytes } = this.#pace;

@@ -64,14 +64,15 @@ export class Replica {
     const fields = Object.entries({ ...this.readers[0]?.query, maxBytes });
     const query = new URLSearchParams(fields.map(([name, value]): [string, string] => [name, String(value)]));
     try {
-      this.#take(await askAdmin(this.admin, `report?${query.toString()}`));
+      this.#take(Date.now(), await askAdmin(this.admin, `report?${query.toString()}`));
     } catch (error) {
       this.#failure = { state: 'unreachable', reason: (error as Error).message };
     }
     this.#isUnanswered = false;
   }
 
-  #take({ status, body, bytes }: AdminResponse): void {
+  /** `sentAt` is by `Date.now()`, which unlike `performance.now()` goes on while this machine sleeps. */
+  #take(sentAt: number, { status, body, bytes }: AdminResponse): void {
     if (status !== 200 && status !== 404) throw new Error(`it answered ${status}`);
     const delta = body as ReadingDelta | undefined;
     if (delta?.format !== REPORT_FORMAT || delta.cells !== CELL_LAYOUT) {
@@ -82,7 +83,7 @@ export class Replica {
     const [askedAt, receivedAt, now] = [this.#askedAt, performance.now(), Date.now()];
     const [latest] = this.readers;
     const reader = latest?.query.instance === delta.instance ? latest : new DeltaReader(this.name, this.#sums);
-    reader.apply(delta, now - (receivedAt - askedAt), now);
+    reader.apply(delta, sentAt, now);
     this.readers = [reader, ...this.readers.filter((each) => each !== reader && each.reading.at > now - HISTORY_MS)];
     this.#last = { state: reader.reading.state, askedAt, receivedAt };
     this.#failure = undefined;

@@ -65,9 +65,12 @@ function sumEndpoint(parts: readonly Part<EndpointState>[]): EndpointState {
 
 function sumPort(parts: readonly Part<PortState>[]): PortState {
   const first = parts[0]!.item;
+  const zone = first.zone && {};
+  // Replicas that sent the same text share its objects.
+  if (parts.every(({ item }) => item === first)) return { ...first, zone };
   return {
     ...first,
-    zone: first.zone && {},
+    zone,
     externalNames: union(parts, ({ externalNames }) => externalNames),
     endpoints: childrenOf(
       parts,

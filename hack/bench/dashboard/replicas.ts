@@ -17,6 +17,8 @@ import { SeededRandom } from '../../soak/seeded-random.ts';
 
 export interface Usage {
   readonly adminPorts: readonly number[];
+  /** As many again, each of which starts with its first request. */
+  readonly newPorts: readonly number[];
   /** Without what it took to make up the traffic. */
   readonly cpuSeconds: number;
 }
@@ -90,15 +92,21 @@ setInterval(() => {
   trafficSeconds += cpuSeconds() - before;
 }, 1000);
 
-async function startReplica(n: number): Promise<number> {
-  const history = histories[n % HISTORIES]!;
-  const sources = { state, slots, counters, history, defaultLimit: 0, controllerOf: () => undefined, problems: [] };
+function newHistory(): History {
+  histories.push(new History(Date.now()));
+  return histories.at(-1)!;
+}
+
+async function startReplica(history?: History): Promise<number> {
+  const sources = { state, slots, counters, defaultLimit: 0, controllerOf: () => undefined, problems: [] };
   const unused = (): Promise<never> => Promise.reject(new Error('not mocked'));
-  const reading = async (): Promise<Reading> => takeReading({ ...sources, waiting: [] }, Date.now());
+  const reading = async (): Promise<Reading> =>
+    takeReading({ ...sources, history: (history ??= newHistory()), waiting: [] }, Date.now());
   const app = await loadAdminApp({ reading, snapshot: unused, explain: unused }, '127.0.0.1');
   return (await serve(async (request, response) => app(request, response), 'admin', 0, '127.0.0.1')).port;
 }
 
-const adminPorts = await Promise.all(range(replicas, startReplica));
-const usage = (): Usage => ({ adminPorts, cpuSeconds: cpuSeconds() - trafficSeconds });
+const adminPorts = await Promise.all(range(replicas, (n) => startReplica(histories[n % HISTORIES])));
+const newPorts = await Promise.all(range(replicas, () => startReplica()));
+const usage = (): Usage => ({ adminPorts, newPorts, cpuSeconds: cpuSeconds() - trafficSeconds });
 await serve(async (_request, response) => response.end(JSON.stringify(usage())), 'control', controlPort, '127.0.0.1');

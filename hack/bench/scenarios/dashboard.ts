@@ -21,6 +21,8 @@ const MAX_START_MS = 120_000;
 interface ApiServer {
   /** From all admin ports. */
   readonly bytes: number;
+  set(name: string, pod: { adminPort?: number; terminating?: boolean }): void;
+  remove(name: string): void;
   stop(): void;
 }
 
@@ -43,7 +45,8 @@ export async function dashboard({ rounds }: Schedule): Promise<string> {
   };
   const mock = join(ROOT, 'hack/bench/dashboard/replicas.ts');
   const replicas = await start((port) => [process.execPath, mock, port, String(REPLICAS), String(SERVICES)]);
-  const api = await startApiServer(folder, (await getJson<Usage>(replicas.url)).adminPorts);
+  const { adminPorts, newPorts } = await getJson<Usage>(replicas.url);
+  const api = await startApiServer(folder, adminPorts);
   running.defer(() => api.stop());
   const server = await start((port) => [...PLIMSOLL, 'dashboard', '--gateway', 'shop/edge', '--port', port], {
     ...process.env,
@@ -78,7 +81,16 @@ export async function dashboard({ rounds }: Schedule): Promise<string> {
     const memory = ['VmRSS', 'VmHWM'].map((field) => whole(server.memoryBytes(field) / 1e6));
     return [name, refresh, whole(1000 * own), ...memory, (1000 * ofReplica).toFixed(1), whole(bytes / 1000)];
   }
+  async function rollOut(): Promise<void> {
+    for (const [n, adminPort] of newPorts.entries()) {
+      api.set(`new-${n}`, { adminPort });
+      api.set(`edge-${n}`, { terminating: true });
+      await sleep((rounds * ROUND_MS) / REPLICAS);
+      api.remove(`edge-${n}`);
+    }
+  }
   const rows = [await row('A page is open', ''), await row('… filtered by health', 'healthy'), await row('No page')];
+  rows.push((await Promise.all([row('A page, while all replicas are replaced', ''), rollOut()]))[0]);
   const head = ['', 'New figures every, s', 'CPU ms/s', 'Resident MB', 'Peak MB', 'CPU ms/s of a replica', 'kB/s'];
   return `${markdownTable(head, rows)}\n\nThe sums were complete after ${whole(startSeconds)} s.`;
 }
