@@ -2,7 +2,17 @@ import { expect } from 'chai';
 import { afterEach, beforeEach, describe, it } from 'mocha';
 import { startPod } from '../../proxy/testing/backends.ts';
 import { startGateway } from '../../proxy/testing/gateway.ts';
-import { cluster, hashBy, LISTENER, pods, route, rule, strategy } from '../../proxy/testing/snapshots.ts';
+import {
+  cluster,
+  hashBy,
+  LISTENER,
+  named,
+  pods,
+  route,
+  routeFilter,
+  rule,
+  strategy,
+} from '../../proxy/testing/snapshots.ts';
 import { teardown } from '../../proxy/testing/teardown.ts';
 import { startProxyPods } from '../testing/proxy-pods.ts';
 import { Sandbox } from '../testing/sandbox.ts';
@@ -70,6 +80,19 @@ Replicas  4 of 4 answered, and they disagree
     expect([json.code, endpoint, reply, listener]).to.eql([0, null, null, LISTENER]);
     expect(disagreements.map(({ subject }) => subject)).to.eql(['Outcome', 'Endpoints of ns/a:80']);
     expect(replicas.map(({ explanation }) => explanation.reply?.status)).to.eql([503, undefined, undefined, undefined]);
+  });
+
+  it('says that a replica lacks a guard, even if the request passes it', async () => {
+    const guarded = [
+      route(rule({ a: 1 }, {}, { filters: [named('office')] })),
+      routeFilter('office', { clientAddresses: { deny: ['192.0.2.0/24'] } }),
+      cluster('a', pods('a', 1)),
+    ];
+    const [current, stale] = await Promise.all([startReplica(guarded), startReplica(site())]);
+    const api = await startProxyPods(box, { 'edge-0': current, 'edge-1': stale });
+    expect((await explain(api, '--source-ip', '198.51.100.1')).stdout).to.match(
+      /they disagree\n +Filters\n +edge-0: .*ns\/office: passes\n +edge-1: none\n/,
+    );
   });
 
   it("tells a difference in a pod's health from one in load", async () => {

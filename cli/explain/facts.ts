@@ -48,12 +48,10 @@ function healthFacts({ name, impaired }: BackendReport, all: readonly Explanatio
 /** What replicas are expected to agree on. Counts and odds change from moment to moment, and are left out. */
 export function factsOf(explanation: Explanation, all: readonly Explanation[]): Facts {
   const { listener, route, rule, filters, backends } = explanation;
-  const facts: Facts = new Map([
+  return new Map([
     ['Outcome', describeOutcomes(explanation)],
     ['Route', [listener, route, rule && describeRule(rule)].filter(Boolean).join(', ') || 'none'],
+    ['Filters', filters.map(describeFilter).join('; ') || 'none'],
     ...backends.flatMap((backend) => [...backendFacts(backend), ...healthFacts(backend, all)]),
   ]);
-  // An empty list proves nothing, since a proxy of 0.3.0 lists no filters.
-  if (filters.length > 0) facts.set('Filters', filters.map(describeFilter).join('; '));
-  return facts;
 }
