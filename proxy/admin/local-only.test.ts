@@ -33,6 +33,11 @@ describe('the admin port', () => {
       expect(await statusOf(adminPort, { host: 'shop.example' }, path), path).to.equal(403);
     }
     expect(await statusOf(adminPort, { origin: 'https://shop.example' }, '/explain', 'POST')).to.equal(403);
+    // A browser names no Origin for an image, a script, a frame or a request whose answer the page cannot read.
+    for (const site of ['cross-site', 'same-site']) {
+      const statusAs = (dest) => statusOf(adminPort, { 'sec-fetch-site': site, 'sec-fetch-dest': dest }, '/overview');
+      expect(await Promise.all(['image', 'iframe', 'empty', 'document'].map(statusAs))).to.eql([403, 403, 403, 200]);
+    }
   });
 
   for (const [address, status] of Object.entries({ '::1': 403, '127.1.2.3': 403, '0.0.0.0': 200, '::': 200 })) {

@@ -8,10 +8,17 @@ LOOPBACK.addAddress('::1', 'ipv6');
 /** With any port, since a port-forward chooses its own. */
 const LOCAL_HOST = /^(localhost|127(\.\d{1,3}){3}|\[::1\])(:\d+)?$/i;
 
-function objection({ headers: { host = '', origin } }: Request): string | undefined {
-  if (!LOCAL_HOST.test(host)) return 'the admin port answers only to the Host localhost, 127.0.0.1 or [::1]';
-  const isForeign = origin !== undefined && origin !== `http://${host}`;
-  return isForeign ? 'the admin port answers no page of another Origin' : undefined;
+/** A browser names no Origin for an image, a script or a frame, but it says whether another site asks. A link may. */
+function isEmbedded({ headers }: Request): boolean {
+  const isOtherSite = ['cross-site', 'same-site'].includes(headers['sec-fetch-site'] ?? '');
+  return isOtherSite && headers['sec-fetch-dest'] !== 'document';
+}
+
+function objection(request: Request): string | undefined {
+  const { host = '', origin } = request.headers;
+  if (!LOCAL_HOST.test(host)) return 'this port answers only to the Host localhost, 127.0.0.1 or [::1]';
+  const isForeign = (origin !== undefined && origin !== `http://${host}`) || isEmbedded(request);
+  return isForeign ? 'this port answers no page of another Origin' : undefined;
 }
 
 /**
