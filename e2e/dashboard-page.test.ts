@@ -28,7 +28,8 @@ describe("the dashboard's page", () => {
     await Promise.all([apply(a, '10'), apply(b, '9')]);
     for (let sent = 0; sent < 12; sent++) await Promise.all([a.gateway.send('/'), b.gateway.send('/fail')]);
     const api = await startProxyPods(box, { 'edge-a': a, 'edge-b': b, '<i>c': { phase: 'Pending' } });
-    const page = await tab.open((await startDashboard(api)).url.port);
+    const dashboard = await startDashboard(api);
+    const page = await tab.open(dashboard.url.port);
 
     await tab.shows('#verdict', ['12 of 24 requests failed']);
     await tab.shows('#replicas td.remarks', [
@@ -51,5 +52,8 @@ describe("the dashboard's page", () => {
     await tab.shows('#replicas td.state', ['Gone', 'Unreachable', 'Serving']);
     await tab.shows('#failures tbody tr:first-child .replica', ['via edge-b']);
     expect(tab.complaints).to.eql([]);
+
+    dashboard.child.kill();
+    await tab.shows('#outage', [/^The dashboard command is not answering\./]);
   });
 });

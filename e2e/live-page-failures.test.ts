@@ -66,21 +66,27 @@ describe('the live page, while clients fail', () => {
     expect(tab.complaints).to.eql([]);
   });
 
-  it('gives errors by pod, also those of while the tab was hidden', async () => {
+  it('is not live while its tab is hidden, and then shows the traffic of that time', async () => {
+    const gateway = await startGateway([route(rule({ a: 1 })), cluster('a', [])]);
+    const plain = await tab.openPlain(gateway.proxy.adminPort);
+    const has = (expression, value) => soon(async () => expect(await plain.evaluate(expression)).to.eql(value));
+    const text = (id) => `document.getElementById('${id}').textContent`;
+    await has(`[document.hidden, ${text('verdict')}]`, [false, 'No requests']);
+    await plain.hide();
+    await has(`[document.hidden, ${text('state')}]`, [true, 'Not live while hidden']);
+    await sendMany(gateway, 6);
+    await plain.show();
+    await has(`[document.hidden, ${text('state')}, ${text('verdict')}]`, [false, 'Live', '6 of 6 requests failed']);
+  });
+
+  it('gives errors by pod', async () => {
     const entries = [
       route(rule({ b: 1 })),
       cluster('a', pods('a', 1)),
       cluster('b', await startPods('b', 3, unavailable)),
     ];
     const { gateway, page } = await visit(entries);
-    const setHidden = (value) =>
-      page.evaluate((hidden) => {
-        Object.defineProperty(document, 'hidden', { value: hidden, configurable: true });
-        document.dispatchEvent(new Event('visibilitychange'));
-      }, value);
-    await setHidden(true);
     await sendMany(gateway, 6);
-    await setHidden(false);
     await shows('#verdict, h3, .service .trouble', ['6 of 6 requests failed', 'ns/b', '100% failed', 'ns/a']);
     await shows('.pod-causes', Array(3).fill('2 × 503 The pod’s own answer'));
     await shows('.health', [...Array(3).fill(/^100% failing|Last request failed$/), 'Idle']);
@@ -164,6 +170,31 @@ describe('the live page, while clients fail', () => {
     await shows('#verdict, td.requests', ['10 requests, none failed', '7']);
     await page.getByRole('button', { name: 'Resume' }).click();
     await shows('#verdict, td.requests', ['20 requests, none failed', '14']);
+  });
+
+  it('keeps the paused figures while another tab pauses and resumes, and says if they are lost', async () => {
+    const { gateway, page } = await visit([route(rule({ a: 1 })), cluster('a', [await startPod('a')])]);
+    const toggle = async (one) => {
+      const answered = one.waitForResponse(/reading=|resumed=/);
+      await one.locator('#pause').click();
+      await answered;
+    };
+    await toggle(page);
+    await gateway.send();
+    const other = await page.context().browser().newPage();
+    onTeardown(() => other.close());
+    await other.goto(page.url());
+    await other.getByText('Live', { exact: true }).waitFor();
+    for (let clicks = 0; clicks < 10; clicks++) await toggle(other);
+    await page.getByLabel('Filter').fill('none');
+    await shows('#outage, #verdict, #nothing', ['No requests', 'No Service matches the filter.']);
+
+    for (let paused = 0; paused < 4; paused++)
+      await (await fetch(new URL('overview?reading=other', page.url()))).json();
+    await page.getByLabel('Filter').fill('');
+    await shows('#outage, #verdict', [/^The paused figures are no longer kept/, '1 request, none failed']);
+    await toggle(page);
+    await shows('#state, #outage', ['Live']);
   });
 
   for (const how of ['hover', 'focus']) {

@@ -44,8 +44,12 @@ describe('plimsoll dashboard', () => {
     const { traffic, services, failures, replicas } = await listing(dashboard, ['a serving 1/0', 'b serving 2/1']);
     expect([traffic.requests, services[0].breaker.limit, failures[0].replica]).to.eql([3, 8, 'b']);
     expect(replicas).to.deep.include({ gateway: 'shop/edge', gaps: [] });
+    const { reading } = await dashboard.overview();
+    await dashboard.overview(`reading=${reading}`);
     await a.gateway.send('/');
     await listing(dashboard, ['a serving 2/0', 'b serving 2/1']);
+    const paused = await listing(dashboard, ['a serving 1/0', 'b serving 2/1'], `reading=${reading}&filter=500`);
+    expect(paused.services[0].ports[0].endpoints[0].traffic.requests).to.equal(3);
     expect(api.forwarded).to.have.length(2);
 
     const { port, hostname } = dashboard.url;

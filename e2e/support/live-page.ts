@@ -2,8 +2,9 @@ import { expect } from 'chai';
 import { after, afterEach, before } from 'mocha';
 import { launchBrowser } from '../../hack/browser.ts';
 import { startGateway } from '../../proxy/testing/gateway.ts';
-import { teardown } from '../../proxy/testing/teardown.ts';
+import { onTeardown, teardown } from '../../proxy/testing/teardown.ts';
 import { eventually } from './eventually.ts';
+import { openPlainTab } from './plain-tab.ts';
 
 export const soon = (check) => eventually(check, { timeoutMs: 20_000, intervalMs: 50 });
 
@@ -28,6 +29,11 @@ export function useTab() {
       await page.goto(origin);
       await page.getByText('Live', { exact: true }).waitFor();
       return page;
+    },
+    async openPlain(adminPort) {
+      const plain = await openPlainTab(browser, `http://127.0.0.1:${adminPort}/`);
+      onTeardown(() => plain.close());
+      return plain;
     },
     visit: async (entries, options) => {
       const gateway = await startGateway(entries);

@@ -4,6 +4,7 @@ import type { Traffic } from '../../telemetry/recent/types.ts';
 import { sumOf } from './groups.ts';
 import type { EndpointReport } from './report-types.ts';
 import { healthOf, rankOf } from './trouble.ts';
+import { CAUSE_TEXTS } from './wording.ts';
 
 /** How many endpoints a port lists until it is opened. */
 export const FOLDED_ENDPOINTS = 10;
@@ -16,8 +17,11 @@ export function wordsMissingFrom(texts: readonly string[], words: readonly strin
   return words.filter((word) => !(word === 'healthy' ? text.replaceAll('unhealthy', '') : text).includes(word));
 }
 
+/** Only a pod can match these, since a Service has them in such texts as its count of unhealthy pods or the path of its check. */
+export const isHealthWord = (word: string): boolean => word === 'healthy' || word === 'unhealthy';
+
 export const errorWords = (traffic: Traffic | undefined): string[] =>
-  traffic?.errors?.map(({ status, cause }) => `${status || ''} ${cause}`) ?? [];
+  traffic?.errors?.map(({ status, cause }) => `${status || ''} ${cause} ${CAUSE_TEXTS[cause]}`) ?? [];
 
 /** One that has been removed is of interest only for its errors. */
 export function endpointsMatching(endpoints: readonly EndpointReport[], words: readonly string[]): EndpointReport[] {

@@ -15,6 +15,8 @@ export interface OverviewQuery {
   readonly windowMs: number;
   /** An earlier answer's, to see the same figures again. */
   readonly reading?: string;
+  /** A reading that the page no longer needs, since its pause has ended. */
+  readonly resumed?: string;
 }
 
 /** `bad`: a fault of the Gateway or of a backend. `warn`: a refusal, a wait or a risk. Absent: nothing is known. */

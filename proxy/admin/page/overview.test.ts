@@ -47,6 +47,15 @@ describe('the overview', () => {
     expect(health(read())).to.eql(['Idle', 'Idle', 'Idle']);
   });
 
+  it('filters by a cause as it is shown, and by health whatever the path of the check', () => {
+    const checked = cluster('a', pods('a', 2), { healthCheck: { path: '/-/healthy' } });
+    const { serve, read } = watch([route(rule({ a: 1 })), checked, cluster('b', pods('b', 1))]);
+    serve();
+    serve({ status: 500 });
+    expect(names(read({ filter: 'own answer' }))).to.eql(['ns/a']);
+    expect(column(read({ filter: 'healthy' }), 'name')).to.eql(['ns/a-0']);
+  });
+
   it('shows clients that wait for a pod which never answers, and then give up', () => {
     const { begin, read, replica } = watch([route(rule({ a: 1 })), cluster('a', pods('a', 1))]);
     const [waiting, streaming] = [begin(), begin()];

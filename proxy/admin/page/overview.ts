@@ -4,7 +4,14 @@ import { serviceOf } from '../../../snapshot/shares.ts';
 import { serviceColumnMs } from '../../telemetry/recent/history.ts';
 import { STEP_MS } from '../../telemetry/recent/limits.ts';
 import { sumOf } from './groups.ts';
-import { endpointsMatching, errorWords, FOLDED_ENDPOINTS, notableFirst, wordsMissingFrom } from './listing.ts';
+import {
+  endpointsMatching,
+  errorWords,
+  FOLDED_ENDPOINTS,
+  isHealthWord,
+  notableFirst,
+  wordsMissingFrom,
+} from './listing.ts';
 import type { Overview, OverviewQuery, PortView, ServiceView, SplitView, Toned } from './overview-types.ts';
 import type { PortReport, Report, ServiceReport } from './report-types.ts';
 import { placedErrors, trafficView } from './traffic-view.ts';
@@ -38,12 +45,13 @@ function listed(service: ServiceReport, words: readonly string[], now: number): 
     policy,
     ...features,
     ...troubles.map(({ text }) => text),
-    // That word is for finding the pods.
-    ...warnings.filter((warning) => !warning.endsWith(' unhealthy')),
+    ...warnings,
     ...errorWords(traffic),
   ];
   const rank = rankOf(troubles[0]?.tone) + Number(troubles.length + warnings.length === 0 && !traffic?.errors);
-  return { service, troubles, warnings, rank, rest: words.length > 0 ? wordsMissingFrom(texts, words) : words };
+  const missing = words.length > 0 ? wordsMissingFrom(texts, words) : words;
+  const rest = words.filter((word) => isHealthWord(word) || missing.includes(word));
+  return { service, troubles, warnings, rank, rest };
 }
 
 const matches = ({ service, rest }: Listed): boolean =>

@@ -40,7 +40,7 @@ export class Overviews<R extends Reading = Reading> {
   /** These share their steps with the history. */
   readonly #latest = new Kept<{ reading: R; windowMs: number }>(4, 10_000);
   /** A report and its extension, in JSON. That takes far less memory than they do, or than the reading's steps. */
-  readonly #paused = new Kept<string>(2, 3_600_000);
+  readonly #paused = new Kept<string>(4, 3_600_000);
 
   constructor(read: (windowMs: number) => Promise<R>, extend?: (reading: R, report: Report) => Extension) {
     this.#read = read;
@@ -49,7 +49,8 @@ export class Overviews<R extends Reading = Reading> {
 
   /** If the reading that is asked for is no longer kept, the answer has a new one, with its own name and time. */
   async read(query: OverviewQuery): Promise<Overview> {
-    const { reading: asked = '', windowMs } = query;
+    const { reading: asked = '', resumed = '', windowMs } = query;
+    this.#paused.take(resumed);
     const answer = (name: string, [report, extension]: [Report, Extension]): Overview => ({
       ...overviewOf(report, query),
       ...extension,

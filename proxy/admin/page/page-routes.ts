@@ -75,6 +75,7 @@ export function pageRoutes(express: typeof Express, readOverview: (query: Overvi
         keep: query.getAll('keep'),
         windowMs: 1000 * seconds,
         reading: query.get('reading') ?? undefined,
+        resumed: query.get('resumed') ?? undefined,
       });
       // Without the app's indentation, since the page asks for it every second.
       response.type('json').send(JSON.stringify(overview));

@@ -27,22 +27,33 @@ let shown;
 let shownFor = '';
 /** Why the latest question got no answer, if it did not. */
 let failure = '';
+/** Whether the figures on show were asked for as paused ones. */
+let isShownPaused = false;
+/** Other figures have replaced those that were paused. */
+let hasLostPause = false;
+/** The tab has been hidden since the last answer, and a hidden tab asks nothing. */
+let wasHidden = false;
+
+/** @returns {[text: string, tone: string]} */
+function stateOf() {
+  if (failure) return ['Not live', 'bad'];
+  if (paused) return [shown ? `Paused at ${timeOfDay(shown.at)}` : 'Paused', 'warn'];
+  if (wasHidden) return [document.hidden ? 'Not live while hidden' : 'Connecting', ''];
+  return shown?.shuttingDown ? ['Shutting down', 'bad'] : ['Live', 'live'];
+}
 
 function showState() {
   const readAt = shown ? timeOfDay(shown.at) : '';
-  const [text, tone] = failure
-    ? ['Not live', 'bad']
-    : paused
-      ? [`Paused ${readAt && `at ${readAt}`}`, 'warn']
-      : shown?.shuttingDown
-        ? ['Shutting down', 'bad']
-        : ['Live', 'live'];
+  const [text, tone] = stateOf();
   setText(find('#state'), text);
   find('#state').dataset.tone = tone;
   document.body.classList.toggle('stale', Boolean(failure));
   const advice = failure
     ? [failure, readAt && `These figures are from ${readAt}.`, !paused && 'Trying again.']
-    : [shown?.shuttingDown && 'The proxy is shutting down. It closes its ports, and lets open requests finish.'];
+    : [
+        hasLostPause && 'The paused figures are no longer kept, so these are newer.',
+        shown?.shuttingDown && 'The proxy is shutting down. It closes its ports, and lets open requests finish.',
+      ];
   const outage = advice.filter(Boolean).join(' ');
   find('#outage').hidden = !outage;
   setText(find('#outage'), outage);
@@ -66,13 +77,16 @@ async function refresh() {
   const isUpdate = askedFor === shownFor;
   for (const cluster of open) query.append('open', cluster);
   for (const name of isUpdate ? namesToKeep() : []) query.append('keep', name);
-  if (paused && shown?.reading) query.set('reading', shown.reading);
+  if (shown?.reading && (paused || isShownPaused)) query.set(paused ? 'reading' : 'resumed', shown.reading);
   try {
     /** @type {Overview} */
     const overview = JSON.parse(await ask(`overview?${query.toString()}`));
     if (turn !== latest) return;
     shownFor = askedFor;
     failure = '';
+    isShownPaused = query.has('reading');
+    hasLostPause = isShownPaused && (hasLostPause || overview.reading !== query.get('reading'));
+    wasHidden = document.hidden;
     steadily(isUpdate, () => {
       show(overview);
       showState();
@@ -129,11 +143,10 @@ find('#pause').addEventListener('click', () => {
   refreshIn(0);
 });
 document.addEventListener('visibilitychange', () => {
-  if (document.hidden || paused) return;
-  // A hidden tab asks nothing, so what it shows is old until the answer comes.
-  setText(find('#state'), 'Connecting');
-  find('#state').dataset.tone = '';
-  refreshIn(0);
+  if (paused) return;
+  wasHidden = true;
+  showState();
+  if (!document.hidden) refreshIn(0);
 });
 startExplainForm();
 refreshIn(0);

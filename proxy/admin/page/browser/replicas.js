@@ -1,6 +1,7 @@
 // Only `plimsoll dashboard` has this part of the page.
 /** @import { Overview, Toned } from '../overview-types.ts' */
 /** @import { ReplicaState, ReplicaView } from '../replica-types.ts' */
+import { server } from './ask.js';
 import { find, setText, setToned, showList } from './dom.js';
 import { count, duration, percent } from './format.js';
 
@@ -46,6 +47,7 @@ function showReplica(row, { name, state, reason = '', zone = '', version, inFlig
 export function showReplicas({ replicas, version }) {
   if (!replicas) return;
   const { gateway, intervalMs, gaps, pods } = replicas;
+  server.name = 'The dashboard command';
   document.title = `Plimsoll · ${gateway}`;
   const states = Object.entries(STATES).flatMap(([state, { text }]) => {
     const amount = pods.filter((pod) => pod.state === state).length;

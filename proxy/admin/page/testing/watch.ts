@@ -27,7 +27,8 @@ export function watch(entries, defaultLimit = 0) {
     const end = ({ status = 200, ms = 0 } = {}) => {
       placed.end();
       record.onStatus(status);
-      Object.assign(record, { outcome: status < 500 ? 'success' : 'failure', respondedAt: replica.now + ms });
+      const respondedAt = status === 499 ? 0 : replica.now + ms;
+      Object.assign(record, { outcome: status < 500 ? 'success' : 'failure', respondedAt });
       record.end(replica.live, undefined);
     };
     return { record, end };
