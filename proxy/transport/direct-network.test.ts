@@ -14,7 +14,7 @@ import { startPod } from '../testing/backends.ts';
 import { cluster, route, rule } from '../testing/snapshots.ts';
 import { onTeardown, teardown } from '../testing/teardown.ts';
 import { MAX_NOTSENT_BYTES } from './limits.ts';
-import { HAS_DIRECT_SOCKETS, network, useTransport } from './network.ts';
+import { HAS_DIRECT_SOCKETS, useTransport } from './network.ts';
 import {
   accepted,
   dialled,

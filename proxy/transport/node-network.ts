@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { createServer, Socket } from 'node:net';
+import type { Duplex } from 'node:stream';
 import { connect as connectTls } from 'node:tls';
 import { BackendSocket, SocketStream } from './late-write-errors.ts';
 import { CLIENT_KEEPALIVE_MS, LISTEN_BACKLOG, TCP_KEEPALIVE_MS } from './limits.ts';
@@ -16,26 +17,31 @@ export interface OpenedSocket {
   readonly queues: KernelQueues;
 }
 
+/** The socket that TLS goes over, and what node:tls is given. Without them, it makes its own. */
+function connectUnderTls({ host, port, uploads }: DialOptions, fd?: number): { tcp?: Socket; stream?: Duplex } {
+  const options = { fd, allowHalfOpen: true };
+  if (uploads) {
+    const stream = new SocketStream(options);
+    return { tcp: stream.socket.connect(port, host), stream };
+  }
+  return fd === undefined ? {} : { tcp: new Socket(options).connect(port, host) };
+}
+
 /** Only TLS takes an `opened` socket. */
-export function dialWithNode(
-  { host, port, tls, alpn, narrow, uploads, unref, onHandshake }: DialOptions,
-  done: (error?: Error) => void,
-  opened?: OpenedSocket,
-): Transport {
+export function dialWithNode(dial: DialOptions, done: (error?: Error) => void, opened?: OpenedSocket): Transport {
+  const { host, port, tls, alpn, narrow, unref, onHandshake } = dial;
   const callback = (length: number): boolean => {
     transport.handler?.onData(bytesJustRead(length));
     return true;
   };
   const onread = { buffer: narrow ? NARROW_READ_BUFFER : READ_BUFFER, callback };
   const options = { host, port, allowHalfOpen: true, onread };
-  const tcpOptions = { fd: opened?.fd, allowHalfOpen: true };
-  const stream = tls && uploads ? new SocketStream(tcpOptions) : undefined;
-  const tcp = (stream?.socket ?? (opened && new Socket(tcpOptions)))?.connect(port, host);
+  const { tcp, stream } = tls ? connectUnderTls(dial, opened?.fd) : {};
   const socket = tls
     ? connectTls({ ...options, ...tls.options, socket: stream ?? tcp, ALPNProtocols: alpn && [alpn] })
     : new BackendSocket(options).connect(options);
   const transport = new NodeTransport(socket, tcp, opened?.queues ?? (tcp && new SendQueue(tcp)));
-  const connection = (stream?.socket ?? socket).setNoDelay().setKeepAlive(true, TCP_KEEPALIVE_MS);
+  const connection = (stream ? tcp! : socket).setNoDelay().setKeepAlive(true, TCP_KEEPALIVE_MS);
   if (unref) connection.unref();
   if (tls && onHandshake) connection.once('connect', onHandshake);
   socket.once('error', done).once(tls ? 'secureConnect' : 'connect', () => {
