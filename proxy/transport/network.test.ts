@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { connect } from 'node:net';
 import { networkInterfaces } from 'node:os';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'chai';
 import { afterEach, beforeEach, describe, it } from 'mocha';
 import { printedWithoutDescriptors } from '../../platform/testing/shortage.ts';
@@ -12,10 +12,12 @@ import { freePort } from '../testing/gateway.ts';
 import { times } from '../testing/jar.ts';
 import { onTeardown, teardown } from '../testing/teardown.ts';
 import { network, useTransport } from './network.ts';
+import { HIDES_RESETS } from './node-transport.ts';
 import {
   accepted,
   dialled,
   dialledForUploads,
+  dialledWithTls,
   HOST,
   listen,
   MORE_THAN_THE_KERNEL_TAKES,
@@ -197,19 +199,36 @@ for (const name of ['direct', 'node']) {
         await aMoment();
         expect([near.text, near.events]).to.eql(['413', ['error']]);
       });
+    }
 
-      it(`does not take a reset behind data for an end, while it holds write errors: ${kind}`, async () => {
-        const [near, far, tcp = far] = await open();
-        near.transport.holdWriteErrors(() => true);
-        far.write('part');
-        tcp.resetAndDestroy();
-        await until(() => near.isClosed);
-        await aMoment();
-        expect(near.events).to.eql(['error']);
+    for (const [kind, open] of Object.entries({ dialled, dialledWithTls, dialledForUploads })) {
+      it(`does not take a reset behind data for an end, also while a write is reported: ${kind}`, async () => {
+        for (const request of ['', 'request']) {
+          const [near, far, tcp = far] = await open();
+          near.transport.holdWriteErrors(() => true);
+          await aMoment();
+          await nextTurn();
+          if (request) near.transport.write(request);
+          far.write('part');
+          tcp.resetAndDestroy();
+          await until(() => near.isClosed);
+          await aMoment();
+          expect([near.text, near.events]).to.eql(['part', ['error']]);
+        }
       });
     }
 
     for (const uploads of [false, true]) {
+      it(`takes the end that TLS marks for one, although a reset follows, with uploads ${uploads}`, async function () {
+        if (HIDES_RESETS) this.skip();
+        const [near, far, tcp] = await dialledWithTls(uploads);
+        near.transport.holdWriteErrors(() => true);
+        await aMoment();
+        far.end('whole', () => tcp.resetAndDestroy());
+        await until(() => near.events.length > 0);
+        expect([near.text, near.events[0]]).to.eql(['whole', 'end']);
+      });
+
       it(`reports a refused connection to a TLS backend as such, before any handshake, with uploads ${uploads}`, async () => {
         const heard = [];
         const [tls, onHandshake] = [new TlsProfile({ hostname: 'a.test' }), () => heard.push('handshake')];
@@ -299,7 +318,7 @@ for (const name of ['direct', 'node']) {
 
     it('fails a dial with EMFILE, and accepts again once there are descriptors', async () => {
       const printed = await printedWithoutDescriptors(
-        `import { setTimeout as sleep } from 'node:timers/promises';
+        `import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
          import { network, useTransport } from '${NETWORK}';
          await useTransport('${name}');
          const address = { host: '${HOST}', port: ${await freePort()} };

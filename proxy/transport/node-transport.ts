@@ -5,6 +5,9 @@ import { BackendSocket } from './late-write-errors.ts';
 import { SendQueue, type KernelQueues } from './send-queue.ts';
 import type { Transport, TransportHandler } from './transport.ts';
 
+/** Before 1.52, libuv reports a reset that comes right behind data as a normal end. */
+export const HIDES_RESETS = Number(process.versions.uv.split('.')[1]) < 52;
+
 /** node:tls needs a real socket, whose reads, writes and errors it then handles. The transport must be open. */
 export function takeForTls(transport: Transport): NodeTransport {
   return (transport as Transport & Pick<NodeTransport, 'takeForTls'>).takeForTls();
@@ -134,9 +137,10 @@ export class NodeTransport implements Transport {
     socket.destroy();
   }
 
-  /** libuv reports a reset that comes right behind data as a normal end. */
   confirmEnd(onConfirmed: () => void): void {
-    this.probe();
+    if (!this.secure) this.probe();
+    // node:tls drops the error of an empty write. But a connection that was reset has no peer any more.
+    else if (HIDES_RESETS && !(this.tcp ?? this.socket).remoteAddress) this.socket.destroy(new Error('it was reset'));
     setImmediate(() => !this.hasFailed && onConfirmed());
   }
 

@@ -61,7 +61,7 @@ export async function dialled() {
 /** Its third item is the TCP socket under the far end. */
 export async function dialledWithTls(uploads = false) {
   const { key, cert } = await selfSigned('a.test');
-  const [server, near] = [createTlsServer({ key, cert, allowHalfOpen: true }), Promise.withResolvers()];
+  const [server, near] = [createTlsServer({ key, cert, allowHalfOpen: true, noDelay: true }), Promise.withResolvers()];
   await once(server.listen(0, HOST), 'listening');
   onTeardown(() => server.close());
   const tls = new TlsProfile({ hostname: 'a.test', caCertificates: cert });
