@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'chai';
 import * as fc from 'fast-check';
 import { afterEach, describe, it } from 'mocha';
@@ -104,6 +105,27 @@ describe('the sums of replicas', () => {
     expect(poll(0).texts).to.eql([]);
     one.replica.setHealth('b-0', EJECTED);
     expect(poll(0).texts.map(([, text]) => JSON.parse(text).name)).to.eql(['ns/b']);
+  });
+
+  it('keep few of the large texts of a Service that changes all the time', () => {
+    const sums = new Sums();
+    const textOf = (n) => `${n}`.padEnd(100_000);
+    const first = sums.share(textOf(0));
+    sums.compact(0);
+    expect(sums.share(textOf(0))).to.equal(first);
+    for (let n = 1; n < 100; n++) sums.share(textOf(n));
+    sums.compact(0);
+    expect(sums.share(textOf(0)) === first).to.equal(false);
+  });
+
+  it('get all texts again from a replica that was not asked for a while, which has freed them', async () => {
+    const one = Object.assign(watch(SITE), { writer: new DeltaWriter(10) });
+    const { poll, read } = dashboardOf([one]);
+    one.serve();
+    const { length } = poll(0).texts;
+    await sleep(20);
+    expect(poll(0).texts.length).to.equal(length);
+    expect(read().traffic.requests).to.equal(1);
   });
 
   it('name the replicas that differ, and take only the traffic of one that has gone', () => {

@@ -6,8 +6,10 @@ import { packTallies, Tally, unpackTallies } from '../../proxy/telemetry/recent/
 import type { KeyedSeries, Step } from '../../proxy/telemetry/recent/types.ts';
 import { StateSums } from './sum-states.ts';
 
-/** Beyond this many, later texts are no longer matched with earlier ones. */
-const MAX_TEXTS = 10_000;
+/** Beyond this size, later texts are no longer matched with earlier ones. */
+const MAX_TEXT_BYTES = 8_000_000;
+/** An estimate of what a text takes besides its characters. */
+const ENTRY_BYTES = 400;
 
 /** A text of a delta, and what it has been parsed to. */
 export interface Text {
@@ -36,11 +38,15 @@ export class Sums {
   /** By their start. */
   readonly #closed = new Map<number, Step[]>();
   readonly #texts = new Map<string, Text>();
+  #textBytes = 0;
   readonly #states = new StateSums();
 
   /** Replicas send the same texts, which are then parsed and kept once. */
   share(text: string): Text {
-    if (!this.#texts.has(text)) this.#texts.set(text, { text });
+    if (!this.#texts.has(text)) {
+      this.#texts.set(text, { text });
+      this.#textBytes += ENTRY_BYTES + text.length;
+    }
     return this.#texts.get(text)!;
   }
 
@@ -50,7 +56,10 @@ export class Sums {
 
   /** Adds up the steps that have come, and drops those that no window reaches. */
   compact(now: number): void {
-    if (this.#texts.size > MAX_TEXTS) this.#texts.clear();
+    if (this.#textBytes > MAX_TEXT_BYTES) {
+      this.#texts.clear();
+      this.#textBytes = 0;
+    }
     for (const [at, steps] of this.#closed) {
       if (at < now - HISTORY_MS - 2 * STEP_MS) this.#closed.delete(at);
       else if (steps.length > 1) this.#closed.set(at, [sumSteps(steps)]);

@@ -6,6 +6,9 @@ import type { Reading } from './reading-types.ts';
 import { TextTable } from './text-table.ts';
 import { withZoneCounts, zoneSeriesOf } from './zone-counts.ts';
 
+/** After this long without a question, no dashboard is likely to be running. */
+const KEEP_TEXTS_MS = 60_000;
+
 /** The newest first, so that a dashboard soon knows what is happening now. */
 function newestWithin(steps: readonly Step[], maxBytes: number): Step[] {
   const newest: Step[] = [];
@@ -22,8 +25,15 @@ export class DeltaWriter {
   readonly #instance = randomUUID();
   readonly #serials = new TextTable<string, number>();
   #serial = 0;
+  /** It frees all texts, as a delta that used none would. */
+  readonly #expiry: NodeJS.Timeout;
+
+  constructor(keepMs = KEEP_TEXTS_MS) {
+    this.#expiry = setTimeout(() => this.#serials.endDelta(), keepMs).unref();
+  }
 
   write({ at, since, state, steps, failures, inFlight, waiting }: Reading, query: DeltaQuery): ReadingDelta {
+    this.#expiry.refresh();
     const has = query.instance === this.#instance ? query : { serial: 0, steps: [] as number[] };
     const refer = (text: string): number => this.#serials.use(text) ?? this.#serials.add(text, ++this.#serial);
     const sendEach = (values: readonly object[]): number[] => values.map((value) => refer(JSON.stringify(value)));
