@@ -47,12 +47,16 @@ export interface Backends {
   closeIdle(fraction: number): void;
 }
 
+/** Hears that a connection was closed before its first request or stream, so that nothing else will count it. */
+export type OnOpeningShed = (short: Resource, client: string) => void;
+
 export interface Account {
   readonly consumer: Consumer;
   readonly client: string;
   /** What it costs while idle. */
   readonly ownBytes: number;
   readonly since: number;
+  readonly onOpeningShed: OnOpeningShed | undefined;
   heldBytes: number;
   isLeaving: boolean;
 }
@@ -109,8 +113,16 @@ export class ResourceBudget {
   }
 
   /** `ownBytes` is what it costs while idle. The result is for `delete`. */
-  add(consumer: Consumer, client: string, ownBytes: number): Link<Account> {
-    const link = this.#accounts.add({ consumer, client, ownBytes, since: Date.now(), heldBytes: 0, isLeaving: false });
+  add(consumer: Consumer, client: string, ownBytes: number, onOpeningShed?: OnOpeningShed): Link<Account> {
+    const link = this.#accounts.add({
+      consumer,
+      client,
+      ownBytes,
+      since: Date.now(),
+      onOpeningShed,
+      heldBytes: 0,
+      isLeaving: false,
+    });
     this.expect(ownBytes + UNANNOUNCED_BYTES);
     this.#watchSockets();
     return link;
@@ -228,11 +240,12 @@ export class ResourceBudget {
       };
     });
     const counts = this.#shortage(short);
-    for (const { link, consumer, kind, bytes, amount } of sheddingOrder(candidates)) {
+    for (const { link, consumer, kind, client, bytes, amount } of sheddingOrder(candidates)) {
       if (excess <= 0) return;
       excess -= amount;
       this.#stayingBytes -= bytes;
       counts[kind === 'idle' ? 'closed' : 'cut']++;
+      if (kind === 'opening' || kind === 'handshake') link.item.onOpeningShed?.(short, client);
       if (kind !== 'waiting' || !consumer.refuseWaiting) consumer.destroy(short);
       else if (consumer.refuseWaiting(short)) continue;
       this.delete(link);

@@ -186,6 +186,7 @@ export class Http2ServerConnection extends Connection<ServerExchange> implements
   }
 
   protected onConnectionError({ code, message }: ConnectionError): void {
+    this.createExchange.onBadRequest?.(this.peer, { status: 400, message });
     this.writer.goaway(this.#lastServedId, code, message);
     this.#close();
     // A flood is not read while the connection lingers.

@@ -1,6 +1,6 @@
 import { waitAtMost } from '../../platform/deadline.ts';
 import { LinkedList, type Link } from '../budget/linked-list.ts';
-import type { Account, Consumer, ResourceBudget } from '../budget/resource-budget.ts';
+import type { Account, Consumer, OnOpeningShed, ResourceBudget } from '../budget/resource-budget.ts';
 
 export interface Connection extends Consumer {
   /** Asks it to close after its next response, however late that is. */
@@ -20,16 +20,19 @@ export type Entry = Link<Open>;
 export class Connections {
   readonly #open = new LinkedList<Open>();
   readonly #budget: ResourceBudget;
+  readonly #onOpeningShed: OnOpeningShed | undefined;
   #keepsAlive = true;
   #onEmpty: (() => void) | undefined;
 
-  constructor(budget: ResourceBudget) {
+  constructor(budget: ResourceBudget, onOpeningShed?: OnOpeningShed) {
+    this.#onOpeningShed = onOpeningShed;
     this.#budget = budget;
   }
 
   /** `ownBytes` is what it costs while idle. */
   add(connection: Connection, client: string, ownBytes: number): Entry {
-    const entry = this.#open.add({ connection, account: this.#budget.add(connection, client, ownBytes) });
+    const account = this.#budget.add(connection, client, ownBytes, this.#onOpeningShed);
+    const entry = this.#open.add({ connection, account });
     this.#passOnShutdown(connection);
     return entry;
   }
@@ -39,7 +42,7 @@ export class Connections {
     if (!isListed) return;
     this.#budget.delete(item.account);
     item.connection = connection;
-    item.account = this.#budget.add(connection, client, ownBytes);
+    item.account = this.#budget.add(connection, client, ownBytes, this.#onOpeningShed);
     this.#passOnShutdown(connection);
   }
 

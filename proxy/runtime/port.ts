@@ -1,9 +1,16 @@
+import type { ConnectionFailure } from '../stats/causes.ts';
 import { network } from '../transport/network.ts';
+import { CONNECTION_FAILURES, SHED } from './connection-errors.ts';
 import { Connections } from './connections.ts';
 import { IncomingConnection, type ConnectionContext } from './incoming-connection.ts';
 
 export interface PortContext extends ConnectionContext {
   readonly warn: (message: string) => void;
+}
+
+function record({ recorder, snapshot }: PortContext, port: number, address: string, failure: ConnectionFailure): void {
+  const protocol = snapshot.ports.get(port)?.protocol === 'TLS' ? 'tls' : 'tcp';
+  recorder.onConnectionFailure({ protocol, address, listenerPort: port }, undefined, failure);
 }
 
 /** One worker's socket on one TCP port, and the connections that it has accepted. */
@@ -14,7 +21,7 @@ export class Port extends Connections {
   #handshakeKey: string | undefined;
 
   constructor(number: number, context: PortContext) {
-    super(context.budget);
+    super(context.budget, (short, client) => record(context, number, client, SHED[short]));
     this.#number = number;
     this.#context = context;
   }
@@ -23,7 +30,10 @@ export class Port extends Connections {
     this.#stopListening = await network.listen(
       { port: this.#number, host, reusePort },
       (transport) => new IncomingConnection(transport, this.#number, this, this.#context).begin(),
-      (error) => this.#context.warn(`cannot accept a connection: ${error.message}`),
+      ({ message, code }: NodeJS.ErrnoException) => {
+        this.#context.warn(`cannot accept a connection: ${message}`);
+        record(this.#context, this.#number, '', { ...CONNECTION_FAILURES.notAccepted, reason: code });
+      },
     );
   }
 

@@ -1,3 +1,11 @@
+/** A client's TLS handshake failed. */
+export const TLS_REJECTIONS = [
+  'tls_certificate',
+  'tls_client_certificate',
+  'tls_negotiation',
+  'tls_handshake',
+] as const;
+
 /** The proxy rejected it. No backend is at fault. */
 export const REJECTIONS = [
   'bad_request',
@@ -17,6 +25,7 @@ export const REJECTIONS = [
   'auth_denied',
   'auth_unavailable',
   'rate_limited',
+  ...TLS_REJECTIONS,
 ] as const;
 
 export const BACKEND_FAILURES = ['unreachable', 'tls', 'unanswered', 'cut', 'malformed', 'timeout'] as const;
@@ -39,6 +48,12 @@ export interface LocalError {
   readonly status: number;
   readonly cause: Cause;
   readonly details: string;
+}
+
+/** Why a connection ended before its first request or stream. */
+export interface ConnectionFailure extends Omit<LocalError, 'status'> {
+  /** The code that Node or OpenSSL gave. */
+  readonly reason?: string;
 }
 
 export const BAD_REQUEST = causeNamed('bad_request');

@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
+import type { Listener } from '../../snapshot/types.ts';
 import type { Peer, BadRequest, RequestHead } from '../http/exchange.ts';
 import type { Client } from '../routing/client.ts';
-import { BAD_REQUEST } from '../stats/causes.ts';
+import { BAD_REQUEST, type ConnectionFailure } from '../stats/causes.ts';
 import type { ServiceStats } from '../stats/service-stats.ts';
 import { KEYS, LoggedRequestRecord, writeOrigin } from './access-entry.ts';
 import type { AccessLog } from './access-log.ts';
@@ -33,6 +34,18 @@ export class Recorder implements Counting {
 
   stream(origin: StreamOrigin): StreamRecord {
     return new StreamRecord(this, this.#log, origin);
+  }
+
+  /** For the metrics and the access log it is a refused stream. The live page counts it by listener instead. */
+  onConnectionFailure(origin: StreamOrigin, listener: Listener | undefined, failure: ConnectionFailure): void {
+    const record = new StreamRecord(
+      { counts: this.counts, unrouted: this.unrouted, recent: undefined },
+      this.#log,
+      origin,
+    );
+    record.reason = failure.reason;
+    record.reject({ ...failure, status: 0 });
+    this.recent?.onConnectionFailure(origin.listenerPort, listener, origin.serverName, failure);
   }
 
   readonly onBadRequest = (

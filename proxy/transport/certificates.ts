@@ -43,6 +43,14 @@ function parse(pem: Secret): Certificate | undefined {
   };
 }
 
+const PARSED = new WeakMap<Secret, Certificate | undefined>();
+
+/** Each is parsed once. */
+export function certificateIn(pem: Secret | undefined): Certificate | undefined {
+  if (pem && !PARSED.has(pem)) PARSED.set(pem, parse(pem));
+  return pem && PARSED.get(pem);
+}
+
 /** Criteria in order of importance; higher is better. A verifying client fails if one of the first three is not met. */
 function meritsOf(certificate: Certificate, { serverName, keyTypes, now, first }: Demand): number[] {
   const { leaf, keyType, validFrom, validTo } = certificate;
@@ -68,7 +76,6 @@ function outranks(merits: readonly number[], others: readonly number[]): boolean
 /** The snapshot's certificates, each parsed when it is first needed. */
 export class Certificates {
   readonly #pems = new Map<string, Secret>();
-  readonly #parsed = new WeakMap<Secret, Certificate | undefined>();
 
   apply(secrets: Delta['secrets']): void {
     for (const [name, pem] of Object.entries(secrets ?? {})) {
@@ -83,17 +90,11 @@ export class Certificates {
 
   /** The listener's best certificate for this client, name and time. Their order matters only if none has the name. */
   choose(listener: Listener, hello: ClientHello, now: number): Certificate | undefined {
-    const all = (listener.certificates ?? []).flatMap((name) => this.#get(name) ?? []);
+    const all = (listener.certificates ?? []).flatMap((name) => certificateIn(this.#pems.get(name)) ?? []);
     if (all.length < 2) return all[0];
     const demand = { serverName: hello.serverName, keyTypes: keyTypesOf(hello), now, first: all[0]! };
     return all
       .map((certificate) => ({ certificate, merits: meritsOf(certificate, demand) }))
       .reduce((best, next) => (outranks(next.merits, best.merits) ? next : best)).certificate;
-  }
-
-  #get(name: string): Certificate | undefined {
-    const pem = this.#pems.get(name);
-    if (pem && !this.#parsed.has(pem)) this.#parsed.set(pem, parse(pem));
-    return pem && this.#parsed.get(pem);
   }
 }

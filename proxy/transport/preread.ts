@@ -10,6 +10,8 @@ const BUFFER_BYTES = 256;
 export class Preread implements TransportHandler {
   usage = OPENING;
   heldBytes = 0;
+  /** The proxy has closed the connection. */
+  isDestroyed = false;
   readonly #transport: Transport;
   /** Set while it reads. */
   #parse: ((bytes: Buffer) => void) | undefined = undefined;
@@ -26,10 +28,14 @@ export class Preread implements TransportHandler {
    * Calls `next` with the transport paused. The bytes that the parser did not consume are still to be read from it.
    * Closes the connection instead if the bytes are malformed, late or incomplete.
    */
-  read<T>(parse: PrereadParser<T>, timeoutMs: number, next: (value: T) => void): void {
+  read<T>(parse: PrereadParser<T>, timeoutMs: number, next: (value: T) => void, onMalformed?: () => void): void {
     this.#parse = (bytes): void => {
       const result = parse(bytes);
-      if (result === 'malformed') return this.destroy();
+      if (result === 'malformed') {
+        this.#parse = undefined;
+        onMalformed?.();
+        return this.destroy();
+      }
       if ('needs' in result) {
         this.#chunks = [Buffer.from(bytes)];
         this.heldBytes = bytes.length;
@@ -69,6 +75,7 @@ export class Preread implements TransportHandler {
   }
 
   destroy(): void {
+    this.isDestroyed = true;
     this.#transport.close();
   }
 }

@@ -74,14 +74,17 @@ export interface ErrorView extends Toned {
 }
 
 export interface PlacedError extends ErrorView {
-  /** A Service or a route, or a count of others. Empty if no route matched. */
+  /** A Service, route, listener or port, or a count of others. Empty if no route matched. */
   readonly place: string;
   readonly isService: boolean;
-  /** All the requests of that place. */
+  /** All the requests of that place, or a listener's handshakes. 0: the errors are part of neither. */
   readonly requests: number;
 }
 
-export type FailureView = Failure & Toned;
+export interface FailureView extends Failure, Toned {
+  /** Its Service, route, listener or port. */
+  readonly place?: string;
+}
 
 export interface ServiceView {
   readonly name: string;

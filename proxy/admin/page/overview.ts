@@ -3,6 +3,7 @@ import { hostAndPort } from '../../../platform/http-syntax.ts';
 import { serviceOf } from '../../../snapshot/shares.ts';
 import { serviceColumnMs } from '../../telemetry/recent/history.ts';
 import { STEP_MS } from '../../telemetry/recent/limits.ts';
+import type { Failure } from '../../telemetry/recent/types.ts';
 import { sumOf } from './groups.ts';
 import {
   endpointsMatching,
@@ -12,7 +13,16 @@ import {
   notableFirst,
   wordsMissingFrom,
 } from './listing.ts';
-import type { Overview, OverviewQuery, PortView, ServiceView, SplitView, Toned } from './overview-types.ts';
+import { listenerTitle, listenerTone } from './listener-trouble.ts';
+import type {
+  FailureView,
+  Overview,
+  OverviewQuery,
+  PortView,
+  ServiceView,
+  SplitView,
+  Toned,
+} from './overview-types.ts';
 import type { PortReport, Report, ServiceReport } from './report-types.ts';
 import { placedErrors, trafficView } from './traffic-view.ts';
 import { endpointWarnings, healthOf, rankOf, toneOf, troublesOf, verdictOf } from './trouble.ts';
@@ -97,6 +107,15 @@ function portView(port: PortReport, all: PortViewContext, words: readonly string
   };
 }
 
+function failureView(failure: Failure, report: Report): FailureView {
+  const { cause, service, listener } = failure;
+  const route = failure.route && titleOf(failure.route);
+  const view = { ...failure, route, text: CAUSE_TEXTS[cause] };
+  if (!listener) return { ...view, place: service ?? route, tone: toneOf(failure) };
+  const own = report.listeners.find(({ name, port }) => name === listener.name && port === listener.port);
+  return { ...view, place: listenerTitle(listener), tone: listenerTone(cause, own, report) };
+}
+
 export function overviewOf(report: Report, { filter, page: wanted, open, keep: kept }: OverviewQuery): Overview {
   const { replica, version, shuttingDown = false, at, windowMs, since, problems } = report;
   const words = filter.toLowerCase().match(/\S+/g) ?? [];
@@ -134,12 +153,7 @@ export function overviewOf(report: Report, { filter, page: wanted, open, keep: k
     verdict: verdictOf(report),
     traffic: trafficView(report.traffic, report, STEP_MS),
     errors: placedErrors(report),
-    failures: report.failures.map((failure) => ({
-      ...failure,
-      route: failure.route && titleOf(failure.route),
-      text: CAUSE_TEXTS[failure.cause],
-      tone: toneOf(failure),
-    })),
+    failures: report.failures.map((failure) => failureView(failure, report)),
     totals: {
       services: all.length,
       troubled: all.filter(({ troubles }) => troubles.length > 0).length,

@@ -15,9 +15,19 @@ export interface Report extends ProxyState {
   readonly services: readonly ServiceReport[];
   /** The traffic of no listed Service. `name` is a route, a Service that has been removed, or empty if no route matched. */
   readonly elsewhere: readonly { readonly name: string; readonly traffic: Traffic }[];
+  /** Those with a handshake or a failed connection in the window. */
+  readonly listeners: readonly ListenerReport[];
   readonly splits: readonly SplitReport[];
   /** The newest is first. */
   readonly failures: readonly Failure[];
+}
+
+export interface ListenerReport {
+  /** Empty for the port's connections that reached no listener. */
+  readonly name: string;
+  readonly port: number;
+  /** Its `requests` are TLS handshakes, and its `errors` are connections that failed before a request or stream. */
+  readonly traffic: Traffic;
 }
 
 export interface SplitReport extends SplitState {

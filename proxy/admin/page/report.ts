@@ -85,6 +85,9 @@ export function reportOf(reading: Reading, windowMs: number): Report {
     waiting: waiting.get(''),
     services: withRemovedEndpoints(services, left),
     elsewhere,
+    listeners: left.flatMap(({ series, traffic }) =>
+      series[0] === 'listener' ? { name: series[1], port: series[2], traffic } : [],
+    ),
     splits,
     failures,
   };

@@ -143,7 +143,7 @@ export function takeReading(sources: ReadingSources, now: number): Reading {
       zone,
       shuttingDown,
       uncounted,
-      problems: configProblems(state, problems),
+      problems: configProblems(state, problems, now),
       services: [...byService].map(([name, clusters]) => readService(context, name, clusters)),
       splits: readSplits(state),
     },

@@ -2,6 +2,7 @@ import { startOf, windowStart } from '../../telemetry/recent/history.ts';
 import { latencyQuantile } from '../../telemetry/recent/traffic.ts';
 import type { ErrorCount, Traffic } from '../../telemetry/recent/types.ts';
 import { groupBy, sumOf } from './groups.ts';
+import { handshakesOf, isOfHandshake, listenerTitle, listenerTone } from './listener-trouble.ts';
 import type { ErrorView, PlacedError, TrafficView } from './overview-types.ts';
 import type { Report } from './report-types.ts';
 import { isOngoing, rankOf, toneOf } from './trouble.ts';
@@ -36,9 +37,23 @@ export function trafficView(given: Traffic | undefined, report: Report, columnMs
   };
 }
 
-/** Every error of the window, by its cause and its Service or route. The worst is first. */
-export function placedErrors({ services, elsewhere, at }: Report): PlacedError[] {
-  const all = [...services, ...elsewhere].flatMap((place) =>
+function listenerErrors(report: Report): PlacedError[] {
+  return report.listeners.flatMap((listener) =>
+    (listener.traffic.errors ?? []).map((error) => ({
+      ...errorView(error, report.at),
+      ...(error.cause === 'bad_request' && { text: 'Malformed PROXY header' }),
+      tone: isOngoing(error, report.at) ? listenerTone(error.cause, listener, report) : undefined,
+      place: listenerTitle(listener),
+      isService: false,
+      requests: isOfHandshake(error.cause) ? handshakesOf(listener, report) : 0,
+    })),
+  );
+}
+
+/** Every error of the window, by its cause and its Service, route or listener. The worst is first. */
+export function placedErrors(report: Report): PlacedError[] {
+  const { services, elsewhere, at } = report;
+  const ofRequests = [...services, ...elsewhere].flatMap((place) =>
     (place.traffic?.errors ?? []).map((error) => ({
       ...errorView(error, at),
       place: titleOf(place.name),
@@ -46,6 +61,7 @@ export function placedErrors({ services, elsewhere, at }: Report): PlacedError[]
       requests: place.traffic!.requests,
     })),
   );
+  const all = [...ofRequests, ...listenerErrors(report)];
   return [...groupBy(all.toSorted(worstFirst), ({ status, cause }) => `${status} ${cause}`).values()]
     .flatMap((same) => {
       const rest = same.slice(MAX_PLACES);

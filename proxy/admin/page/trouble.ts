@@ -3,12 +3,10 @@ import { LONG_WAIT_MS } from '../../telemetry/recent/limits.ts';
 import { errorsIn } from '../../telemetry/recent/traffic.ts';
 import type { ErrorCount } from '../../telemetry/recent/types.ts';
 import { sumOf } from './groups.ts';
+import { listenerTitle, listenerTone, TROUBLE_MS } from './listener-trouble.ts';
 import type { Tone, Toned } from './overview-types.ts';
 import type { EndpointReport, Report, ServiceReport } from './report-types.ts';
 import { percent } from './wording.ts';
-
-/** Errors are trouble for this long, so that short bursts are seen. After it they are only counted. */
-const TROUBLE_MS = 60_000;
 
 const RANKS = { bad: 0, warn: 1, good: 2 };
 export const rankOf = (tone: Tone): number => RANKS[tone ?? 'good'];
@@ -65,8 +63,28 @@ export function healthOf(endpoint: EndpointReport): Toned {
   return { text: endpoint.inFlight ? 'In use' : 'Idle', tone: undefined };
 }
 
+/** Of the connections that failed before a request. It names the listener that is in the worst trouble. */
+function connectionVerdict(report: Report): Toned | undefined {
+  const failed = sumOf(report.listeners, ({ traffic }) => errorsIn(traffic));
+  if (failed === 0) return undefined;
+  const [worst] = report.listeners
+    .flatMap((listener) =>
+      (listener.traffic.errors ?? [])
+        .filter((error) => isOngoing(error, report.at))
+        .map((error) => ({ listener, error, tone: listenerTone(error.cause, listener, report) })),
+    )
+    .toSorted((a, b) => rankOf(a.tone) - rankOf(b.tone) || b.error.count - a.error.count);
+  const where = worst?.tone ? `, see ${listenerTitle(worst.listener)}` : '';
+  return {
+    text: `${count(failed)} connection${failed === 1 ? '' : 's'} failed before a request${where}`,
+    tone: worst?.tone,
+  };
+}
+
 /** Whether clients are failing or waiting, in one line. */
-export function verdictOf({ traffic, waiting, services, uncounted, at }: Report): Toned {
+export function verdictOf(report: Report): Toned {
+  const { traffic, waiting, services, uncounted, at } = report;
+  const connections = connectionVerdict(report);
   const queued = sumOf(services, ({ breaker }) => breaker.queue?.length);
   const waits = [waiting && waitingText(waiting), queued && `${count(queued)} queued`].filter(Boolean);
   const [failed, { requests }] = [errorsIn(traffic), traffic];
@@ -81,7 +99,7 @@ export function verdictOf({ traffic, waiting, services, uncounted, at }: Report)
         : waits.length === 0 && 'No requests';
   const calm = failed === 0 && requests > 0 ? 'good' : undefined;
   return {
-    text: [outcome, ...waits].filter(Boolean).join(' · '),
-    tone: ongoing ?? (waits.length > 0 ? 'warn' : calm),
+    text: [outcome, connections?.text, ...waits].filter(Boolean).join(' · '),
+    tone: connections?.tone === 'bad' ? 'bad' : (ongoing ?? connections?.tone ?? (waits.length > 0 ? 'warn' : calm)),
   };
 }

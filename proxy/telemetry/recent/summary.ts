@@ -31,7 +31,8 @@ export class Summary {
   readonly #series: Series;
   readonly #tally = new Tally();
   #lastAt: Map<number, number> | undefined;
-  /** Each request is in exactly one series that has a timeline. */
+  /** Each request is in exactly one such series. */
+  readonly #isInTotal: boolean;
   readonly #timeline: Record<number, Column> | undefined;
   #place!: Place;
   #column: Column | undefined;
@@ -40,7 +41,8 @@ export class Summary {
 
   constructor(series: Series) {
     this.#series = series;
-    this.#timeline = series[0] === 'service' || series[0] === 'elsewhere' ? {} : undefined;
+    this.#isInTotal = series[0] === 'service' || series[0] === 'elsewhere';
+    this.#timeline = this.#isInTotal || series[0] === 'listener' ? {} : undefined;
   }
 
   at(place: Place): this {
@@ -55,7 +57,7 @@ export class Summary {
     if (isError || cell === REQUESTS_CELL) {
       if (this.#column) {
         this.#column[isError ? 1 : 0] += count;
-        this.#place.total[isError ? 1 : 0] += count;
+        if (this.#isInTotal) this.#place.total[isError ? 1 : 0] += count;
       } else if (this.#place.age < LATEST_MS) {
         this.#succeeded += isError ? -count : count;
         if (isError && cell !== CLIENT_LEFT_CELL) this.#failed += count;

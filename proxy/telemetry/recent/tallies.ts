@@ -1,9 +1,10 @@
+import type { Listener } from '../../../snapshot/types.ts';
 import type { Cluster, Endpoint } from '../../balancing/cluster.ts';
 import type { Split } from '../../balancing/split.ts';
 import type { Outcome } from '../../balancing/strategy.ts';
 import { LinkedList } from '../../budget/linked-list.ts';
 import type { Request } from '../../routing/request.ts';
-import { REJECTIONS, type Cause } from '../../stats/causes.ts';
+import { REJECTIONS, type Cause, type ConnectionFailure } from '../../stats/causes.ts';
 import { CLIENT_LEFT } from '../../stats/service-stats.ts';
 import { clipped, withoutParameters } from '../shown-text.ts';
 import { LONG_WAIT_MS, MAX_FAILURES_OF_A_CAUSE, MAX_FAILURES_OF_A_KIND } from './limits.ts';
@@ -53,8 +54,8 @@ export class Tallies {
   readonly pending = new LinkedList<TalliedRequest>();
   #keys: string[] = [];
   #tallies: Tally[] = [];
-  /** By Service, endpoint or rule. */
-  #byOwner = new Map<object | undefined, Tally>();
+  /** By Service, endpoint, rule, listener or port. */
+  #byOwner = new Map<object | number | undefined, Tally>();
   #bySplit = new Map<Split, Map<Cluster | undefined, Tally>>();
   #failures: Failure[] = [];
   /** How many of those have each status and cause. */
@@ -96,9 +97,7 @@ export class Tallies {
     const isRejection = record.cause !== undefined && record.cause.index < REJECTIONS.length;
     if (endpoint && !isRejection) this.#tallyAt(endpoint).add(cell);
     else if (endpoint && record.outcome === 'failure') this.#tallyAt(endpoint).add(RETRIED_CELL);
-    // Of a flood, all but the first few of each batch are only counted.
-    if (this.#tallyOf(record).add(cell) > MAX_FAILURES_OF_A_KIND) return;
-    if (this.#listed.add(cell) > MAX_FAILURES_OF_A_CAUSE) return;
+    if (!this.#countError(this.#tallyOf(record), cell)) return;
     const { details, reason, filter, requestId } = record;
     this.#failures.push({
       at: Date.now(),
@@ -114,6 +113,29 @@ export class Tallies {
       host: clipped(request?.host),
       path: clipped(request && withoutParameters(request.path)),
       requestId,
+    });
+  }
+
+  /** As it begins. The failed ones are weighed against these. */
+  onHandshake(port: number, listener: Listener | undefined): void {
+    this.#tallyOn(port, listener).add(REQUESTS_CELL);
+  }
+
+  onConnectionFailure(
+    port: number,
+    listener: Listener | undefined,
+    serverName: string | undefined,
+    { cause, details, reason }: ConnectionFailure,
+  ): void {
+    if (!this.#countError(this.#tallyOn(port, listener), errorCell(0, cause.name))) return;
+    this.#failures.push({
+      at: Date.now(),
+      status: 0,
+      cause: cause.name,
+      details,
+      reason,
+      listener: { name: listener?.name ?? '', port },
+      host: clipped(serverName),
     });
   }
 
@@ -141,6 +163,11 @@ export class Tallies {
     return { batch: this.takeBatch(), waiting };
   }
 
+  /** Returns whether to list it. Of a flood, all but the first few of each batch are only counted. */
+  #countError(tally: Tally, cell: number): boolean {
+    return tally.add(cell) <= MAX_FAILURES_OF_A_KIND && this.#listed.add(cell) <= MAX_FAILURES_OF_A_CAUSE;
+  }
+
   #countInSplit({ split, cluster, cause }: Tallied): void {
     if (!split || split.backends.length < 2 || (!cluster && cause?.name !== 'invalid_backend')) return;
     let byCluster = this.#bySplit.get(split);
@@ -154,6 +181,13 @@ export class Tallies {
   #tallyOf(record: Tallied): Tally {
     const owner = record.cluster?.service ?? record.split;
     return this.#byOwner.get(owner) ?? this.#open(this.#byOwner, owner, ownerKey(record));
+  }
+
+  #tallyOn(port: number, listener: Listener | undefined): Tally {
+    const owner = listener ?? port;
+    return (
+      this.#byOwner.get(owner) ?? this.#open(this.#byOwner, owner, seriesKey('listener', listener?.name ?? '', port))
+    );
   }
 
   #tallyAt(endpoint: Endpoint): Tally {

@@ -42,6 +42,8 @@ export interface Failure {
   readonly route?: string;
   readonly service?: string;
   readonly endpoint?: string;
+  /** Only for a connection that failed before a request or stream. `host` is then its server name. */
+  readonly listener?: { readonly name: string; readonly port: number };
   readonly method?: string;
   readonly host?: string;
   readonly path?: string;
@@ -55,6 +57,8 @@ export type Series =
   | readonly ['service' | 'elsewhere', name: string]
   | readonly ['endpoint', cluster: string, name: string, address: string, port: number]
   | readonly ['split', route: string, rule: number, cluster: string]
+  // TLS handshakes in place of requests, and connections that failed before a request. No name: of no listener.
+  | readonly ['listener', name: string, port: number]
   // Only for a sum of replicas, which have different zones.
   | readonly ['zone', cluster: string, endpointZone: 'same' | 'other'];
 

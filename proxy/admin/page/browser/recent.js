@@ -17,7 +17,8 @@ function showError(row, error) {
   find('.place button', row).hidden = !isService;
   setText(find('.place button', row), isService ? place : '');
   setText(find('.place span', row), isService ? '' : place || NO_ROUTE);
-  setText(find('.count', row), `${count(error.count)} of ${count(Math.max(error.count, requests))}`);
+  const whole = requests > 0 ? ` of ${count(Math.max(error.count, requests))}` : '';
+  setText(find('.count', row), `${count(error.count)}${whole}`);
   setText(find('.ago', row), ago(agoMs));
 }
 
@@ -31,8 +32,7 @@ function showFailure(row, failure) {
     details,
     reason,
     filter,
-    route,
-    service,
+    place = NO_ROUTE,
     endpoint = '',
     replica,
     method,
@@ -44,10 +44,10 @@ function showFailure(row, failure) {
     find('.more', row),
     [reason !== `status ${status}` && reason, filter && `by ${filter}`].filter(Boolean).join(' · '),
   );
-  setText(find('.owner', row), service ?? route ?? NO_ROUTE);
+  setText(find('.owner', row), place);
   setText(find('.pod', row), endpoint.slice(endpoint.indexOf('/') + 1));
   setText(find('.replica', row), replica ? `via ${replica}` : '');
-  setText(find('.request', row), method ? `${method} ${host}${path}` : '');
+  setText(find('.request', row), method ? `${method} ${host}${path}` : host);
   setText(find('.id', row), failure.requestId ?? '');
   setText(find('.time', row), timeOfDay(failure.at));
 }

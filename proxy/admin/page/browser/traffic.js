@@ -18,10 +18,11 @@ export function figuresOf({ p50Ms, p99Ms = 0 }) {
 
 /**
  * @param {HTMLElement} within
- * @param {Toned & { status: number }} error
+ * @param {Toned & Pick<ErrorView, 'status' | 'cause'>} error
  */
-export function showStatus(within, { status, text, tone }) {
-  setToned(find('.status', within), { text: status ? String(status) : 'Stream', tone });
+export function showStatus(within, { status, cause, text, tone }) {
+  const kind = cause.startsWith('tls_') ? 'TLS' : 'Stream';
+  setToned(find('.status', within), { text: status ? String(status) : kind, tone });
   setText(find('.text', within), text);
 }
 
