@@ -6,8 +6,9 @@ import * as manifests from '../cli/testing/manifests.ts';
 import { answerOf, freePorts, Sandbox } from '../cli/testing/sandbox.ts';
 import { until } from '../platform/testing/until.ts';
 import { startPod, startPods } from '../proxy/testing/backends.ts';
-import { startGateway } from '../proxy/testing/gateway.ts';
+import { freePort, startGateway } from '../proxy/testing/gateway.ts';
 import { cluster, limit, named, pods, route, routeFilter, rule } from '../proxy/testing/snapshots.ts';
+import { certificateFor, closed, dialTls } from '../proxy/testing/streams.ts';
 import { onTeardown } from '../proxy/testing/teardown.ts';
 import { soon, useTab } from './support/live-page.ts';
 
@@ -20,6 +21,16 @@ async function sendMany(gateway, count, path) {
 describe('the live page, while clients fail', () => {
   const tab = useTab();
   const { visit, shows } = tab;
+
+  it('names the listener and the server name of a failed handshake', async () => {
+    const [gateway, port, { secret }] = await Promise.all([startGateway(), freePort(), certificateFor('a.test')]);
+    await gateway.load([{ name: 'https', port, protocol: 'HTTPS', certificates: ['ours'] }], { ours: secret });
+    await closed(dialTls(port, 'a.test', { ALPNProtocols: ['imap'] }));
+    await tab.open(gateway.proxy.adminPort);
+    await shows('#verdict', [/1 connection failed before a request, see Listener https/]);
+    await shows('#errors tbody tr', [/^TLS No common .* tls_negotiation Listener https 1 of 1/]);
+    await shows('#failures tbody tr', [/no ALPN protocol .* Listener https a\.test/]);
+  });
 
   it('says how many were refused and why, though nobody was looking', async () => {
     const pod = await startPod('a');
