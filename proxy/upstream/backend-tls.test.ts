@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { createSecureServer } from 'node:http2';
 import { createServer } from 'node:https';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { createServer as createTlsServer } from 'node:tls';
 import { expect } from 'chai';
 import { afterEach, before, describe, it } from 'mocha';
@@ -12,6 +13,7 @@ import { startGateway } from '../testing/gateway.ts';
 import { times } from '../testing/jar.ts';
 import { cluster, LISTENER, route, rule } from '../testing/snapshots.ts';
 import { teardown } from '../testing/teardown.ts';
+import { RECENT_USE_MS } from './connection-pool.ts';
 import { createAuthority } from './testing/authority.ts';
 
 const HOSTNAME = 'orders.example';
@@ -166,5 +168,24 @@ describe('an upload to a backend with TLS', () => {
       expect((await gateway.send('/')).status).to.equal(200);
       expect((await gateway.send('/', { method: 'PUT', body: Buffer.alloc(3_000_000) })).status).to.equal(413);
     }
+  });
+
+  it('has a connection of its own, which other requests take only to keep it in recent use', async () => {
+    const authority = await createAuthority('ca');
+    const server = createServer(await authority.issue(HOSTNAME), ({ socket }, response) =>
+      response.end(`${socket.remotePort}`),
+    );
+    const backend = {
+      ...cluster('a', [await podOf(server)]),
+      tls: { hostname: HOSTNAME, caCertificates: authority.cert },
+    };
+    const gateway = await startGateway([route(rule({ a: 1 })), backend]);
+    const portOf = async (options) => String((await gateway.send('/', options)).bytes);
+    const [plain, upload] = [await portOf(), await portOf({ method: 'POST', body: 'a' })];
+    await sleep(RECENT_USE_MS / 2 + 20);
+    expect(await portOf())
+      .to.equal(upload)
+      .and.not.equal(plain);
+    await until(async () => (await portOf()) === plain);
   });
 });

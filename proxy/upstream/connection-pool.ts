@@ -27,6 +27,8 @@ export interface Pool {
   readonly http2: boolean;
   /** Its connections are dialled with this option. */
   readonly uploads: boolean;
+  /** Even its latest idle connection has been unused for half of `RECENT_USE_MS`. */
+  readonly needsUse?: boolean;
   readonly tls: TlsProfile | undefined;
   readonly retired: boolean;
   /** It needs its sweeps even if it is retired. */

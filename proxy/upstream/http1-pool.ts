@@ -42,6 +42,10 @@ export class Http1Pool implements Pool, ConnectionOwner {
     return this.#idle.length;
   }
 
+  get needsUse(): boolean {
+    return performance.now() - (this.#idle.at(-1)?.idleSince ?? Infinity) > RECENT_USE_MS / 2;
+  }
+
   takeIdle(reuse: Reuse): ClientConnection | undefined {
     const connection = reuse === 'none' ? undefined : this.#idle.pop();
     if (connection === undefined || reuse === 'any') return connection;

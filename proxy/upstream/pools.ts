@@ -50,10 +50,13 @@ export class Pools {
     let pools = this.#shared.get(endpoint);
     if (!pools) this.#shared.set(endpoint, (pools = []));
     for (const pool of pools) {
-      if (pool.http2 === http2 && pool.tls === tls && pool.uploads === uploads && !pool.retired) return pool;
+      if (pool.http2 !== http2 || pool.tls !== tls || pool.retired) continue;
+      // Other requests keep one such connection in recent use, or each occasional POST would need a handshake.
+      if (pool.uploads === uploads || (pool.uploads && pool.needsUse)) return pool;
     }
     const pool = this.#create(endpoint, http2, tls, uploads);
-    pools.push(pool);
+    if (uploads) pools.unshift(pool);
+    else pools.push(pool);
     return pool;
   }
 
