@@ -14,6 +14,8 @@ import { takeTurns } from './turns.ts';
 export interface Workload extends SiteOptions, Replies, Pick<Load, 'connections' | 'handshakes'> {
   readonly contenders: readonly Contender[];
   readonly endpoints: number;
+  /** For a Plimsoll, if it needs more than the usual. */
+  readonly warmUpSeconds?: number;
   /** What a request needs to pass the `guard`. */
   readonly credentials?: RequestHeaders;
   /**
@@ -166,7 +168,7 @@ export async function measureEfficiency(
   console.error('Warming up');
   const top = new Map<string, number>();
   for (const entrant of entrants) {
-    await sample(entrant, entrant.isNode ? NODE_WARM_UP_SECONDS : 1);
+    await sample(entrant, entrant.isNode ? (entrant.workload.warmUpSeconds ?? NODE_WARM_UP_SECONDS) : 1);
     if (rateOf) top.set(entrant.name, (await sample(entrant, seconds)).perSecond);
   }
   const rate = rateOf?.(top);

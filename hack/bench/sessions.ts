@@ -26,8 +26,9 @@ async function resume(url: string, session: Session, more: RequestHeaders, ask: 
   const { status, headers } = await ask(url, request);
   assert.equal(status, 200);
   assert.equal(headers[ENDPOINT_HEADER], session.endpoint, `${url} did not keep the session`);
-  // nginx repeats a cookie that it accepts.
-  assert.equal(cookieOf(headers) ?? session.headers.cookie, session.headers.cookie, `${url} did not accept its cookie`);
+  // nginx repeats a cookie that it accepts. HAProxy renews the dates after a `|` when a second has passed.
+  const [sent, set] = [session.headers.cookie, cookieOf(headers)].map((cookie) => cookie?.split('|')[0]);
+  assert.equal(set ?? sent, sent, `${url} did not accept its cookie`);
   return request;
 }
 

@@ -9,6 +9,9 @@ import { scratchFolder } from '../load.ts';
 import { efficiencyTable } from '../report.ts';
 import { HEADLINE } from './sticky.ts';
 
+/** Only one request in a hundred runs the code for spans, so V8 takes this long to compile it. */
+const WARM_UP_SECONDS = 20;
+
 function exportNothing(url: string): Promise<Response> {
   return fetch(`${url}/v1/traces`, { method: 'POST', headers: { 'content-type': 'application/json' }, body: '{}' });
 }
@@ -32,7 +35,7 @@ export async function tracing(schedule: Schedule): Promise<string> {
     sendingTo('Tracing', collector.url),
     sendingTo('No collector', `http://127.0.0.1:${await freePort()}`),
   ];
-  const results = await measureEfficiency({ ...HEADLINE, contenders }, schedule);
+  const results = await measureEfficiency({ ...HEADLINE, contenders, warmUpSeconds: WARM_UP_SECONDS }, schedule);
   const spans = readFileSync(file, 'utf8').split('"spanId"').length - 1;
   if (results.has('Tracing') && spans === 0) throw new Error('the collector got no spans');
   return `${efficiencyTable(results, ['Off', 'Baseline'])}\n\nThe collector got ${spans} spans.`;
