@@ -61,12 +61,14 @@ export class Replica {
     if (performance.now() - this.#askedAt < dueMs) return;
     this.#askedAt = performance.now();
     this.#isUnanswered = true;
+    // A pod is listed before its proxy listens.
+    const isStarting = !this.#last && !isServing(this.pod);
     const fields = Object.entries({ ...this.readers[0]?.query, maxBytes });
     const query = new URLSearchParams(fields.map(([name, value]): [string, string] => [name, String(value)]));
     try {
       this.#take(Date.now(), await askAdmin(this.admin, `report?${query.toString()}`));
     } catch (error) {
-      this.#failure = { state: 'unreachable', reason: (error as Error).message };
+      this.#failure = { state: isStarting ? 'starting' : 'unreachable', reason: (error as Error).message };
     }
     this.#isUnanswered = false;
   }
@@ -101,13 +103,12 @@ export class Replica {
       if (isLeaving || pod.status?.phase === 'Failed' || pod.status?.phase === 'Succeeded') return { state: 'gone' };
       return { state: pod.status?.phase === 'Running' ? 'unreachable' : 'starting', reason };
     }
-    if (this.#failure?.state === 'unreachable' && !isServing(pod)) {
-      // A pod is listed before its proxy listens, and after its proxy has ended.
-      if (isLeaving) return { state: 'gone' };
-      if (!this.#last) return { ...this.#failure, state: 'starting' };
-    }
+    // A failure from before the pod became ready says nothing of it now.
+    const failure = this.#failure?.state === 'starting' && isServing(pod) ? undefined : this.#failure;
+    // A pod is still listed after its proxy has ended.
+    if (isLeaving && failure && failure.state !== 'otherRelease') return { state: 'gone' };
     const isHung = this.#isUnanswered && now - this.#askedAt > this.#hungAfterMs;
-    return this.#failure ?? (isHung ? { state: 'unreachable', reason: 'it is not answering' } : undefined);
+    return failure ?? (isHung ? { state: 'unreachable', reason: 'it is not answering' } : undefined);
   }
 
   /** Its last answer, if that says what is so now. */
