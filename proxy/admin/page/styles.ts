@@ -101,6 +101,7 @@ button { padding-inline: 0.75rem; cursor: pointer; white-space: nowrap; }
 #failures thead .request { width: 18%; }
 #failures thead .id { width: 17.25rem; }
 #failures:not(.with-ids) .id { display: none; }
+#failures:not(.with-ids) thead .place { width: 40%; }
 code, td.request, td.id { font: 0.75rem var(--mono); }
 code { white-space: nowrap; }
 td.request, td.id { line-height: 1.2rem; }
