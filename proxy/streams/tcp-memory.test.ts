@@ -4,6 +4,7 @@ import { until } from '../../platform/testing/until.ts';
 import { ResourceBudget } from '../budget/resource-budget.ts';
 import { Outcomes } from '../health/outcomes.ts';
 import { Port } from '../runtime/port.ts';
+import { Recorder } from '../telemetry/recorder.ts';
 import { freePort } from '../testing/gateway.ts';
 import { times } from '../testing/jar.ts';
 import { Replica } from '../testing/replica.ts';
@@ -14,7 +15,6 @@ import { useTransport } from '../transport/network.ts';
 import { Pools } from '../upstream/pools.ts';
 
 const ignore = () => {};
-const record = { onEndpoint: ignore, onConnected: ignore, end: ignore };
 const MORE_THAN_THE_KERNEL_TAKES = Buffer.alloc(32 << 20);
 
 describe('TCP connections that were let in while quiet', () => {
@@ -33,7 +33,7 @@ describe('TCP connections that were let in while quiet', () => {
       const port = new Port(number, {
         snapshot: live,
         pools,
-        recorder: { stream: () => record },
+        recorder: new Recorder(false),
         outcomes: new Outcomes(false),
         budget: new ResourceBudget({ memory: 512 << 10, descriptors: Infinity }, pools, ignore),
       });
