@@ -1,5 +1,5 @@
 apiVersion: gateway.networking.k8s.io/v1
-date: "2027-01-02T10:34:18Z"
+date: "2027-01-02T15:30:39Z"
 gatewayAPIChannel: standard
 gatewayAPIVersion: v1.7.1
 implementation:
