@@ -3,10 +3,11 @@ import { renameSync } from 'node:fs';
 import { expect } from 'chai';
 import { describe, it } from 'mocha';
 import * as manifests from '../cli/testing/manifests.ts';
-import { answerOf, freePorts, Sandbox } from '../cli/testing/sandbox.ts';
+import { answerOf, Sandbox } from '../cli/testing/sandbox.ts';
+import { freePort } from '../platform/testing/free-port.ts';
 import { until } from '../platform/testing/until.ts';
 import { startPod, startPods } from '../proxy/testing/backends.ts';
-import { freePort, startGateway } from '../proxy/testing/gateway.ts';
+import { startGateway } from '../proxy/testing/gateway.ts';
 import { cluster, limit, named, pods, route, routeFilter, rule } from '../proxy/testing/snapshots.ts';
 import { certificateFor, closed, dialTls } from '../proxy/testing/streams.ts';
 import { onTeardown } from '../proxy/testing/teardown.ts';
@@ -111,7 +112,7 @@ describe('the live page, while clients fail', () => {
     const box = new Sandbox();
     const held = [];
     onTeardown(() => box.close());
-    const [port] = await freePorts(1);
+    const port = await freePort();
     const backendPort = await box.serve((_request, response) => held.push(response));
     const good =
       manifests.gateway('public', port) +

@@ -12,9 +12,10 @@ import { join } from 'node:path';
 import { buffer, text } from 'node:stream/consumers';
 import { pathToFileURL } from 'node:url';
 import manifest from '../package.json' with { type: 'json' };
+import { freePort } from '../platform/testing/free-port.ts';
 import { until } from '../platform/testing/until.ts';
 import { HAS_DIRECT_SOCKETS } from '../proxy/transport/network.ts';
-import { freePort, LocalServer } from './local-server.ts';
+import { LocalServer } from './local-server.ts';
 import { writeOrdersSite } from './orders-site.ts';
 import { pathWith } from './tool.ts';
 

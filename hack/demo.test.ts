@@ -2,7 +2,8 @@ import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'chai';
 import { afterEach, beforeEach, describe, it } from 'mocha';
-import { answerOf, freePorts, ROOT, Sandbox } from '../cli/testing/sandbox.ts';
+import { answerOf, ROOT, Sandbox } from '../cli/testing/sandbox.ts';
+import { freePorts } from '../platform/testing/free-port.ts';
 
 describe('the demo', () => {
   let box;

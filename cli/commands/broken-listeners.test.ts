@@ -3,9 +3,10 @@ import { get } from 'node:https';
 import { text } from 'node:stream/consumers';
 import { expect } from 'chai';
 import { afterEach, beforeEach, describe, it } from 'mocha';
+import { freePort } from '../../platform/testing/free-port.ts';
 import { selfSigned } from '../../platform/testing/key-pair.ts';
 import { route, service } from '../testing/manifests.ts';
-import { freePorts, Sandbox } from '../testing/sandbox.ts';
+import { Sandbox } from '../testing/sandbox.ts';
 
 const document = (apiVersion, kind, name, body) =>
   `---\n${JSON.stringify({ apiVersion, kind, metadata: { name }, ...body })}\n`;
@@ -18,7 +19,7 @@ describe('a listener that does not serve, beside a wildcard', () => {
   let box, port, common;
   beforeEach(async () => {
     box = new Sandbox();
-    [port] = await freePorts(1);
+    port = await freePort();
     const { cert, key } = await selfSigned('*.shop.test');
     common = [
       route(),

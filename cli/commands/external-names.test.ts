@@ -1,7 +1,8 @@
 import { expect } from 'chai';
 import { afterEach, beforeEach, describe, it } from 'mocha';
+import { freePort } from '../../platform/testing/free-port.ts';
 import { gateway, route } from '../testing/manifests.ts';
-import { answerOf, freePorts, Sandbox } from '../testing/sandbox.ts';
+import { answerOf, Sandbox } from '../testing/sandbox.ts';
 
 // The hosts file has this name, so no DNS server is asked.
 const SERVICE = `---
@@ -16,7 +17,7 @@ describe('an ExternalName Service in files', () => {
   beforeEach(async () => {
     box = new Sandbox();
     const backend = await box.serve((_request, response) => response.end('outside'));
-    [port] = await freePorts(1);
+    port = await freePort();
     box.write({
       'app.yaml': gateway('public', port) + route().replace('port: 80', `port: ${backend}`) + SERVICE,
       'config.yaml': 'dataplane: { config: { external_names: [LocalHost.] } }',

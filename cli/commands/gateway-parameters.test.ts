@@ -4,8 +4,9 @@ import { connect } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { expect } from 'chai';
 import { afterEach, beforeEach, describe, it } from 'mocha';
+import { freePorts } from '../../platform/testing/free-port.ts';
 import { gateway, policy, route, service } from '../testing/manifests.ts';
-import { answerOf, freePorts, Sandbox } from '../testing/sandbox.ts';
+import { answerOf, Sandbox } from '../testing/sandbox.ts';
 
 const CLIENT = '203.0.113.9';
 const FORWARDED = { 'x-forwarded-for': CLIENT };

@@ -1,8 +1,9 @@
 import { Client, credentials, status } from '@grpc/grpc-js';
 import { expect } from 'chai';
 import { after, describe, it } from 'mocha';
+import { freePort } from '../../platform/testing/free-port.ts';
 import { gateway, service } from '../testing/manifests.ts';
-import { freePorts, Sandbox } from '../testing/sandbox.ts';
+import { Sandbox } from '../testing/sandbox.ts';
 
 const orders = { name: 'orders', port: 80 };
 const unknown = { type: 'ExtensionRef', extensionRef: { group: 'a.test', kind: 'Auth', name: 'a' } };
@@ -24,7 +25,7 @@ describe("a GRPCRoute's rule that reaches no pod", () => {
 
   it('answers UNIMPLEMENTED if it names no backend, and else UNAVAILABLE', async () => {
     box = new Sandbox();
-    const [port] = await freePorts(1);
+    const port = await freePort();
     const rules = Object.entries(RULES).map(([method, [rule]]) => ({ matches: [{ method: { method } }], ...rule }));
     const route = {
       apiVersion: 'gateway.networking.k8s.io/v1',

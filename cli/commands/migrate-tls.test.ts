@@ -3,9 +3,10 @@ import { get } from 'node:http';
 import { connect, createServer } from 'node:http2';
 import { expect } from 'chai';
 import { afterEach, beforeEach, describe, it } from 'mocha';
+import { freePorts } from '../../platform/testing/free-port.ts';
 import { selfSigned } from '../../platform/testing/key-pair.ts';
 import { ingress, secret, service } from '../migrate/testing/objects.ts';
-import { freePorts, Sandbox } from '../testing/sandbox.ts';
+import { Sandbox } from '../testing/sandbox.ts';
 
 describe('plimsoll migrate', () => {
   let box, backend;

@@ -6,10 +6,11 @@ import { text } from 'node:stream/consumers';
 import { expect } from 'chai';
 import { after, before, describe, it } from 'mocha';
 import { parseAllDocuments } from 'yaml';
+import { freePorts } from '../../platform/testing/free-port.ts';
 import { selfSigned } from '../../platform/testing/key-pair.ts';
 import { until } from '../../platform/testing/until.ts';
 import { ingress, secret, service } from '../migrate/testing/objects.ts';
-import { freePorts, Sandbox } from '../testing/sandbox.ts';
+import { Sandbox } from '../testing/sandbox.ts';
 
 const PASSWORD = { authorization: `Basic ${btoa('ana:open sesame')}` };
 const VERIFIED = { 'backend-protocol': 'HTTPS', 'proxy-ssl-verify': 'on', 'proxy-ssl-secret': 'shop/cert' };

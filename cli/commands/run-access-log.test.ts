@@ -3,9 +3,10 @@ import { connect } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { expect } from 'chai';
 import { afterEach, beforeEach, describe, it } from 'mocha';
+import { freePort } from '../../platform/testing/free-port.ts';
 import { MAX_BACKLOG_BYTES } from '../../proxy/telemetry/access-log.ts';
 import { gateway } from '../testing/manifests.ts';
-import { answerOf, freePorts, Sandbox } from '../testing/sandbox.ts';
+import { answerOf, Sandbox } from '../testing/sandbox.ts';
 
 const LONG = 'x'.repeat(1000);
 const REQUEST = `GET /${LONG} HTTP/1.1\r\nhost: ${LONG}\r\n`;
@@ -18,7 +19,7 @@ describe('plimsoll run with an access log that nobody reads', () => {
   afterEach(() => box.close());
 
   it('serves on, counts the lines that it drops, resumes with whole lines, and can stop', async () => {
-    const [port] = await freePorts(1);
+    const port = await freePort();
     box.write({ 'site.yaml': gateway('public', port), 'config.yaml': 'dataplane: { config: { access_log: true } }' });
     const ports = ['--admin-port', '0', '--metrics-port', '0'];
     const plimsoll = box.plimsoll(['run', 'site.yaml', '--config', 'config.yaml', '--workers', '1', ...ports]);

@@ -5,8 +5,9 @@ import { text } from 'node:stream/consumers';
 import { expect } from 'chai';
 import { afterEach, beforeEach, describe, it } from 'mocha';
 import { issueCredentials } from '../../operator/trust/issue.ts';
+import { freePorts } from '../../platform/testing/free-port.ts';
 import { gateway, policy, route, service } from '../testing/manifests.ts';
-import { answerOf, freePorts, Sandbox } from '../testing/sandbox.ts';
+import { answerOf, Sandbox } from '../testing/sandbox.ts';
 
 describe('plimsoll run', () => {
   let box, port, otherPort, plimsoll, serving, held;

@@ -5,8 +5,9 @@ import { text } from 'node:stream/consumers';
 import { expect } from 'chai';
 import { afterEach, beforeEach, describe, it } from 'mocha';
 import { issueCredentials } from '../../operator/trust/issue.ts';
+import { freePort } from '../../platform/testing/free-port.ts';
 import { gateway, policy, route, service } from '../testing/manifests.ts';
-import { answerOf, freePorts, Sandbox } from '../testing/sandbox.ts';
+import { answerOf, Sandbox } from '../testing/sandbox.ts';
 
 const windows = (content) => `\ufeff${content.replaceAll('\n', '\r\n')}`;
 const powerShell = (content) => Buffer.from(windows(content), 'utf16le');
@@ -74,7 +75,7 @@ describe('files as people save them', () => {
   });
 
   it('serves a certificate, key, chain and client CA that were saved on Windows', async () => {
-    const [port] = await freePorts(1);
+    const port = await freePort();
     const { ca, cert, key } = await issueCredentials('shop.test', Date.now());
     const backend = service('orders', await box.serve((_, response) => response.end('orders')));
     const chain = windows(`subject=CN = shop.test\n${cert}\n`) + windows(ca);
@@ -94,7 +95,7 @@ describe('files as people save them', () => {
   });
 
   it("opens a clean key's session with a key file and config from Windows, and follows a mounted key's swap", async () => {
-    const [port] = await freePorts(1);
+    const port = await freePort();
     const backend = service('orders', await box.serve((_, response) => response.end()));
     box.write({
       'site/all.yaml': gateway('public', port) + route() + backend + policy('session_persistence: {}'),
@@ -123,7 +124,7 @@ describe('files as people save them', () => {
   });
 
   it("follows an editor's saves, and reads none of its swap and backup files", async () => {
-    const [port] = await freePorts(1);
+    const port = await freePort();
     const backend = async (name) => service(name, await box.serve((_, response) => response.end(name)));
     const litter = [
       '.route.yaml.swp',

@@ -2,7 +2,8 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'chai';
 import { afterEach, beforeEach, describe, it } from 'mocha';
-import { answerOf, freePorts, ROOT, Sandbox } from '../testing/sandbox.ts';
+import { freePorts } from '../../platform/testing/free-port.ts';
+import { answerOf, ROOT, Sandbox } from '../testing/sandbox.ts';
 
 const example = (name) => readFileSync(join(ROOT, 'examples', name), 'utf8');
 const as = (tenant) => ({ authorization: example(`local/tokens/${tenant}`).split(': ')[1].trim() });

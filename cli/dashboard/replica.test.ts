@@ -1,7 +1,7 @@
 import { Agent } from 'node:http';
 import { expect } from 'chai';
 import { describe, it } from 'mocha';
-import { freePort } from '../../proxy/testing/gateway.ts';
+import { freePort } from '../../platform/testing/free-port.ts';
 import { Replica } from './replica.ts';
 import { Sums } from './sums.ts';
 

@@ -7,9 +7,9 @@ import https from 'node:https';
 import { text } from 'node:stream/consumers';
 import { expect } from 'chai';
 import { after, before, describe, it } from 'mocha';
+import { freePort } from '../../platform/testing/free-port.ts';
 import { selfSigned } from '../../platform/testing/key-pair.ts';
 import { MAX_PENDING_PASSWORDS } from '../../proxy/filters/basic-auth/limits.ts';
-import { freePort } from '../../proxy/testing/gateway.ts';
 import { service } from '../testing/manifests.ts';
 import { answerOf, Sandbox } from '../testing/sandbox.ts';
 

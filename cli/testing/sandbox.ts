@@ -65,15 +65,6 @@ export class Sandbox {
   }
 }
 
-/** A listener's port must be in its manifest, so it cannot be 0. */
-export async function freePorts(count) {
-  const servers = Array.from({ length: count }, () => createServer().listen(0, '127.0.0.1'));
-  await Promise.all(servers.map((server) => once(server, 'listening')));
-  const ports = servers.map((server) => server.address().port);
-  await Promise.all(servers.map((server) => once(server.close(), 'close')));
-  return ports;
-}
-
 /** The body of a 200, else the status, else the error's code. */
 export async function answerOf(port, path = '/', headers = {}) {
   try {

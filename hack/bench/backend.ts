@@ -1,5 +1,6 @@
 import { join } from 'node:path';
-import { freePort, LocalServer } from '../local-server.ts';
+import { freePort } from '../../platform/testing/free-port.ts';
+import { LocalServer } from '../local-server.ts';
 import type { Endpoints } from '../orders-site.ts';
 import { pathWith } from '../tool.ts';
 import { callGrpc, ENDPOINT_HEADER, FORBIDDEN, get, getHttp2, type RequestHeaders } from './client.ts';

@@ -1,6 +1,7 @@
 import { mkdtempSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { freePort, type LocalServer } from '../local-server.ts';
+import { freePort } from '../../platform/testing/free-port.ts';
+import { type LocalServer } from '../local-server.ts';
 import { pathWith } from '../tool.ts';
 import { loopbackEndpoints, startBackend, startServer, type Replies } from './backend.ts';
 import type { RequestHeaders } from './client.ts';

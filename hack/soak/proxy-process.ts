@@ -1,6 +1,7 @@
 import { randomInt } from 'node:crypto';
 import { readdirSync, renameSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { freePort } from '../../platform/testing/free-port.ts';
 import type { Overview } from '../../proxy/admin/page/overview-types.ts';
 import type { TransportName } from '../../proxy/transport/network.ts';
 import { get } from 'node:http';
@@ -9,7 +10,7 @@ import { text } from 'node:stream/consumers';
 import type { Readable } from 'node:stream';
 import { scratchFolder } from '../bench/load.ts';
 import type { Manifest } from '../bench/objects.ts';
-import { freePort, LocalServer } from '../local-server.ts';
+import { LocalServer } from '../local-server.ts';
 
 export const MB = 2 ** 20;
 const WORKERS = 2;
@@ -28,15 +29,6 @@ export interface ProxyOptions {
 /** A loopback network for one run. No outgoing socket can take a port there, not even that of a pod which is down. */
 export const NETWORK = `127.${randomInt(100, 250)}.${randomInt(250)}`;
 export const HOST = `${NETWORK}.1`;
-
-const taken = new Set<number>();
-
-export async function anotherPort(): Promise<number> {
-  const port = await freePort();
-  if (taken.has(port)) return anotherPort();
-  taken.add(port);
-  return port;
-}
 
 /** Stands in for a container's limit, which only root could set: Node is told of it, and its size is watched. */
 function asInPod(bytes: number): string {
@@ -67,7 +59,7 @@ export class ProxyProcess {
     const { command, transport, descriptors = '$(ulimit -Hn)', memoryBytes = POD_BYTES } = options;
     const proxy = new ProxyProcess(running.use(scratchFolder()).path);
     proxy.configure(manifests);
-    const port = await anotherPort();
+    const port = await freePort();
     const limited = ['sh', '-c', `ulimit -n ${descriptors} && exec "$@"`, 'sh', ...command];
     const flags = [`--workers=${WORKERS}`, `--address=${HOST}`, '--admin-port=0', `--metrics-port=${port}`];
     const config = join(proxy.#folder, '.config');

@@ -1,16 +1,16 @@
 // The Gateway that the scenarios share.
+import { freePort } from '../../platform/testing/free-port.ts';
 import { selfSigned } from '../../platform/testing/key-pair.ts';
 import { endpointSlice, gateway, manifest, route, tlsSecret, type Manifest } from '../bench/objects.ts';
 import type { Endpoints } from '../orders-site.ts';
-import { anotherPort } from './proxy-process.ts';
 
 export const PORTS = {
-  HTTP: await anotherPort(),
-  HTTPS: await anotherPort(),
-  TCP: await anotherPort(),
-  UDP: await anotherPort(),
+  HTTP: await freePort(),
+  HTTPS: await freePort(),
+  TCP: await freePort(),
+  UDP: await freePort(),
 };
-export const POD_PORT = await anotherPort();
+export const POD_PORT = await freePort();
 
 export const KEY_PAIRS = [await selfSigned('localhost'), await selfSigned('localhost')];
 export const TRUSTING = { servername: 'localhost', rejectUnauthorized: false };

@@ -6,10 +6,10 @@ import * as files from '../../cli/testing/manifests.ts';
 import { Sandbox } from '../../cli/testing/sandbox.ts';
 import { gateway, policy, route, service, to } from '../../operator/translate/testing/objects.ts';
 import { worldOf } from '../../operator/translate/testing/world.ts';
+import { freePort } from '../../platform/testing/free-port.ts';
 import { until } from '../../platform/testing/until.ts';
 import { closeAll, dial, listen, watch } from '../http1/testing/sockets.ts';
 import { get, OK, useWires } from '../http1/testing/wires.ts';
-import { freePort } from '../testing/gateway.ts';
 import { route as liveRoute } from '../testing/snapshots.ts';
 
 /** The last two become CR and LF if they are written as one byte each. */

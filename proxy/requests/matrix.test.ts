@@ -1,7 +1,8 @@
 import { expect } from 'chai';
 import { after, afterEach, before, beforeEach, describe, it } from 'mocha';
+import { freePort } from '../../platform/testing/free-port.ts';
 import { until } from '../../platform/testing/until.ts';
-import { freePort, startGateway } from '../testing/gateway.ts';
+import { startGateway } from '../testing/gateway.ts';
 import { Jar, countEach, times } from '../testing/jar.ts';
 import { PROTOCOLS } from '../testing/protocols.ts';
 import { Replica } from '../testing/replica.ts';

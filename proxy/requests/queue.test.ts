@@ -1,10 +1,10 @@
 import { randomBytes } from 'node:crypto';
 import { expect } from 'chai';
 import { after, afterEach, before, beforeEach, describe, it } from 'mocha';
+import { freePort } from '../../platform/testing/free-port.ts';
 import { until } from '../../platform/testing/until.ts';
 import { inHttp2 } from '../http2/testing/peers.ts';
 import { startPod } from '../testing/backends.ts';
-import { freePort } from '../testing/gateway.ts';
 import { countEach, times } from '../testing/jar.ts';
 import { PROTOCOLS } from '../testing/protocols.ts';
 import { cluster, route, rule } from '../testing/snapshots.ts';

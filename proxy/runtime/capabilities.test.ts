@@ -2,11 +2,12 @@ import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { expect } from 'chai';
 import { afterEach, describe, it } from 'mocha';
+import { freePort } from '../../platform/testing/free-port.ts';
 import { until } from '../../platform/testing/until.ts';
 import { Secret } from '../../snapshot/secret.ts';
 import { SESSION_KEYS } from '../../snapshot/session-keys.ts';
 import { startPod } from '../testing/backends.ts';
-import { freePort, startGateway } from '../testing/gateway.ts';
+import { startGateway } from '../testing/gateway.ts';
 import { cluster, route, rule, sticky } from '../testing/snapshots.ts';
 import { teardown } from '../testing/teardown.ts';
 

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect } from 'chai';
 import { afterEach, describe, it } from 'mocha';
+import { freePort } from '../../platform/testing/free-port.ts';
 import { selfSigned } from '../../platform/testing/key-pair.ts';
 import { Secret } from '../../snapshot/secret.ts';
 import { ResourceBudget } from '../budget/resource-budget.ts';
@@ -8,7 +9,6 @@ import { HANDSHAKE, IDLE, OPENING } from '../budget/usage.ts';
 import { startLogging } from '../telemetry/testing/logging.ts';
 import { counted } from '../telemetry/testing/scrape.ts';
 import { startPod } from '../testing/backends.ts';
-import { freePort } from '../testing/gateway.ts';
 import { cluster, route, rule } from '../testing/snapshots.ts';
 import { clientHello, closed, dial, dialTls } from '../testing/streams.ts';
 import { teardown } from '../testing/teardown.ts';

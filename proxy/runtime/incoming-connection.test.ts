@@ -3,8 +3,9 @@ import { connect as connectHttp2 } from 'node:http2';
 import { text } from 'node:stream/consumers';
 import { expect } from 'chai';
 import { after, afterEach, before, describe, it } from 'mocha';
+import { freePort } from '../../platform/testing/free-port.ts';
 import { startPod } from '../testing/backends.ts';
-import { freePort, startGateway } from '../testing/gateway.ts';
+import { startGateway } from '../testing/gateway.ts';
 import { cluster, route, rule } from '../testing/snapshots.ts';
 import {
   certificateFor,

@@ -1,11 +1,11 @@
 import { expect } from 'chai';
 import { afterEach, describe, it } from 'mocha';
+import { freePort } from '../../platform/testing/free-port.ts';
 import { until } from '../../platform/testing/until.ts';
 import { ResourceBudget } from '../budget/resource-budget.ts';
 import { Outcomes } from '../health/outcomes.ts';
 import { Port } from '../runtime/port.ts';
 import { Recorder } from '../telemetry/recorder.ts';
-import { freePort } from '../testing/gateway.ts';
 import { times } from '../testing/jar.ts';
 import { Replica } from '../testing/replica.ts';
 import { cluster } from '../testing/snapshots.ts';

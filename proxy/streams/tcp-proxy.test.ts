@@ -3,9 +3,10 @@ import { once } from 'node:events';
 import { buffer, text } from 'node:stream/consumers';
 import { expect } from 'chai';
 import { afterEach, describe, it } from 'mocha';
+import { freePort } from '../../platform/testing/free-port.ts';
 import { until } from '../../platform/testing/until.ts';
 import { startPod } from '../testing/backends.ts';
-import { freePort, startGateway } from '../testing/gateway.ts';
+import { startGateway } from '../testing/gateway.ts';
 import { countEach, times } from '../testing/jar.ts';
 import { cluster, route, rule } from '../testing/snapshots.ts';
 import {

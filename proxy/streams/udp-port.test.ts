@@ -1,10 +1,11 @@
 import { networkInterfaces } from 'node:os';
 import { expect } from 'chai';
 import { afterEach, describe, it } from 'mocha';
+import { freePort } from '../../platform/testing/free-port.ts';
 import { until } from '../../platform/testing/until.ts';
 import { Outcomes } from '../health/outcomes.ts';
 import { Recorder } from '../telemetry/recorder.ts';
-import { freePort, startGateway } from '../testing/gateway.ts';
+import { startGateway } from '../testing/gateway.ts';
 import { times } from '../testing/jar.ts';
 import { Replica } from '../testing/replica.ts';
 import { cluster, draining } from '../testing/snapshots.ts';

@@ -3,10 +3,11 @@ import { connect as connectHttp2 } from 'node:http2';
 import { text } from 'node:stream/consumers';
 import { expect } from 'chai';
 import { afterEach, describe, it } from 'mocha';
+import { freePort } from '../../platform/testing/free-port.ts';
 import { until } from '../../platform/testing/until.ts';
 import { DURATION_SUM_MS, DURATIONS, ServiceStats } from '../stats/service-stats.ts';
 import { startPod, startPods, startRawPod } from '../testing/backends.ts';
-import { freePort, startGateway } from '../testing/gateway.ts';
+import { startGateway } from '../testing/gateway.ts';
 import { Jar, times } from '../testing/jar.ts';
 import { cluster, hashBy, limit, pods, route, rule, sticky } from '../testing/snapshots.ts';
 import {

@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import http from 'node:http';
 import https from 'node:https';
-import { createServer } from 'node:net';
 import { buffer } from 'node:stream/consumers';
 import { pino } from 'pino';
+import { freePort } from '../../platform/testing/free-port.ts';
 import { Secret } from '../../snapshot/secret.ts';
 import { SESSION_KEYS } from '../../snapshot/session-keys.ts';
 import { loadDataplaneConfig } from '../runtime/config.ts';
@@ -11,19 +11,6 @@ import { startProxy } from '../runtime/proxy.ts';
 import { KEY } from './replica.ts';
 import { fullUpdate, LISTENER } from './snapshots.ts';
 import { onTeardown } from './teardown.ts';
-
-const handedOut = new Set();
-
-/** Below the range that the kernel gives to other sockets, so that it stays free until it is used. */
-export async function freePort() {
-  for (;;) {
-    const port = 10_000 + Math.floor(Math.random() * 9000);
-    if (handedOut.has(port)) continue;
-    handedOut.add(port);
-    const server = createServer().listen(port, '127.0.0.1');
-    if (await once(server, 'listening').catch(() => false)) return once(server.close(), 'close').then(() => port);
-  }
-}
 
 /** A real proxy with its worker threads. Without `entries`, it has no snapshot yet. */
 export async function startGateway(entries, { key = KEY, operator, accessLogFd, dns, ...settings } = {}) {

@@ -1,3 +1,4 @@
+import { freePort } from '../../platform/testing/free-port.ts';
 import { ResourceBudget } from '../budget/resource-budget.ts';
 import { FilterChain } from '../filters/chain.ts';
 import { RouteFilters } from '../filters/route-filters.ts';
@@ -7,7 +8,6 @@ import { Port } from '../runtime/port.ts';
 import { Recorder } from '../telemetry/recorder.ts';
 import { useTransport } from '../transport/network.ts';
 import { Pools } from '../upstream/pools.ts';
-import { freePort } from './gateway.ts';
 import { Replica } from './replica.ts';
 import { cluster, route } from './snapshots.ts';
 import { onTeardown } from './teardown.ts';

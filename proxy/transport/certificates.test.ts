@@ -2,9 +2,10 @@ import { X509Certificate } from 'node:crypto';
 import { once } from 'node:events';
 import { expect } from 'chai';
 import { after, before, describe, it } from 'mocha';
+import { freePort } from '../../platform/testing/free-port.ts';
 import { selfSigned } from '../../platform/testing/key-pair.ts';
 import { Secret } from '../../snapshot/secret.ts';
-import { freePort, startGateway } from '../testing/gateway.ts';
+import { startGateway } from '../testing/gateway.ts';
 import { dialTls } from '../testing/streams.ts';
 import { teardown } from '../testing/teardown.ts';
 

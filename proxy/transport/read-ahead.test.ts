@@ -2,8 +2,8 @@ import { once } from 'node:events';
 import { connect } from 'node:net';
 import { expect } from 'chai';
 import { afterEach, before, describe, it } from 'mocha';
+import { freePort } from '../../platform/testing/free-port.ts';
 import { until } from '../../platform/testing/until.ts';
-import { freePort } from '../testing/gateway.ts';
 import { onTeardown, teardown } from '../testing/teardown.ts';
 import { HAS_DIRECT_SOCKETS } from './network.ts';
 

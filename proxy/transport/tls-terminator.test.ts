@@ -1,9 +1,10 @@
 import { expect } from 'chai';
 import { afterEach, describe, it } from 'mocha';
+import { freePort } from '../../platform/testing/free-port.ts';
 import { selfSigned } from '../../platform/testing/key-pair.ts';
 import { Secret } from '../../snapshot/secret.ts';
 import { startPod } from '../testing/backends.ts';
-import { freePort, startGateway } from '../testing/gateway.ts';
+import { startGateway } from '../testing/gateway.ts';
 import { cluster, route, rule, sticky } from '../testing/snapshots.ts';
 import { clientHello, closed, dial } from '../testing/streams.ts';
 import { teardown } from '../testing/teardown.ts';

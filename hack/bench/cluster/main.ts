@@ -1,7 +1,8 @@
 // Runs in the network namespace of a new cluster's node, and prints the report.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
-import { freePort, LocalServer } from '../../local-server.ts';
+import { freePort } from '../../../platform/testing/free-port.ts';
+import { LocalServer } from '../../local-server.ts';
 import { startBackend } from '../backend.ts';
 import { TRAEFIK } from '../contenders/traefik.ts';
 import { scratchFolder } from '../load.ts';

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { freePort } from '../../local-server.ts';
+import { freePort } from '../../../platform/testing/free-port.ts';
 import type { Endpoints } from '../../orders-site.ts';
 import { pathWith } from '../../tool.ts';
 import { loopbackEndpoints, startServer } from '../backend.ts';

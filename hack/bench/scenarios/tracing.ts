@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { freePort, LocalServer } from '../../local-server.ts';
+import { freePort } from '../../../platform/testing/free-port.ts';
+import { LocalServer } from '../../local-server.ts';
 import { pathWith } from '../../tool.ts';
 import { ON_LOAD_CORE, type Contender } from '../contender.ts';
 import { plimsollWith } from '../contenders/plimsoll.ts';

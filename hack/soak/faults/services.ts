@@ -1,10 +1,10 @@
+import { freePort } from '../../../platform/testing/free-port.ts';
 import { manifest, type Manifest } from '../../bench/objects.ts';
 import type { SeededRandom } from '../seeded-random.ts';
 import { backendOf, front, KEY_PAIRS, type PodProtocol } from '../site.ts';
-import { anotherPort } from '../proxy-process.ts';
 
 export const BREAKER_LIMIT = 5;
-const SPARE_PORT = await anotherPort();
+const SPARE_PORT = await freePort();
 
 interface Service {
   readonly protocol: PodProtocol;

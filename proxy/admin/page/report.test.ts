@@ -2,9 +2,10 @@ import { once } from 'node:events';
 import { connect } from 'node:net';
 import { expect } from 'chai';
 import { afterEach, describe, it } from 'mocha';
+import { freePort } from '../../../platform/testing/free-port.ts';
 import { until } from '../../../platform/testing/until.ts';
 import { startPod, startPods } from '../../testing/backends.ts';
-import { freePort, startGateway } from '../../testing/gateway.ts';
+import { startGateway } from '../../testing/gateway.ts';
 import { cluster, limit, route, rule, sticky } from '../../testing/snapshots.ts';
 import { teardown } from '../../testing/teardown.ts';
 

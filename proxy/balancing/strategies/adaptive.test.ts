@@ -1,8 +1,8 @@
 import { expect } from 'chai';
 import { after, afterEach, before, describe, it } from 'mocha';
+import { freePort } from '../../../platform/testing/free-port.ts';
 import { until } from '../../../platform/testing/until.ts';
 import { startPod, startPods } from '../../testing/backends.ts';
-import { freePort } from '../../testing/gateway.ts';
 import { Jar, times } from '../../testing/jar.ts';
 import { PROTOCOLS } from '../../testing/protocols.ts';
 import { cluster, route, rule, sticky, strategy } from '../../testing/snapshots.ts';

@@ -1,7 +1,8 @@
 import { once } from 'node:events';
 import http2 from 'node:http2';
+import { freePort } from '../../../platform/testing/free-port.ts';
 import { startPod } from '../../testing/backends.ts';
-import { freePort, startGateway } from '../../testing/gateway.ts';
+import { startGateway } from '../../testing/gateway.ts';
 import { cluster, route, rule } from '../../testing/snapshots.ts';
 import { certificateFor } from '../../testing/streams.ts';
 import { onTeardown } from '../../testing/teardown.ts';

@@ -4,8 +4,8 @@ import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pathWith } from '../../../hack/tool.ts';
+import { freePort } from '../../../platform/testing/free-port.ts';
 import { until } from '../../../platform/testing/until.ts';
-import { freePort } from '../../testing/gateway.ts';
 
 const valueOf = ({ intValue, ...other }) => (intValue === undefined ? Object.values(other)[0] : Number(intValue));
 const flat = (attributes = []) => Object.fromEntries(attributes.map(({ key, value }) => [key, valueOf(value)]));

@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
 import { createServer as createTlsServer } from 'node:tls';
+import { freePort } from '../../../platform/testing/free-port.ts';
 import { selfSigned } from '../../../platform/testing/key-pair.ts';
-import { freePort } from '../../testing/gateway.ts';
 import { onTeardown } from '../../testing/teardown.ts';
 import { network } from '../network.ts';
 import { TlsProfile } from '../tls-profile.ts';
