@@ -7,7 +7,7 @@ import { OfflineCluster } from '../local/offline-cluster.ts';
 import { notesOf } from '../local/notes.ts';
 import { review } from '../local/review.ts';
 import { ManifestLoader } from '../manifests/loader.ts';
-import { isRoute, titleOf, type Manifest } from '../manifests/manifest.ts';
+import { isRoute, type Manifest } from '../manifests/manifest.ts';
 import { describeStatus, withTransitionTimes } from '../status-report.ts';
 
 /** The kinds that get a status. No other is printed, so no Secret is. */
@@ -26,8 +26,8 @@ function count(amount: number, noun: string): string {
 
 function asText(cluster: OfflineCluster, reported: readonly Manifest[], findings: readonly Finding[]): string {
   const statuses = reported.flatMap((manifest) => [
-    `${titleOf(manifest)} (${manifest.locate([])})`,
-    ...describeStatus(cluster.statuses.get(titleOf(manifest))?.status).map((line) => `  ${line}`),
+    `${manifest.title} (${manifest.locate([])})`,
+    ...describeStatus(cluster.statuses.get(manifest.title)?.status).map((line) => `  ${line}`),
   ]);
   const counts = (['error', 'warning', 'note'] as const).map((kind) =>
     count(findings.filter(({ severity }) => severity === kind).length, kind),
@@ -45,7 +45,7 @@ function asJson(cluster: OfflineCluster, reported: readonly Manifest[]): string 
     const unclaimed = isRoute(manifest) ? { parents: [] } : { conditions: [] };
     return {
       ...manifest.object,
-      status: withTransitionTimes(cluster.statuses.get(titleOf(manifest))?.status ?? unclaimed, now),
+      status: withTransitionTimes(cluster.statuses.get(manifest.title)?.status ?? unclaimed, now),
     };
   });
   return JSON.stringify({ apiVersion: 'v1', kind: 'List', items }, undefined, 2);

@@ -7,7 +7,7 @@ import { SnapshotState, type Delta } from '../../snapshot/delta.ts';
 import { ipProtocolOf } from '../../snapshot/listener.ts';
 import type { Listener, Route } from '../../snapshot/types.ts';
 import type { Finding } from '../finding.ts';
-import { findingAt, titleOf, type Manifest } from '../manifests/manifest.ts';
+import { findingAt, type Manifest } from '../manifests/manifest.ts';
 import { clustersOf, trustOf, type SharedSettings } from './gateway-settings.ts';
 import type { OfflineCluster } from './offline-cluster.ts';
 
@@ -31,7 +31,7 @@ function oldestFirst({ manifests, gateways, statuses }: OfflineCluster): [Manife
   return [...manifests.values()]
     .filter((manifest) => manifest.kind === 'Gateway')
     .toSorted((a, b) => (precedenceKey(a.object.metadata) < precedenceKey(b.object.metadata) ? -1 : 1))
-    .filter((gateway) => statuses.has(titleOf(gateway)))
+    .filter((gateway) => statuses.has(gateway.title))
     .map((gateway) => [gateway, gateways.get(gateway.key) ?? new SnapshotState()]);
 }
 
@@ -41,7 +41,7 @@ function setsOf({ manifests, statuses }: OfflineCluster, gateway: Manifest<'Gate
     .filter((manifest) => manifest.kind === 'ListenerSet')
     .filter((set) => {
       const { namespace = set.object.metadata.namespace, name } = set.object.spec.parentRef;
-      const isAllowed = statuses.get(titleOf(set))?.errors?.every(({ reason }) => reason !== 'NotAllowed');
+      const isAllowed = statuses.get(set.title)?.errors?.every(({ reason }) => reason !== 'NotAllowed');
       return `${namespace}/${name}` === gateway.key && isAllowed;
     });
 }

@@ -1,6 +1,5 @@
 import { expect } from 'chai';
 import { describe, it } from 'mocha';
-import { titleOf } from '../manifests/manifest.ts';
 import { readManifests } from '../manifests/reading.ts';
 import { gateway, policy, service } from '../testing/manifests.ts';
 import { OfflineCluster } from './offline-cluster.ts';
@@ -26,7 +25,7 @@ function notesOn(text) {
   const { manifests, findings } = readManifests('f.yaml', site, true);
   expect(findings).to.eql([]);
   const cluster = new OfflineCluster();
-  cluster.replace(new Map(manifests.map((manifest) => [titleOf(manifest), manifest])));
+  cluster.replace(new Map(manifests.map((manifest) => [manifest.title, manifest])));
   expect([...cluster.statuses.values()].flatMap(({ errors }) => errors)).to.eql([]);
   return notesOf(cluster).map(({ message }) => message);
 }

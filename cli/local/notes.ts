@@ -136,13 +136,12 @@ function* sessionNotes({ policy, cluster, rules }: Target): Generator<Finding> {
     }
     const { domain } = config;
     const host = hostnames.find((hostname) => domain && !isUnderDomain(hostname, domain.toLowerCase()));
-    if (host)
-      yield cookieNote('domain', `does not cover ${host} of ${titleOf(route)}, so browsers drop the cookie there`);
+    if (host) yield cookieNote('domain', `does not cover ${host} of ${route.title}, so browsers drop the cookie there`);
     const missed = spec.matches.find(
       ({ path }) => path.type !== 'RegularExpression' && !isUnderPath(path.value, session.cookie?.path ?? '/'),
     );
     if (missed) {
-      const message = `does not cover ${missed.path.value} of ${titleOf(route)}, so browsers send no session there`;
+      const message = `does not cover ${missed.path.value} of ${route.title}, so browsers send no session there`;
       yield cookieNote('path', message);
     }
   }

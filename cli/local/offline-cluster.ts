@@ -20,7 +20,7 @@ const IMPLIED_CLASS: Input = {
 
 /** The statuses and snapshots that the operator would produce for a set of manifests. */
 export class OfflineCluster {
-  /** Keyed by `titleOf`, like `statuses`. */
+  /** Keyed by title, like `statuses`. */
   manifests: ReadonlyMap<string, Manifest> = new Map();
   readonly statuses = new Map<string, StatusChange>();
   readonly gateways = new Map<ObjectKey, SnapshotState>();

@@ -53,10 +53,10 @@ function checkSliceUse({ manifests }: OfflineCluster, { object }: Manifest<'Endp
   const service = manifests.get(titleOf({ kind: 'Service', key: `${object.metadata.namespace}/${name}` }));
   if (service?.kind !== 'Service' || !object.endpoints?.length) return [];
   if (service.object.spec?.type === 'ExternalName')
-    return [{ path: ['endpoints'], message: `have no effect, since ${titleOf(service)} is of type ExternalName` }];
+    return [{ path: ['endpoints'], message: `have no effect, since ${service.title} is of type ExternalName` }];
   const names = (service.object.spec?.ports ?? []).map((port) => port.name ?? '');
   if (names.length === 0 || object.ports?.some((port) => port.port && names.includes(port.name ?? ''))) return [];
-  const message = `has no port with the name of a port of ${titleOf(service)}; name one ${names.map((it) => `"${it}"`).join(' or ')}`;
+  const message = `has no port with the name of a port of ${service.title}; name one ${names.map((it) => `"${it}"`).join(' or ')}`;
   return [{ path: ['ports'], message }];
 }
 
@@ -79,7 +79,7 @@ function warningsOf(cluster: OfflineCluster, manifest: Manifest): Problem[] {
 
 /** All findings for one object. An error means that it is not fully accepted and resolved. */
 export function review(cluster: OfflineCluster, manifest: Manifest): Finding[] {
-  const { errors = [], notes = [] } = cluster.statuses.get(titleOf(manifest)) ?? {};
+  const { errors = [], notes = [] } = cluster.statuses.get(manifest.title) ?? {};
   const { annotations } = manifest.object.metadata as KubeObject['metadata'];
   const findings: Finding[] = [];
   for (const { path, reason, message } of errors)

@@ -1,6 +1,6 @@
 import { createReadStream, readdirSync, statSync, type BigIntStats } from 'node:fs';
 import { readFile } from 'node:fs/promises';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { KINDS } from '../../operator/translate/translation.ts';
 import { isShortage } from '../../platform/shortage.ts';
 import { plainMessage, decodeText } from '../../platform/text-file.ts';
@@ -23,6 +23,8 @@ export interface ManifestFile {
 
 export interface Listing {
   readonly files: readonly ManifestFile[];
+  /** Those that were read, and those of the named paths. */
+  readonly folders: ReadonlySet<string>;
   readonly findings: readonly Finding[];
 }
 
@@ -44,10 +46,12 @@ function isIgnored(name: string): boolean {
 export function listFiles(paths: readonly string[]): Listing {
   const files: ManifestFile[] = [];
   const findings: Finding[] = [];
+  const folders = new Set<string>();
   const seen = new Set<string>();
 
   const visit = (path: string, named: boolean): void => {
     const wanted = named || MANIFEST_NAME.test(path);
+    if (named) folders.add(dirname(path));
     try {
       const stats = statSync(path, { bigint: true, throwIfNoEntry: wanted });
       if (!stats || !(wanted || stats.isDirectory())) return;
@@ -58,7 +62,8 @@ export function listFiles(paths: readonly string[]): Listing {
       seen.add(identity);
       if (!stats.isDirectory())
         return void files.push({ path, named, stamp: stampOf(stats), size: Number(stats.size) });
-      // Joined once, since `run` lists every file five times a second.
+      folders.add(path);
+      // Joined once, since `run` lists every file again and again.
       const prefix = join(path, '_').slice(0, -1);
       for (const name of readdirSync(path).toSorted()) if (!isIgnored(name)) visit(prefix + name, false);
     } catch (error) {
@@ -71,7 +76,7 @@ export function listFiles(paths: readonly string[]): Listing {
     if (path === STANDARD_INPUT) files.push({ path, named: true, stamp: '', size: 0 });
     else visit(path, true);
   }
-  return { files, findings };
+  return { files, folders, findings };
 }
 
 /** Stops just past the limit, which `textOf` then refuses. */

@@ -11,12 +11,12 @@ import {
   type ManifestFile,
 } from './files.ts';
 import { MAX_FILE_BYTES } from './limits.ts';
-import { titleOf, type Manifest, type WrittenIngress } from './manifest.ts';
+import type { Manifest, WrittenIngress } from './manifest.ts';
 import { readManifests, type ParsedFile } from './reading.ts';
 import { OVER_A_LIMIT } from './sections.ts';
 
 export interface ManifestSet {
-  /** By `titleOf`, in the files' order. */
+  /** By title, in the files' order. */
   readonly manifests: ReadonlyMap<string, Manifest>;
   readonly ingresses: readonly WrittenIngress[];
   readonly warnings: readonly Finding[];
@@ -85,7 +85,7 @@ function readContent(
 /** An exact repeat, such as a Namespace at the top of every file, is allowed. Two different versions are not. */
 function checkRepeat(first: Manifest, again: Manifest): Finding[] {
   if (isDeepStrictEqual(first.object, again.object)) return [];
-  const message = `${titleOf(again)} is already defined differently at ${first.locate([])}; remove or rename one`;
+  const message = `${again.title} is already defined differently at ${first.locate([])}; remove or rename one`;
   return [{ severity: 'error', place: again.locate([]), message }];
 }
 
@@ -112,15 +112,13 @@ export class ManifestLoader {
 
     for (const file of listing.files) {
       const cached = earlier.get(file.path);
-      const parsed =
-        cached?.stamp === file.stamp ? cached.parsed : await readFile(file, cached?.lastGood, this.#refusesEmpty);
-      const lastGood = parsed.findings.some(isError) ? cached?.lastGood : parsed;
-      this.#files.set(file.path, { stamp: file.stamp, parsed, lastGood });
-      groups.push(parsed.findings);
-      for (const manifest of parsed.manifests) {
-        const first = manifests.get(titleOf(manifest));
+      const current = cached?.stamp === file.stamp ? cached : await this.#read(file, cached?.lastGood);
+      this.#files.set(file.path, current);
+      groups.push(current.parsed.findings);
+      for (const manifest of current.parsed.manifests) {
+        const first = manifests.get(manifest.title);
         if (first) groups.push(checkRepeat(first, manifest));
-        else manifests.set(titleOf(manifest), manifest);
+        else manifests.set(manifest.title, manifest);
       }
     }
 
@@ -129,5 +127,10 @@ export class ManifestLoader {
     const files = [...this.#files.values()].map(({ parsed }) => parsed);
     const ingresses = files.flatMap((parsed) => parsed.ingresses ?? []);
     return { manifests, ingresses, warnings: findings, blank: files.every(({ blank }) => blank) };
+  }
+
+  async #read(file: ManifestFile, lastGood: ParsedFile | undefined): Promise<CachedFile> {
+    const parsed = await readFile(file, lastGood, this.#refusesEmpty);
+    return { stamp: file.stamp, parsed, lastGood: parsed.findings.some(isError) ? lastGood : parsed };
   }
 }

@@ -8,6 +8,8 @@ export type Manifest<K extends Kind = Kind> = {
   [P in K]: {
     readonly kind: P;
     readonly key: ObjectKey;
+    /** Its `titleOf`. `run` looks every object up after each edit, and a string that is kept is hashed only once. */
+    readonly title: string;
     readonly object: Resources[P];
     /** `file:line` of a field, or of its nearest parent if the field is absent. */
     readonly locate: (path: Path) => string;

@@ -5,7 +5,7 @@ import { checkAdmission } from './admission.ts';
 import { decode } from './decoding.ts';
 import { SHAPES } from './fields.generated.ts';
 import { identify, isIngress, isNamespaced } from './kinds.ts';
-import type { Manifest } from './manifest.ts';
+import { titleOf, type Manifest } from './manifest.ts';
 import { applyShape } from './shape.ts';
 import { checkStructure } from './structure.ts';
 
@@ -69,7 +69,7 @@ export function readObject({ status: _status, ...written }: Record<string, unkno
   if (malformed.length > 0) return refusal(malformed);
   const object = store(kind, shaped) as Manifest['object'];
   const refused = checkAdmission(kind, object);
-  return refused.length > 0
-    ? refusal(refused)
-    : { stored: { kind, key: keyOf(object), object }, problems: NO_PROBLEMS };
+  if (refused.length > 0) return refusal(refused);
+  const key = keyOf(object);
+  return { stored: { kind, key, title: titleOf({ kind, key }), object }, problems: NO_PROBLEMS };
 }

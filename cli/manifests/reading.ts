@@ -19,6 +19,10 @@ function locator(file: string, line: number, lineOf: Reading['lineOf']): Manifes
   return (path: Path) => `${file}:${line + lineOf(path)}`;
 }
 
+function located({ kind, key, title, object }: NonNullable<Reading['stored']>, locate: Manifest['locate']): Manifest {
+  return { kind, key, title, object, locate } as Manifest;
+}
+
 function collect(file: string, text: string, read: Iterable<Section>): ParsedFile {
   const [manifests, findings, sections]: [Manifest[], Finding[], Section[]] = [[], [], []];
   const ingresses: WrittenIngress[] = [];
@@ -27,7 +31,7 @@ function collect(file: string, text: string, read: Iterable<Section>): ParsedFil
     sections.push(section);
     for (const { stored, ingress, problems, lineOf } of section.readings) {
       const locate = locator(file, section.line, lineOf);
-      if (stored) manifests.push({ kind: stored.kind, key: stored.key, object: stored.object, locate } as Manifest);
+      if (stored) manifests.push(located(stored, locate));
       if (ingress) ingresses.push({ written: ingress, locate });
       for (const problem of problems) {
         if (problem.severity === 'error' && ++errors > MAX_FILE_ERRORS) {

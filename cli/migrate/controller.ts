@@ -1,6 +1,6 @@
 // The controller's ConfigMap: defaults for every Ingress, and settings for the Gateway.
 import { UnreadableInput } from '../finding.ts';
-import { titleOf, type Manifest } from '../manifests/manifest.ts';
+import type { Manifest } from '../manifests/manifest.ts';
 import { rowOf } from './annotations/table.ts';
 import type { Context } from './context.ts';
 import { problemsWith } from './output.ts';
@@ -84,9 +84,9 @@ export function readController(context: Context): Controller {
     );
     return { defaults };
   }
-  const subject = { title: titleOf(manifest), locate: manifest.locate };
+  const subject = { title: manifest.title, locate: manifest.locate };
   if (second) {
-    const message = `${titleOf(second)} and ${subject.title} are of two controllers; give only this class's`;
+    const message = `${second.title} and ${subject.title} are of two controllers; give only this class's`;
     throw new UnreadableInput([{ severity: 'error', place: second.locate([]), message }]);
   }
   const settings = new Map(

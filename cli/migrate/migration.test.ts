@@ -4,7 +4,6 @@ import { selfSigned } from '../../platform/testing/key-pair.ts';
 import { isError } from '../finding.ts';
 import { OfflineCluster } from '../local/offline-cluster.ts';
 import { review } from '../local/review.ts';
-import { titleOf } from '../manifests/manifest.ts';
 import { readManifests } from '../manifests/reading.ts';
 import { readIngresses } from './ingress.ts';
 import { migrateIngresses } from './migration.ts';
@@ -13,7 +12,7 @@ import { ingress, secret, service } from './testing/objects.ts';
 function read(items) {
   const { manifests, ingresses, findings } = readManifests('in.json', JSON.stringify({ kind: 'List', items }), true);
   expect(findings.filter(isError)).to.eql([]);
-  return { ingresses, manifests: new Map(manifests.map((manifest) => [titleOf(manifest), manifest])) };
+  return { ingresses, manifests: new Map(manifests.map((manifest) => [manifest.title, manifest])) };
 }
 
 /** Also asserts that `check` accepts the result. */

@@ -13,9 +13,9 @@ import { runCommand } from '../contenders/plimsoll.ts';
 import { cpuSeconds, type Schedule } from '../efficiency.ts';
 import { scratchFolder } from '../load.ts';
 import { addressOf, numberedRoute, ORDERS, type Manifest } from '../objects.ts';
-import { markdownTable, quantile, whole } from '../report.ts';
+import { markdownTable, whole } from '../report.ts';
 
-const IDLE_SECONDS = 2;
+const IDLE_SECONDS = 10;
 
 interface Layout {
   readonly spell: (route: Manifest) => string;
@@ -72,8 +72,9 @@ async function measure(
   const cpuBefore = cpuSeconds(proxy.pid);
   await sleep(IDLE_SECONDS * 1000);
   const idle = `${whole(((cpuSeconds(proxy.pid) - cpuBefore) / IDLE_SECONDS) * 100)}%`;
-  const medians = [cpuMs, waitMs].map((all) => whole(quantile(all.slice(1), 0.5)));
-  return [...medians, idle, whole(proxy.memoryBytes('VmRSS') / 1e6)];
+  // Means, since only some edits bring on a full garbage collection.
+  const means = [cpuMs, waitMs].map((all) => whole(all.slice(1).reduce((sum, ms) => sum + ms) / options.rounds));
+  return [...means, idle, whole(proxy.memoryBytes('VmRSS') / 1e6)];
 }
 
 /** What `plimsoll run` spends on an edit of one route, for each way to lay out the files. */
