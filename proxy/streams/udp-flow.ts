@@ -1,7 +1,7 @@
 import { isShortage } from '../../platform/shortage.ts';
 import type { Endpoint } from '../balancing/cluster.ts';
 import type { Split } from '../balancing/split.ts';
-import type { Usage } from '../budget/usage.ts';
+import type { CutReason, Usage } from '../budget/usage.ts';
 import { decideStream } from '../requests/decision.ts';
 import { Dispatcher, type Traffic } from '../requests/dispatcher.ts';
 import { REPLIES, type LocalReply } from '../requests/local-replies.ts';
@@ -82,7 +82,8 @@ export class UdpFlow implements Traffic {
     this.#latest = undefined;
   }
 
-  destroy(): void {
+  destroy(why?: CutReason): void {
+    if (why) this.record.onCut(why);
     this.isClosed = true;
     this.#disconnect();
     this.#dispatcher.release();
@@ -117,7 +118,7 @@ export class UdpFlow implements Traffic {
   /** The endpoint is not marked as down: only a TCP probe could restore it, and a UDP server answers none. */
   #onError(socket: UdpSocket, error: NodeJS.ErrnoException): void {
     if (socket !== this.#socket || error.code === 'EMSGSIZE') return;
-    if (isShortage(error)) return this.#isConnected ? undefined : this.destroy();
+    if (isShortage(error)) return this.#isConnected ? undefined : this.fail(REPLIES.noSocket);
     this.#disconnect();
     const reason = `sending failed with ${error.code}`;
     const dispatcher = this.#dispatcher;

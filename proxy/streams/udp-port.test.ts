@@ -25,11 +25,12 @@ async function start(
 ) {
   const number = await freePort();
   const replica = new Replica([]);
+  const [recorder, records, consumers] = [new Recorder(false), [], []];
   const port = new UdpPort(number, {
     snapshot: replica.live,
-    recorder: new Recorder(false),
+    recorder: { stream: (origin) => records[records.push(recorder.stream(origin)) - 1] },
     outcomes: new Outcomes(false),
-    budget: { add() {}, delete() {}, expect() {}, shortageFor() {} },
+    budget: { add: (consumer) => consumers.push(consumer), delete() {}, expect() {}, shortageFor() {} },
     maxUdpFlows,
     maxTotalUdpFlows,
     udpPorts,
@@ -53,7 +54,8 @@ async function start(
   let now = performance.now();
   const wait = (ms) => times(2, (index) => port.sweep((now += index === 0 ? ms : 1)));
   const flows = () => replica.counters.inFlight(replica.slots.serviceSlot('ns/a'));
-  return { port, load, wait, flows, client: () => udpClient(number, { to: host }) };
+  const causes = () => records.map(({ cause }) => cause?.name);
+  return { port, load, wait, flows, causes, consumers, client: () => udpClient(number, { to: host }) };
 }
 
 const twoPods = () => Promise.all([startUdpPod('a-0'), startUdpPod('a-1')]);
@@ -143,6 +145,17 @@ describe('a UDP port', () => {
     wait(UDP_DRAIN_IDLE_MS + 1);
     await drained;
     expect([pod.seen, flows()]).to.eql([['before', 'during'], 0]);
+  });
+
+  it('gives a cause to the flows that a shortage or the end of a drain cuts, and to no others', async () => {
+    const { port, client, wait, causes, consumers } = await start([await startUdpPod('a')]);
+    await (await client()).ask('ends by itself');
+    wait(UDP_IDLE_TIMEOUT_MS + 1);
+    for (const text of ['memory', 'descriptors', 'drain']) await (await client()).ask(text);
+    consumers[1].destroy('memory');
+    consumers[2].destroy('descriptors');
+    await port.drain(0);
+    expect(causes()).to.eql([undefined, 'no_memory', 'no_socket', 'drain_timeout']);
   });
 
   it('carries IPv6 clients to IPv4 endpoints, and the reverse', async function () {

@@ -68,7 +68,8 @@ export class UdpPort {
       this.#onSilent = done;
       if (!this.#split || this.#flows.size === 0) done();
     });
-    for (const flow of this.#flows.values()) flow.destroy();
+    // Without a route there was nothing to wait for.
+    for (const flow of this.#flows.values()) flow.destroy(this.#split && 'drain');
     this.#context.udpPorts.delete(this);
     // At shutdown it closes with its thread. Closing sooner would make the kernel move other workers' clients.
     if (this.#context.snapshot.udpPorts.has(this.#number)) this.#socket!.unref();
