@@ -19,6 +19,8 @@ async function listing(dashboard, expected, query) {
   }
 }
 
+const ONE_LOST = 'The traffic of 1 replica that has gone is missing, since it could not be counted.';
+
 describe('plimsoll dashboard', () => {
   let box, site;
   beforeEach(async () => {
@@ -115,7 +117,7 @@ describe('plimsoll dashboard', () => {
     // No page has asked for this window before.
     const after = await listing(dashboard, ['a gone 1/1', 'b serving 2/1'], 'window=60');
     expect(after.failures.map(({ replica }) => replica)).to.eql(['b', 'a']);
-    expect([after.services[0].traffic.requests, after.replicas.gaps]).to.eql([3, []]);
+    expect([after.services[0].traffic.requests, after.replicas.gaps]).to.eql([3, [ONE_LOST]]);
 
     api.stop();
     const cut = await listing(dashboard, ['a gone 1/1', 'b unreachable 2/1'], 'window=60');
@@ -136,9 +138,13 @@ describe('plimsoll dashboard', () => {
       '1 of 2 replicas has request_metrics off, so its traffic is missing.',
     ]);
     api.remove('b');
-    expect(await news('a serving 1/0')).to.eql(['good']);
+    expect(await news('a serving 1/0')).to.eql(['warn', ONE_LOST]);
     api.set('a', { unready: true });
-    expect(await news('a unready 1/0')).to.eql(['bad', 'No replica is ready, so clients may be unable to connect.']);
+    expect(await news('a unready 1/0')).to.eql([
+      'bad',
+      'No replica is ready, so clients may be unable to connect.',
+      ONE_LOST,
+    ]);
     api.set('c', { adminPort: await box.serve((_, response) => response.writeHead(404).end('Cannot GET /report')) });
     const delta = await (await fetch(`http://127.0.0.1:${a.adminPort}/report`)).json();
     const withOtherCauses = JSON.stringify({ ...delta, cells: delta.cells.replace('"timeout"', '"new","timeout"') });
@@ -147,6 +153,7 @@ describe('plimsoll dashboard', () => {
     expect(await news('a unready 1/0', 'c otherRelease', 'd otherRelease')).to.eql([
       'warn',
       '2 of 3 replicas run another release, so their traffic is missing.',
+      ONE_LOST,
     ]);
   });
 

@@ -83,7 +83,7 @@ export class GatewayReadings {
     const isDown = !replicas.some(({ pod }) => pod && isServing(pod));
     const gaps = [
       isDown && 'No replica is ready, so clients may be unable to connect.',
-      ...gapsIn(pods, parts, from),
+      ...gapsIn(pods, parts, from, now),
       this.#replicas.isStale && 'The API server is not answering, so pods may have come or gone.',
     ].filter((gap) => gap !== false);
     return { ...sum, replicas: { gateway: this.#gateway, intervalMs, gaps, pods }, isDown };

@@ -72,8 +72,8 @@ export function replicaViews(
   return views.filter(({ state, traffic }) => state !== 'gone' || traffic).toSorted((a, b) => rankOf(a) - rankOf(b));
 }
 
-/** Says which replicas may be serving requests that the sum lacks. */
-export function gapsIn(views: readonly ReplicaView[], parts: readonly Part[], from: number): string[] {
+/** Says which replicas may have served requests that the sum lacks. */
+export function gapsIn(views: readonly ReplicaView[], parts: readonly Part[], from: number, now: number): string[] {
   const present = views.filter(({ state }) => state !== 'gone').length;
   const gap = (count: number, one: string, many: string): string | [] => {
     if (count === 0) return [];
@@ -83,6 +83,8 @@ export function gapsIn(views: readonly ReplicaView[], parts: readonly Part[], fr
   const answering = parts.filter(({ current }) => current);
   const uncounted = answering.filter(({ current }) => current!.state.uncounted).length;
   const behind = answering.filter(({ replica }) => (replica.readers[0]!.unsentAt ?? 0) >= from).length;
+  const lost = parts.filter(({ replica }) => replica.uncountedAt >= from && replica.obstacle(now)?.state === 'gone');
+  const lostOnes = `${lost.length} ${lost.length === 1 ? 'replica that has' : 'replicas that have'} gone`;
   return [
     gap(
       inState('unreachable'),
@@ -102,5 +104,6 @@ export function gapsIn(views: readonly ReplicaView[], parts: readonly Part[], fr
       'have request_metrics off, so their traffic is missing',
     ),
     gap(behind, 'is still sending its earlier traffic', 'are still sending their earlier traffic'),
+    lost.length === 0 ? [] : `The traffic of ${lostOnes} is missing, since it could not be counted.`,
   ].flat();
 }

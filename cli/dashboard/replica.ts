@@ -41,6 +41,9 @@ export class Replica {
   bytes = 0;
   /** One for each start of its container that a window may reach. The newest is first. */
   readers: readonly DeltaReader[] = [];
+  /** When it last ran with traffic that cannot be summed, by `Date.now()`. */
+  uncountedAt = -Infinity;
+  #isUncounted = false;
   readonly #sums: Sums;
   #last: Received | undefined;
   #askedAt = -Infinity;
@@ -57,6 +60,7 @@ export class Replica {
   /** Asks for a delta, unless it did less than `intervalMs` ago or is still waiting. Never rejects. */
   async refresh(intervalMs: number, maxBytes: number): Promise<void> {
     if (!this.pod || whyNotRunning(this.pod) || this.#isUnanswered) return;
+    if (this.#isUncounted) this.uncountedAt = Date.now();
     const dueMs = this.#failure?.state === 'otherRelease' ? OTHER_RELEASE_INTERVAL_MS : intervalMs;
     if (performance.now() - this.#askedAt < dueMs) return;
     this.#askedAt = performance.now();
@@ -80,7 +84,7 @@ export class Replica {
     if (delta?.format !== REPORT_FORMAT || delta.cells !== CELL_LAYOUT) {
       const release = ['an earlier', 'another', 'a later'][1 + Math.sign((delta?.format ?? 0) - REPORT_FORMAT)];
       this.#failure = { state: 'otherRelease', reason: `it runs ${release} release than this command` };
-      return;
+      return this.#noteUncounted(true);
     }
     const [askedAt, receivedAt, now] = [this.#askedAt, performance.now(), Date.now()];
     const [latest] = this.readers;
@@ -91,6 +95,12 @@ export class Replica {
     this.#failure = undefined;
     this.#hungAfterMs = Math.max(HUNG_MS, 3 * (receivedAt - askedAt));
     this.bytes = bytes;
+    this.#noteUncounted(reader.reading.state.uncounted);
+  }
+
+  #noteUncounted(isUncounted = false): void {
+    this.#isUncounted = isUncounted;
+    if (isUncounted) this.uncountedAt = Date.now();
   }
 
   /** Why it has no current reading, if that is so. */
@@ -117,8 +127,9 @@ export class Replica {
     return last && !this.obstacle(now) && now - last.receivedAt < 2 * intervalMs + this.#hungAfterMs ? last : undefined;
   }
 
-  /** It is deleted, and no window reaches back to its last answer. */
+  /** It is deleted, and no window reaches back to its last answer, or to traffic that the sums lack. */
   isForgotten(now: number): boolean {
-    return !this.pod && now - (this.#last?.receivedAt ?? -Infinity) >= HISTORY_MS;
+    const sinceMs = Math.min(now - (this.#last?.receivedAt ?? -Infinity), Date.now() - this.uncountedAt);
+    return !this.pod && sinceMs >= HISTORY_MS;
   }
 }
