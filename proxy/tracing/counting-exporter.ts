@@ -1,3 +1,5 @@
+import { subscribe } from 'node:diagnostics_channel';
+import type { ClientRequest } from 'node:http';
 import { diag, DiagLogLevel } from '@opentelemetry/api';
 import { ExportResultCode, type ExportResult } from '@opentelemetry/core';
 import { OTLPTraceExporter } from '@opentelemetry/exporter-trace-otlp-proto';
@@ -32,6 +34,15 @@ function lossOf({ code, error }: ExportResult, spans: number): [lost: number, pr
   return [Math.min(rejectedSpans, spans), `it rejected some: ${clipped(errorMessage) ?? 'no reason given'}`];
 }
 
+/** The SDK's timeout does not cover a response that trickles. Every request of this thread is the exporter's. */
+function endRequestsAfter(timeoutMs: number): void {
+  subscribe('http.client.request.start', (message) => {
+    const { request } = message as { request: ClientRequest };
+    const timer = setTimeout(() => request.destroy(), timeoutMs);
+    request.once('close', () => clearTimeout(timer));
+  });
+}
+
 /** Sends batches by OTLP/HTTP, frees their room in the backlog, and reports how each ended. */
 export function countingExporter(
   endpoint: string,
@@ -40,9 +51,10 @@ export function countingExporter(
   report: (problem: string | undefined) => void,
 ): SpanExporter {
   const otlp = new OTLPTraceExporter({ url: `${endpoint.replace(/\/+$/, '')}/v1/traces`, timeoutMillis: timeoutMs });
+  endRequestsAfter(timeoutMs);
   return {
     export(spans, done) {
-      // The SDK's timeout covers neither a connect whose packets are dropped nor a response that trickles.
+      // The SDK's timeout does not cover a connect whose packets are dropped either.
       const overdue = setTimeout(report, timeoutMs, `no answer within ${timeoutMs} ms`);
       otlp.export(spans, (result) => {
         const [lost, problem] = lossOf(result, spans.length);

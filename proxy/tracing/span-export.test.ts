@@ -63,15 +63,16 @@ describe('the export of spans', () => {
     expect(gateway.logLines.at(-1)).to.include({ msg: 'spans were dropped', spans: collector.seen.length });
   });
 
-  it("warns of an export that outlasts the exporter's own timeout", async () => {
+  it("warns of an export that outlasts the exporter's own timeout, and ends it", async () => {
     const collector = await startPod('collector', trickle);
     const warnings = [];
     const log = { warn: (fields) => warnings.push(fields), info() {} };
     const spans = new SpanExport(tracingTo(collector).endpoint, log, 500);
     onTeardown(() => spans.close());
+    spans.backlog.add(1);
     spans.write(JSON.stringify({ traceId: '1'.repeat(32), spanId: '1'.repeat(16), method: 'GET', attempts: [] }));
     expect((await until(() => warnings[0])).cause).to.equal('no answer within 500 ms');
-    collector.stop();
+    await until(() => spans.backlog.waiting === 0);
   });
 
   it('tries again after a lost connection', async () => {
