@@ -57,7 +57,8 @@ export class FaultInjector implements PodHandlers {
     const cut = (): unknown => socket.destroyed || socket.writableEnded || socket.resetAndDestroy();
     if (this.#injects('pod hangs')) setTimeout(cut, HANG_MS);
     else if (this.#injects('pod resets'))
-      socket.once('data', (chunk: Buffer) => socket.write(chunk.subarray(0, 5), cut));
+      // A client may leave before its first byte, and the proxy keeps a half-closed stream until the pod ends it.
+      socket.once('data', (chunk: Buffer) => socket.write(chunk.subarray(0, 5), cut)).once('end', cut);
     else socket.pipe(socket);
   };
 

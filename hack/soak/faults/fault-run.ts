@@ -1,4 +1,4 @@
-import { connect } from 'node:net';
+import { connect, type Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { MAX_ADMIN_CONNECTIONS } from '../../../proxy/admin/serve.ts';
 import { range } from '../../batches.ts';
@@ -103,12 +103,19 @@ export class FaultRun {
   /** The listeners leave some descriptors free, so the metrics port takes those. */
   async #exhaustDescriptors(): Promise<void> {
     let turnedAway = 0;
-    const hogs = [
-      ...range(DESCRIPTORS, () => dial('HTTP')),
-      ...range(MAX_ADMIN_CONNECTIONS, () => connect(this.proxy.metricsPort, HOST).on('error', ignore)),
-    ];
-    for (const hog of hogs) hog.resume().on('close', () => turnedAway++);
-    const isFull = (): boolean => turnedAway > 0 && this.proxy.descriptors >= DESCRIPTORS - 5;
+    const hogs: Socket[] = [];
+    const open = (count: number, dialOne: () => Socket): void => {
+      for (const hog of range(count, dialOne)) hogs.push(hog.resume().on('close', () => turnedAway++));
+    };
+    const dialMetrics = (): Socket => connect(this.proxy.metricsPort, HOST).on('error', ignore);
+    open(DESCRIPTORS, () => dial('HTTP'));
+    open(MAX_ADMIN_CONNECTIONS, dialMetrics);
+    const isFull = (): boolean => {
+      if (turnedAway > 0 && this.proxy.descriptors >= DESCRIPTORS - 5) return true;
+      // The metrics port may have turned its own away before the listeners shed theirs.
+      open(MAX_ADMIN_CONNECTIONS / 4, dialMetrics);
+      return false;
+    };
     try {
       if (await comesTrue(isFull, 2000)) this.audit.count('times out of descriptors');
       await sleep(1000);
